@@ -1,0 +1,51 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { until } from "./until";
+
+type Process = { pid: number; parent: number; state: string; command: string };
+
+function fromProc(pid: number): Process[] {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    const [state = "", parent] = stat.slice(stat.lastIndexOf(") ") + 2).split(" ");
+    const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
+    return [{ pid, parent: Number(parent), state, command }];
+  } catch {
+    return []; // it ended while we looked
+  }
+}
+
+function fromPs(...selection: string[]): Process[] {
+  const table = Bun.spawnSync(["ps", ...selection, "-o", "pid=,ppid=,state=,command="]).stdout.toString();
+  return table.split("\n").flatMap((line) => {
+    const [pid, parent, state, ...command] = line.trim().split(/\s+/);
+    return state ? [{ pid: Number(pid), parent: Number(parent), state, command: command.join(" ") }] : [];
+  });
+}
+
+const hasProc = existsSync("/proc/self/stat");
+const isAlive = ({ state }: Process) => !state.startsWith("Z");
+
+/** The live, direct children of `parent`. */
+export function children(parent: number): Process[] {
+  const all = hasProc ? readdirSync("/proc").map(Number).filter(Boolean).flatMap(fromProc) : fromPs("-A");
+  return all.filter((entry) => entry.parent === parent && isAlive(entry));
+}
+
+/** A zombie does not count: in a container, nothing may ever reap it. */
+export function isRunning(pid: number): boolean {
+  return (hasProc ? fromProc(pid) : fromPs("-p", String(pid))).some(isAlive);
+}
+
+/** Kills `root` and all that descends from it, and waits, so that nothing writes into a sandbox being removed. */
+export async function killTree(root: number): Promise<void> {
+  const family = (pid: number): number[] => [pid, ...children(pid).flatMap((child) => family(child.pid))];
+  const pids = isRunning(root) ? family(root) : [];
+  for (const pid of pids) {
+    try {
+      process.kill(pid, "SIGKILL");
+    } catch (error) {
+      if ((error as { code?: string }).code !== "ESRCH") throw error;
+    }
+  }
+  await until(`processes ${pids} to end`, () => !pids.some(isRunning));
+}
