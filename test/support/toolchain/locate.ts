@@ -7,8 +7,8 @@ export const TOOLS = join(ROOT, ".tools");
 /** Installed when the machine has no Neovim that is new enough. */
 export const DEFAULT_NEOVIM = "0.12.2";
 
-export function neovimPrefix(version: string, tools = TOOLS): string {
-  return join(tools, `nvim-${version}`);
+export function programPath(name: string, version: string, tools = TOOLS): string {
+  return join(tools, `${name}-${version}`, "bin", name);
 }
 
 function versionOf(nvim: string): string {
@@ -19,7 +19,7 @@ function versionOf(nvim: string): string {
 export function findNeovim(wanted?: string, tools = TOOLS, PATH = process.env.PATH ?? ""): string | undefined {
   const own = Bun.which("nvim", { PATH });
   if (own && Bun.semver.satisfies(versionOf(own), wanted || ">=0.10.0")) return own;
-  const installed = join(neovimPrefix(wanted || DEFAULT_NEOVIM, tools), "bin", "nvim");
+  const installed = programPath("nvim", wanted || DEFAULT_NEOVIM, tools);
   return existsSync(installed) ? installed : undefined;
 }
 
