@@ -1,14 +1,19 @@
 import type { Sandbox } from "./sandbox";
 
 export type Block = { text: string } | { tool: string; input: object };
+export type Message = { role: string; content: any };
 
 /** A loopback stand-in for the Messages API: it plays back turns, and records what the CLI told it. */
 export class ScriptedModel {
-  readonly requests: { messages: { role: string }[] }[] = [];
+  readonly requests: { messages: Message[] }[] = [];
   readonly #script: Block[][] = [];
   #ids = 0;
 
-  constructor(box: Sandbox) {
+  /** `improvise` gives the reply when nothing is queued. */
+  constructor(
+    box: Sandbox,
+    readonly improvise: (messages: Message[]) => Block = () => ({ text: "done" }),
+  ) {
     const server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: (request) => this.#answer(request) });
     box.env.ANTHROPIC_BASE_URL = `http://127.0.0.1:${server.port}`;
     box.defer(() => server.stop(true));
@@ -38,7 +43,7 @@ export class ScriptedModel {
     const body: any = await request.json();
     const isMainLoop = body.tools?.length > 3; // side requests, such as titles, carry no tools
     if (isMainLoop) this.requests.push(body);
-    const blocks = (isMainLoop && this.#script.shift()) || [{ text: "done" }];
+    const blocks = isMainLoop ? (this.#script.shift() ?? [this.improvise(body.messages)]) : [{ text: "done" }];
     const usage = { input_tokens: 1, output_tokens: 1 };
     const events = [
       {
