@@ -1,0 +1,107 @@
+---Hands mentions to the binary's queue, and keeps each until the binary has settled it.
+local config = require("claudecode.config")
+local link = require("claudecode.link")
+local paths = require("claudecode.paths")
+local say = require("claudecode.say")
+local sessions = require("claudecode.sessions")
+local sidecar = require("claudecode.sidecar")
+
+local M = { calls = {} }
+
+---@class claudecode.Mention
+---@field id integer
+---@field path string
+---@field first? integer
+---@field last? integer
+
+---@type table<integer, { mention: claudecode.Mention, handed_over: boolean }>
+local unsettled = {}
+local last_id = 0
+
+---@return integer[]
+local function ids_in_order()
+  local ids = vim.tbl_keys(unsettled)
+  table.sort(ids)
+  return ids
+end
+
+link.on("up", function()
+  for _, id in ipairs(ids_in_order()) do
+    unsettled[id].handed_over = link.notify("mention", unsettled[id].mention)
+  end
+end)
+
+-- One that a crashed binary had may or may not have reached Claude: it is reported, and never sent again.
+link.on("down", function(crashed)
+  local lost = {}
+  for _, id in ipairs(ids_in_order()) do
+    if unsettled[id].handed_over or not sidecar.is_running() then
+      table.insert(lost, paths.short(unsettled[id].mention.path))
+      unsettled[id] = nil
+    end
+  end
+  if crashed and #lost > 0 then
+    local names = table.concat(lost, ", ", 1, math.min(#lost, 10)) .. (#lost > 10 and (" and %d more"):format(#lost - 10) or "")
+    say.error("The server crashed, and %s may not have reached Claude. Look at its prompt, and send again.", names)
+  end
+end)
+
+---@param params { ids: integer[] }
+function M.calls.settled(params)
+  for _, id in ipairs(params.ids) do
+    unsettled[id] = nil
+  end
+end
+
+---@param line any
+---@return boolean
+local function is_line(line)
+  return line == nil or (type(line) == "number" and line >= 0 and line % 1 == 0 and line < 2 ^ 31)
+end
+
+---@param path string
+---@param first any
+---@param last any
+---@return string? problem
+local function check(path, first, last)
+  if not vim.uv.fs_stat(path) then
+    return ("Cannot mention %s: the file does not exist. Check the path, or save it first."):format(path)
+  elseif not (is_line(first) and is_line(last)) or (first and last and first > last) then
+    return ("Cannot mention %s: the range is not two line numbers, the first before the last."):format(path)
+  elseif not sidecar.is_running() then
+    return "The Claude Code server is not running. Run :ClaudeCodeStart, then send again."
+  end
+end
+
+---@param path string
+---@param first? integer 0-based.
+---@param last? integer 0-based, inclusive.
+---@param context? string
+---@return boolean ok
+---@return string? error
+function M.send(path, first, last, context)
+  if type(path) ~= "string" or path == "" then
+    return false, "A mention needs the path of a file or folder."
+  end
+  path = paths.absolute(path)
+  local problem = check(path, first, last)
+  if problem then
+    return false, problem
+  end
+  if vim.fn.isdirectory(path) == 1 then
+    first, last = nil, nil
+  end
+  last_id = last_id + 1
+  local mention = { id = last_id, path = path, first = first, last = last }
+  unsettled[last_id] = { mention = mention, handed_over = link.notify("mention", mention) }
+
+  local connected = sessions.count_connected() > 0
+  require("claudecode.terminal").reveal({ launch = not connected, focus = connected and config.get().focus_after_send })
+  if connected then
+    local data = { file_path = paths.short(path), start_line = first, end_line = last, context = context }
+    say.event("ClaudeCodeSendComplete", data)
+  end
+  return true
+end
+
+return M

@@ -1,0 +1,130 @@
+---Follows the user's cursor and selection, and tells the binary once they rest.
+local buffers = require("claudecode.buffers")
+local config = require("claudecode.config")
+local link = require("claudecode.link")
+local wire = require("claudecode.wire")
+
+local M = { calls = {} }
+
+local DEBOUNCE_MS = 100
+local KINDS = { v = "v", V = "V", ["\22"] = "\22", s = "v", S = "V", ["\19"] = "\22" }
+
+local timer = assert(vim.uv.new_timer())
+---The last window in which the user was in a file.
+---@type integer?
+local file_window
+---The buffer's changedtick when Visual mode began; an operator changes it.
+local visual_tick = 0
+---A selection that the user has left, but that still counts.
+---@type { region: claudecode.Region, tick: integer, left_at: number, sent: boolean }?
+local held
+local has_focus = true
+
+---@param mode string
+---@return string?
+local function kind_of(mode)
+  return KINDS[mode:sub(1, 1)]
+end
+
+---@return boolean
+local function is_away()
+  return not has_focus or not buffers.is_file(0) or vim.api.nvim_get_mode().mode == "c"
+end
+
+local function drop_outdated()
+  local buf = held and held.region.buf or -1
+  if not (held and vim.api.nvim_buf_is_loaded(buf) and vim.api.nvim_buf_get_changedtick(buf) == held.tick) then
+    held = nil
+  end
+end
+
+---@return table?
+local function cursor()
+  local win = buffers.is_file(0) and 0 or file_window
+  local buf = win and vim.api.nvim_win_is_valid(win) and vim.api.nvim_win_get_buf(win)
+  if not (win and buf and buffers.is_file(buf)) then
+    return nil
+  end
+  local row, byte = unpack(vim.api.nvim_win_get_cursor(win))
+  local at = { line = row - 1, character = wire.utf16(vim.api.nvim_buf_get_lines(buf, row - 1, row, true)[1], byte) }
+  return { path = vim.api.nvim_buf_get_name(buf), text = {}, cut = false, range = { start = at, ["end"] = at } }
+end
+
+---The live selection, else one just left, else the cursor.
+---@return table?
+function M.calls.current()
+  local kind = kind_of(vim.api.nvim_get_mode().mode)
+  if kind and buffers.is_file(0) then
+    local region = require("claudecode.context.region")
+    return region.describe(region.new(vim.api.nvim_get_current_buf(), kind, vim.fn.getpos("v"), vim.fn.getpos(".")))
+  end
+  drop_outdated()
+  return held and require("claudecode.context.region").describe(held.region) or cursor()
+end
+
+local report
+
+---@param delay number
+local function report_in(delay)
+  timer:start(math.ceil(delay), 0, vim.schedule_wrap(report))
+end
+
+function report()
+  drop_outdated()
+  if held and not is_away() then
+    local remaining = held.left_at + config.get().visual_demotion_delay_ms - vim.uv.now()
+    if held.sent and remaining <= 0 then
+      held = nil
+    else
+      report_in(math.max(remaining, math.min(config.get().visual_demotion_delay_ms, DEBOUNCE_MS)))
+    end
+  end
+  if held then
+    held.sent = true
+  end
+  local selection = config.get().track_selection and M.calls.current()
+  if selection then
+    link.notify("selection_changed", selection)
+  end
+end
+
+---@param buf integer
+local function on_mode_changed(buf)
+  local event = vim.v.event --[[@as { old_mode: string, new_mode: string }]]
+  local was, is = kind_of(event.old_mode), kind_of(event.new_mode)
+  if not buffers.is_file(buf) then
+    return
+  elseif is and not was then
+    visual_tick, held = vim.api.nvim_buf_get_changedtick(buf), nil
+  elseif was and not is then
+    local region = require("claudecode.context.region").new(buf, was, vim.fn.getpos("'<"), vim.fn.getpos("'>"))
+    held = { region = region, tick = visual_tick, left_at = vim.uv.now(), sent = false }
+  end
+end
+
+link.on("up", function()
+  report_in(0)
+end)
+
+---@param group integer
+function M.track(group)
+  local events = { "CursorMoved", "CursorMovedI", "ModeChanged", "BufEnter", "WinEnter", "TextChanged", "BufFilePost" }
+  vim.api.nvim_create_autocmd(vim.list_extend(events, { "FocusGained", "FocusLost" }), {
+    group = group,
+    callback = function(event)
+      if event.event == "ModeChanged" then
+        on_mode_changed(event.buf)
+      elseif event.event == "FocusGained" or event.event == "FocusLost" then
+        has_focus = event.event == "FocusGained"
+      end
+      if buffers.is_file(0) then
+        file_window = vim.api.nvim_get_current_win()
+        report_in(DEBOUNCE_MS)
+      end
+    end,
+  })
+  file_window = vim.api.nvim_get_current_win()
+  report_in(0)
+end
+
+return M

@@ -1,0 +1,211 @@
+---Brings buffers up to what Claude wrote, by patching them: a reload would lose marks, folds and unsaved edits.
+local buffers = require("claudecode.buffers")
+local link = require("claudecode.link")
+local paths = require("claudecode.paths")
+local say = require("claudecode.say")
+local wire = require("claudecode.wire")
+
+local M = { calls = {} }
+
+local MAX_BASE_BYTES = 32 * 1024 * 1024
+
+---By buffer: its text when it last matched the disk, which tells the user's edits from Claude's.
+---@type table<integer, string>
+local bases = {}
+---Buffers whose conflict the user has been told of.
+---@type table<integer, boolean>
+local conflicted = {}
+---Real paths whose changes the binary follows.
+---@type table<string, boolean>
+local expected = {}
+
+link.on("down", function()
+  expected = {}
+end)
+
+---@param buf integer
+local function remember(buf)
+  if buffers.is_file(buf) and not vim.bo[buf].modified then
+    local size = vim.api.nvim_buf_get_offset(buf, vim.api.nvim_buf_line_count(buf))
+    bases[buf], conflicted[buf] = size <= MAX_BASE_BYTES and wire.buffer_text(buf) or nil, nil
+  end
+end
+
+---Having any handler turns Neovim's prompt off, so it is asked for again where the change is not Claude's.
+---@param buf integer
+local function on_changed_outside(buf)
+  local path = paths.real(vim.api.nvim_buf_get_name(buf))
+  if expected[path] and link.notify("buffer_outdated", { path = path }) then
+    vim.v.fcs_choice = ""
+  elseif #vim.api.nvim_get_autocmds({ event = "FileChangedShell" }) == 1 then
+    vim.v.fcs_choice = "ask"
+  end
+end
+
+---@param group integer
+function M.track(group)
+  bases, conflicted = {}, {}
+  vim.tbl_map(remember, buffers.loaded_files())
+  ---@param events string[]
+  ---@param handler fun(buf: integer)
+  local function on(events, handler)
+    vim.api.nvim_create_autocmd(events, {
+      group = group,
+      callback = function(event)
+        handler(event.buf)
+      end,
+    })
+  end
+  on({ "BufReadPost", "BufNewFile", "BufWritePost" }, remember)
+  on({ "BufUnload" }, function(buf)
+    bases[buf], conflicted[buf] = nil, nil
+  end)
+  on({ "FileChangedShell" }, on_changed_outside)
+end
+
+---@param params { path: string, expected: boolean }
+function M.calls.expect(params)
+  expected[params.path] = params.expected or nil
+end
+
+---@param params { path: string, only_modified?: boolean }
+---@return table[]
+function M.calls.read(params)
+  local snapshots = {}
+  for _, buf in ipairs(buffers.of(params.path)) do
+    local options = vim.bo[buf]
+    if options.modified or not params.only_modified then
+      table.insert(snapshots, {
+        buf = buf,
+        tick = vim.api.nvim_buf_get_changedtick(buf),
+        modified = options.modified,
+        encoding = options.binary and "" or options.fileencoding,
+        format = options.fileformat,
+        text = wire.pack(wire.buffer_text(buf)),
+        base = options.modified and bases[buf] and wire.pack(bases[buf]) or nil,
+      })
+    end
+  end
+  return snapshots
+end
+
+---Makes Neovim take the file's new timestamp, by a write that writes nothing.
+---@param buf integer
+local function refresh_timestamp(buf)
+  local handler = vim.api.nvim_create_autocmd("BufWriteCmd", {
+    buffer = buf,
+    callback = function()
+      vim.bo[buf].modified = false
+    end,
+  })
+  local ignored = vim.o.eventignore
+  vim.o.eventignore = "" -- with BufWriteCmd ignored, this would be a real write
+  local ok, problem = pcall(vim.cmd --[[@as function]], "silent lockmarks write!")
+  vim.o.eventignore = ignored
+  vim.api.nvim_del_autocmd(handler)
+  assert(ok, problem)
+end
+
+---Whether a plugin (encryption, archives) stands between this buffer and its file's bytes.
+---@param buf integer
+---@return boolean
+local function has_own_writer(buf)
+  local name = vim.api.nvim_buf_get_name(buf)
+  return vim.iter(vim.api.nvim_get_autocmds({ event = "BufWriteCmd" })):any(function(handler)
+    if handler.buflocal then
+      return handler.buffer == buf
+    end
+    local subject = handler.pattern:find("/") and name or vim.fs.basename(name)
+    return vim.fn.match(subject, vim.fn.glob2regpat(handler.pattern)) >= 0
+  end)
+end
+
+---Replaces lines as one undo step. Marks on replaced lines stay, where Neovim would delete them.
+---@param buf integer
+---@param edits { start: integer, count: integer, text: string }[]
+function M.apply(buf, edits)
+  local function marks()
+    return vim.list_extend(
+      vim.fn.getmarklist(buf),
+      vim.tbl_filter(function(mark)
+        return mark.pos[1] == buf
+      end, vim.fn.getmarklist())
+    )
+  end
+  local before = marks()
+  vim.cmd("let &l:undolevels = &l:undolevels")
+  for index = #edits, 1, -1 do
+    local edit = edits[index]
+    vim.api.nvim_buf_set_lines(buf, edit.start, edit.start + edit.count, true, (wire.lines(edit.text)))
+  end
+  vim.cmd("let &l:undolevels = &l:undolevels")
+  for _, mark in ipairs(before) do
+    local name, line, shift = mark.mark:match("^'(%a)$"), mark.pos[2], 0
+    for _, edit in ipairs(name and edits or {}) do
+      local added = select(2, edit.text:gsub("\n", ""))
+      if line > edit.start and line <= edit.start + edit.count then
+        local row = edit.start + shift + math.max(1, math.min(line - edit.start, added))
+        vim.api.nvim_buf_set_mark(buf, name, math.min(row, vim.api.nvim_buf_line_count(buf)), mark.pos[3] - 1, {})
+      end
+      shift = shift + added - edit.count
+    end
+  end
+end
+
+---@class claudecode.Patch `Patch` in src/editor/contract/buffers.ts.
+---@field buf integer
+---@field tick integer
+---@field edits { start: integer, count: integer, text: string }[]
+---@field disk { size: integer, mtime_ms: number }
+---@field options table<string, any>
+---@field base? string
+---@field conflict boolean
+
+---@param patch claudecode.Patch
+---@return boolean
+local function is_current(patch)
+  if not vim.api.nvim_buf_is_loaded(patch.buf) or vim.api.nvim_buf_get_changedtick(patch.buf) ~= patch.tick then
+    return false
+  end
+  local stat = vim.uv.fs_stat(vim.api.nvim_buf_get_name(patch.buf))
+  return stat ~= nil
+    and stat.size == patch.disk.size
+    and math.abs(stat.mtime.sec * 1000 + stat.mtime.nsec / 1e6 - patch.disk.mtime_ms) < 1
+end
+
+---@param patch claudecode.Patch
+---@return boolean applied
+function M.calls.patch(patch)
+  if not is_current(patch) then
+    return false
+  end
+  local buf, options = patch.buf, vim.bo[patch.buf]
+  if has_own_writer(buf) then
+    vim.cmd.checktime(tostring(buf))
+    return true
+  end
+  local modifiable, readonly = options.modifiable, options.readonly
+  options.modifiable, options.readonly = true, false
+  vim.api.nvim_buf_call(buf, function()
+    if #patch.edits > 0 then
+      M.apply(buf, patch.edits)
+    end
+    for name, value in pairs(patch.options) do
+      if options[name] ~= value then
+        options[name] = value
+      end
+    end
+    refresh_timestamp(buf)
+  end)
+  options.modified = patch.base ~= nil
+  options.modifiable, options.readonly = modifiable, readonly
+  if patch.conflict and not conflicted[buf] then
+    local name = paths.short(vim.api.nvim_buf_get_name(buf))
+    say.warn("Claude's change to %s conflicts with your unsaved edits. Your text stays in the buffer.", name)
+  end
+  bases[buf], conflicted[buf] = patch.base, patch.conflict or nil
+  remember(buf)
+  return true
+end
+
+return M

@@ -1,0 +1,12 @@
+---@class claudecode.Lockfile
+---@field lock_dir string Where the CLI looks for lock files. It follows the environment, unless it is assigned.
+local M = {}
+
+return setmetatable(M, {
+  __index = function(_, key)
+    if key == "lock_dir" then
+      local config = vim.env.CLAUDE_CONFIG_DIR
+      return require("claudecode.paths").absolute(((config and config ~= "") and config or "~/.claude") .. "/ide")
+    end
+  end,
+})

@@ -1,0 +1,159 @@
+---Keeps text that would otherwise be lost with its review.
+local buffers = require("claudecode.buffers")
+local paths = require("claudecode.paths")
+local say = require("claudecode.say")
+local scratch = require("claudecode.review.scratch")
+local wire = require("claudecode.wire")
+
+local M = {}
+
+---Text that the user accepted, until Claude has written it.
+---@class claudecode.Accepted
+---@field id integer
+---@field path string
+---@field text string
+---@field merged_from? string The unsaved text of the file's buffer that it includes.
+---@field told? boolean
+---@field shown_in? integer The buffer that holds it, since the file's own could not.
+
+---@type claudecode.Accepted[]
+local accepted = {}
+---The last edited proposal that the user threw away.
+---@type { path: string, text: string }?
+local discarded
+
+---A listed, modified buffer, so that quitting asks about it.
+---@param path string
+---@param text string
+---@return integer buf
+function M.keep(path, text)
+  local buf = scratch.create(vim.fs.basename(path) .. " (your edited proposal)", "acwrite")
+  scratch.fill(buf, text)
+  scratch.copy_filetype(buf, path)
+  vim.bo[buf].buflisted, vim.bo[buf].modified = true, true
+  local name = vim.api.nvim_buf_get_name(buf)
+  vim.api.nvim_create_autocmd("BufWriteCmd", {
+    buffer = buf,
+    callback = function(event)
+      if event.match == name then
+        say.warn("This proposal is no longer under review. Save it with :w <file>, or drop it with :bd!")
+      else
+        scratch.write_copy(buf, event.match)
+      end
+    end,
+  })
+  return buf
+end
+
+---@param path string
+---@param text string
+function M.discard(path, text)
+  discarded = { path = path, text = text }
+end
+
+---Shows the last edited proposal that the user rejected or deleted.
+function M.recover_discarded()
+  if not discarded then
+    return say.info("No edited proposal has been thrown away.")
+  end
+  vim.cmd.sbuffer(tostring(M.keep(discarded.path, discarded.text)))
+  discarded = nil
+end
+
+---@param record claudecode.Accepted
+function M.await_write(record)
+  table.insert(accepted, record)
+end
+
+---@param id integer
+function M.written(id)
+  accepted = vim.tbl_filter(function(record)
+    return record.id ~= id
+  end, accepted)
+end
+
+---Compares without the binary, which may be gone.
+---@param record claudecode.Accepted
+---@return boolean
+local function is_on_disk(record)
+  local file = vim.fn.getftype(paths.real(record.path)) == "file" and io.open(record.path, "rb")
+  if not file then
+    return false
+  end
+  local text = file:read("*a")
+  file:close()
+  text = text:sub(1, 2) == "\255\254" and vim.iconv(text, "utf-16le", "utf-8") or text
+  return text:gsub("^\239\187\191", ""):gsub("\r\n", "\n"):gsub("\n$", "") == record.text:sub(1, -2)
+end
+
+local function forget_written()
+  accepted = vim.tbl_filter(function(record)
+    return not is_on_disk(record)
+  end, accepted)
+end
+
+---Tells the user, once, of accepted text that is not on disk: of one review, or of all.
+---@param id? integer
+function M.report_unwritten(id)
+  for _, record in ipairs(accepted) do
+    if (id or record.id) == record.id and not record.told and not is_on_disk(record) then
+      record.told = true
+      local text = "Claude has not written the text that you accepted for %s. :ClaudeCodeCloseAllDiffs puts it in the buffer."
+      say.warn(text, paths.short(record.path))
+    end
+  end
+end
+
+---@param record claudecode.Accepted
+local function put_in_buffer(record)
+  local buf = buffers.load(record.path)
+  local text = wire.buffer_text(buf)
+  if not vim.bo[buf].modifiable then
+    error("its buffer is not modifiable", 0)
+  elseif vim.bo[buf].modified and text ~= record.merged_from and text ~= record.text then
+    error("its buffer has other unsaved edits", 0)
+  end
+  vim.bo[buf].buflisted = true
+  vim.api.nvim_buf_call(buf, function()
+    local whole = { start = 0, count = vim.api.nvim_buf_line_count(buf), text = record.text }
+    require("claudecode.follow").apply(buf, { whole })
+  end)
+end
+
+---Puts each accepted but unwritten text in its file's buffer, unsaved.
+function M.recover_unwritten()
+  forget_written()
+  for _, record in ipairs(accepted) do
+    local shown = record.shown_in and vim.api.nvim_buf_is_loaded(record.shown_in) and record.shown_in or nil
+    record.text = shown and wire.buffer_text(shown) or record.text
+    local ok, problem = pcall(put_in_buffer, record)
+    if ok then
+      M.written(record.id)
+      scratch.wipe(shown)
+      say.info("The accepted text is in the buffer of %s, unsaved.", paths.short(record.path))
+    else
+      record.shown_in = shown or M.keep(record.path, record.text)
+      if vim.fn.bufwinid(record.shown_in) == -1 then
+        vim.api.nvim_open_win(record.shown_in, false, { split = "below", win = -1 })
+      end
+      local text = "The accepted text for %s stays open, since %s. Mend that, then run :ClaudeCodeCloseAllDiffs again."
+      say.warn(text, paths.short(record.path), problem)
+    end
+  end
+end
+
+---Quitting ends Claude too, perhaps before its write: the text then goes to a file.
+function M.save_unwritten()
+  forget_written()
+  for _, record in ipairs(accepted) do
+    local folder = paths.state_dir() .. "/unwritten"
+    vim.fn.mkdir(folder, "p", "448") -- 0700
+    local path = ("%s/%d-%s"):format(folder, record.id, vim.fs.basename(record.path))
+    local file = assert(io.open(path, "wb"))
+    file:write(record.text)
+    file:close()
+    io.stderr:write(("Claude did not write %s. The text that you accepted is in %s\n"):format(record.path, path))
+  end
+end
+
+return M

@@ -1,0 +1,103 @@
+---The buffers of a review. None of them is a file.
+local wire = require("claudecode.wire")
+
+local M = {}
+
+---Lines put in a buffer before Neovim gets to take a key again.
+local SLICE = 10000
+
+---@param buf integer
+---@param name string
+local function name_uniquely(buf, name)
+  name = name:gsub("%c", " ")
+  for attempt = 1, 1000 do
+    if pcall(vim.api.nvim_buf_set_name, buf, attempt == 1 and name or ("%d %s"):format(attempt, name)) then
+      return
+    end
+  end
+end
+
+---@param name string
+---@param buftype "acwrite"|"nofile"
+---@return integer
+function M.create(name, buftype)
+  local buf = vim.api.nvim_create_buf(false, true)
+  vim.bo[buf].buftype, vim.bo[buf].undofile = buftype, false
+  name_uniquely(buf, name)
+  return buf
+end
+
+---@param buf? integer
+function M.wipe(buf)
+  if buf and vim.api.nvim_buf_is_valid(buf) then
+    vim.api.nvim_buf_delete(buf, { force = true })
+  end
+end
+
+---Sets the text so that `u` cannot undo past it. With `pause`, a large one goes in by slices.
+---@param buf integer
+---@param text string
+---@param pause? fun()
+function M.fill(buf, text, pause)
+  vim.bo[buf].undolevels = -1
+  local at = 1
+  repeat
+    local lines, following = wire.lines(text, at, SLICE)
+    vim.api.nvim_buf_set_lines(buf, at == 1 and 0 or -1, -1, false, lines)
+    at = following
+    if pause and at <= #text then
+      pause()
+    end
+  until at > #text
+  vim.bo[buf].undolevels = -123456 -- "use the global value"
+end
+
+---@param buf integer
+---@param path string
+function M.copy_filetype(buf, path)
+  local open = require("claudecode.buffers").of(path)[1]
+  local filetype = open and vim.bo[open].filetype or ""
+  if filetype == "" then
+    local head = vim.api.nvim_buf_get_lines(buf, 0, 100, false)
+    -- Some detectors need the file's own buffer, and fail without one.
+    local ok, found = pcall(vim.filetype.match, { filename = path, buf = buf, contents = head })
+    filetype = ok and found or ""
+  end
+  if filetype ~= "" then
+    vim.bo[buf].filetype = filetype
+  end
+end
+
+---`:w other.txt`, which Neovim leaves to us in an `acwrite` buffer.
+---@param buf integer
+---@param path string
+function M.write_copy(buf, path)
+  local file, problem = io.open(path, "wb")
+  if file then
+    problem = select(2, file:write(wire.buffer_text(buf)))
+    problem = select(2, file:close()) or problem
+  end
+  if problem then
+    require("claudecode.say").error("Could not write %s (%s). Try another path.", path, problem)
+  end
+end
+
+---Takes the buffers of reviews out of the session file just written; no event comes before that write.
+function M.clean_session()
+  local path = vim.v.this_session
+  local endings = { "(proposed)", "-\\ proposed)", "(unified\\ diff)", "(on\\ disk)", "edited\\ proposal)", "(write\\ guard)" }
+  local lines = {}
+  for _, line in ipairs(vim.fn.readfile(path)) do
+    local names_ours = vim.iter(endings):any(function(ending)
+      return line:find(ending, 1, true) ~= nil
+    end)
+    if names_ours and (line:find("^edit ") or line:find("^if bufexists")) then
+      table.insert(lines, "enew")
+    elseif not (names_ours or line:find("^setlocal buftype=acwrite") or line:find("^setlocal winbar=.*ClaudeCode")) then
+      table.insert(lines, line)
+    end
+  end
+  vim.fn.writefile(lines, path)
+end
+
+return M

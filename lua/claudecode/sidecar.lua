@@ -1,0 +1,210 @@
+---The binary's process: starting it, stopping it, and starting it again when it dies.
+local config = require("claudecode.config")
+local link = require("claudecode.link")
+local paths = require("claudecode.paths")
+local say = require("claudecode.say")
+
+local M = { calls = {} }
+
+local START_TIMEOUT_MS = 10000
+local STOP_TIMEOUT_MS = 1500
+local BACKOFF_MS = { 20, 100, 300, 800, 1500 }
+---A binary that lasted this long has its earlier crashes forgiven.
+local STABLE_MS = 10000
+
+---From a start to the stop; it may span several processes.
+---@class claudecode.Run
+---@field lock_dir string
+---@field group integer
+---@field crashes integer
+---@field address? { port: integer, token: string }
+---@field listening? boolean
+---@field problem? string Why it ended.
+---@field waited_for? boolean A caller is waiting, and reports a failure itself.
+
+---@type claudecode.Run?
+local run
+---The process, which may belong to an earlier run and still be leaving.
+---@type { job: integer }?
+local process
+
+---What a killed binary could not do for itself. The file goes only if it is still this run's.
+---@param ended claudecode.Run
+local function remove_lock(ended)
+  local path = ended.address and ("%s/%d.lock"):format(ended.lock_dir, ended.address.port)
+  local file = path and vim.fn.getftype(path) == "file" and io.open(path)
+  if path and file then
+    local ours = file:read("*a"):find(ended.address.token, 1, true)
+    file:close()
+    if ours then
+      vim.uv.fs_unlink(path)
+    end
+  end
+end
+
+---@param problem string
+local function give_up(problem)
+  local failed = assert(run)
+  failed.problem = problem
+  M.stop(true)
+  remove_lock(failed)
+  if not failed.waited_for then
+    say.error(problem)
+  end
+end
+
+local spawn
+
+---@param owner claudecode.Run
+---@param code integer
+---@param lasted_ms number
+---@param last_words string
+local function on_exit(owner, code, lasted_ms, last_words)
+  process = nil
+  if owner ~= run then
+    remove_lock(owner)
+    return spawn()
+  end
+  owner.listening = false
+  owner.crashes = lasted_ms > STABLE_MS and 1 or owner.crashes + 1
+  local delay = owner.address and BACKOFF_MS[owner.crashes]
+  if not delay then
+    local what = owner.address and "keeps dying" or "died at its start"
+    local text = "The claudecode-nvim binary %s (exit code %d%s). See :ClaudeCodeLog, then run :ClaudeCodeStart."
+    return give_up(text:format(what, code, last_words ~= "" and ": " .. last_words or ""))
+  end
+  link.close(true)
+  vim.defer_fn(spawn, delay)
+end
+
+function spawn()
+  if not run or process or vim.v.exiting ~= vim.NIL then
+    return
+  end
+  local owner, started, last_words = run, vim.uv.now(), ""
+  local binary = paths.binary()
+  local ok, job = pcall(vim.fn.jobstart, { binary, "serve" }, {
+    rpc = true,
+    -- Bun reads these two at start, and would run other code than ours.
+    env = { BUN_OPTIONS = "", BUN_BE_BUN = "" },
+    on_stderr = function(_, lines)
+      local text = vim.trim(table.concat(lines, " "))
+      -- Lines that start with a date are the log's, and say nothing about a crash.
+      last_words = (text == "" or text:find("^%d+%-%d+")) and last_words or text:sub(1, 200)
+    end,
+    on_exit = function(_, code)
+      on_exit(owner, code, vim.uv.now() - started, last_words)
+    end,
+  })
+  if not ok or job <= 0 then
+    return give_up(("Could not run %s. Run `npm run build` in %s."):format(binary, paths.root))
+  end
+  process = { job = job }
+  link.open(job, {
+    version = require("claudecode.version"):string(),
+    pid = vim.fn.getpid(),
+    lock_dir = owner.lock_dir,
+    log_file = paths.log_file(),
+    port_range = config.get().port_range,
+    previous = owner.address,
+    folders = require("claudecode.context.workspace").folders(),
+    settings = config.for_binary(),
+  })
+end
+
+---Starts the binary, unless it runs. Does not wait for it.
+---@return claudecode.Run
+function M.start()
+  if run then
+    return run
+  end
+  local group = vim.api.nvim_create_augroup("claudecode.run", {})
+  local started = { lock_dir = require("claudecode.lockfile").lock_dir, group = group, crashes = 0 }
+  run = started
+  vim.api.nvim_create_autocmd("VimLeavePre", {
+    group = group,
+    callback = function()
+      M.stop()
+    end,
+  })
+  spawn()
+  if run then
+    require("claudecode.context.workspace").track(group)
+    require("claudecode.context.selection").track(group)
+    require("claudecode.follow").track(group)
+  end
+  return started
+end
+
+---Starts the binary, and waits until it listens and its lock file is written.
+---@return { port: integer, token: string }? address
+---@return string? problem Already shown to the user.
+function M.await()
+  local awaited = M.start()
+  if not awaited.problem then
+    awaited.waited_for = true
+    vim.wait(START_TIMEOUT_MS, function()
+      return awaited.listening or awaited ~= run
+    end, 1)
+    awaited.waited_for = false
+    if awaited.listening and awaited == run then
+      return awaited.address
+    end
+    say.error(awaited.problem or "The claudecode-nvim binary has not started in time. See :ClaudeCodeLog.")
+  end
+  return nil, awaited.problem or "The binary has not started in time"
+end
+
+---@param crashed? boolean It ends by a failure, not by the user's wish.
+---@return boolean was_running
+function M.stop(crashed)
+  if not run then
+    return false
+  end
+  vim.api.nvim_del_augroup_by_id(run.group)
+  run = nil
+  link.notify("stop", true)
+  link.close(crashed == true)
+  local leaving = process
+  if leaving then
+    vim.defer_fn(function()
+      if process == leaving then
+        vim.uv.kill(vim.fn.jobpid(leaving.job), "sigkill")
+      end
+    end, STOP_TIMEOUT_MS)
+  end
+  return true
+end
+
+---@return boolean
+function M.is_running()
+  return run ~= nil
+end
+
+---The port and token, without waiting. They stay known while a crashed binary starts again.
+---@return { port: integer, token: string }?
+function M.address()
+  return run and run.address
+end
+
+---@param address { port: integer, token: string }
+function M.calls.listening(address)
+  local current = assert(run)
+  if current.address and current.address.port ~= address.port then
+    remove_lock(current)
+    say.warn("Port %d was taken while the server restarted. Run /ide in Claude to reconnect.", current.address.port)
+  end
+  current.address, current.listening = address, true
+end
+
+---@param params { message: string }
+function M.calls.failed(params)
+  give_up(params.message)
+end
+
+---@param params { level: "info"|"warn"|"error", text: string }
+function M.calls.notify(params)
+  say[params.level](params.text)
+end
+
+return M

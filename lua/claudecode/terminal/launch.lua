@@ -1,0 +1,83 @@
+---The command and environment with which Claude is started.
+local config = require("claudecode.config")
+
+local M = {}
+
+---Carries a launch's id to the binary; src/sessions/sessions.ts reads it.
+M.SESSION_VARIABLE = "CLAUDECODE_NVIM_SESSION"
+
+local LOOPBACK = { "localhost", "127.0.0.1", "::1" }
+local launches = 0
+
+---Splits like a shell, with quotes, backslashes and a leading `~`, but expands nothing else.
+---@param line string
+---@return string[]? words
+---@return string? problem
+function M.split(line)
+  local words, word, quote = {}, nil, nil
+  local at = 1
+  while at <= #line do
+    local char, following = line:sub(at, at), line:sub(at + 1, at + 1)
+    if char == quote then
+      quote = nil
+    elseif char == "\\" and following ~= "" and (not quote or (quote == '"' and following:find('["\\$`]'))) then
+      word, at = (word or "") .. following, at + 1
+    elseif quote then
+      word = word .. char
+    elseif char == "'" or char == '"' then
+      word, quote = word or "", char
+    elseif char:find("%s") then
+      words[#words + 1], word = word, nil
+    elseif char == "~" and not word and following:find("^[/%s]?$") then
+      word = vim.uv.os_homedir()
+    else
+      word = (word or "") .. char
+    end
+    at = at + 1
+  end
+  words[#words + 1] = word
+  if quote or #words == 0 then
+    return nil, ("The command `%s` %s. Mend terminal_cmd or the arguments."):format(line, quote and "has an open quote" or "is empty")
+  end
+  return words
+end
+
+---@param args? string
+---@return string
+function M.command(args)
+  return config.get().terminal_cmd .. ((args and args ~= "") and " " .. args or "")
+end
+
+---@param env table<string, string>
+---@return string
+local function proxy_exceptions(env)
+  local given = { env.no_proxy or "", env.NO_PROXY or "", vim.env.no_proxy or "", vim.env.NO_PROXY or "" }
+  local hosts = {}
+  for host in table.concat(vim.list_extend(given, LOOPBACK), ","):gmatch("[^,%s]+") do
+    if not vim.list_contains(hosts, host) then
+      table.insert(hosts, host)
+    end
+  end
+  return table.concat(hosts, ",")
+end
+
+---The variables for a new Claude, with a new session id. Starts the server, and waits for its port.
+---@return table<string, string>
+function M.env()
+  local ok, port = require("claudecode").start(false)
+  launches = launches + 1
+  local env = {
+    ENABLE_IDE_INTEGRATION = "true",
+    FORCE_CODE_TERMINAL = "true",
+    CLAUDE_CODE_SSE_PORT = ok and tostring(port) or nil,
+    [M.SESSION_VARIABLE] = ("%d-%d"):format(vim.fn.getpid(), launches),
+  }
+  for name, value in pairs(config.get().env) do
+    env[name] = tostring(value)
+  end
+  env.no_proxy = proxy_exceptions(env)
+  env.NO_PROXY = env.no_proxy
+  return env
+end
+
+return M

@@ -1,0 +1,82 @@
+---Makes a provider, the table of plain functions that configs know, from a way to spawn one terminal.
+local launch = require("claudecode.terminal.launch")
+local registry = require("claudecode.terminal.registry")
+local say = require("claudecode.say")
+
+local M = {}
+
+---@class claudecode.Provider
+---@field setup fun(config: table)
+---@field open fun(cmd: string, env: table<string, string>, config: table, focus?: boolean)
+---@field close fun()
+---@field simple_toggle fun(cmd: string, env: table<string, string>, config: table)
+---@field focus_toggle fun(cmd: string, env: table<string, string>, config: table)
+---@field get_active_bufnr fun(): integer?
+---@field is_available fun(): boolean
+---@field toggle? fun(cmd: string, env: table<string, string>, config: table)
+---@field ensure_visible? fun()
+---@field new? fun(cmd: string, env: table<string, string>, config: table, focus?: boolean) Starts one more Claude.
+
+---@class claudecode.Spawn
+---@field id string
+---@field argv string[]
+---@field env table<string, string>
+---@field cwd string
+---@field config table
+---@field focus boolean
+
+---@param spawn fun(spec: claudecode.Spawn): claudecode.Terminal It calls `registry.remove` when the process ends.
+---@param is_available fun(): boolean
+---@return claudecode.Provider
+function M.provider(spawn, is_available)
+  local provider = { is_available = is_available, setup = function() end }
+
+  function provider.new(cmd, env, config, focus)
+    local argv, problem = launch.split(cmd)
+    if not argv then
+      return say.error(problem or "")
+    elseif vim.fn.executable(argv[1]) == 0 then
+      return say.error("`%s` was not found. Install Claude Code, or set terminal_cmd to its path.", argv[1])
+    end
+    local id, cwd = env[launch.SESSION_VARIABLE] or tostring(vim.uv.hrtime()), config.cwd or vim.fn.getcwd()
+    registry.add(spawn({ id = id, argv = argv, env = env, cwd = cwd, config = config, focus = focus ~= false }))
+  end
+
+  function provider.open(cmd, env, config, focus)
+    local terminal = registry.active()
+    if terminal then
+      terminal.show(config, focus ~= false)
+    else
+      provider.new(cmd, env, config, focus)
+    end
+  end
+
+  function provider.close()
+    local terminal = registry.active()
+    if terminal then
+      terminal.hide()
+    end
+  end
+
+  ---@param state "is_visible"|"is_focused"
+  local function toggler(state)
+    return function(cmd, env, config)
+      local terminal = registry.active()
+      if terminal and terminal[state]() then
+        terminal.hide()
+      else
+        provider.open(cmd, env, config, true)
+      end
+    end
+  end
+  provider.simple_toggle, provider.focus_toggle = toggler("is_visible"), toggler("is_focused")
+  provider.toggle = provider.simple_toggle
+
+  function provider.get_active_bufnr()
+    return (registry.active() or {}).buf
+  end
+
+  return provider
+end
+
+return M

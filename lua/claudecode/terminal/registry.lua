@@ -1,0 +1,81 @@
+---The terminals that we run, one a session. They outlive the binary, and are handed to each new one.
+local link = require("claudecode.link")
+
+local M = {}
+
+---@class claudecode.Terminal
+---@field id string The session's id.
+---@field cwd string
+---@field pid? integer
+---@field buf? integer
+---@field name? string
+---@field show fun(config: table, focus: boolean)
+---@field hide fun()
+---@field is_visible fun(): boolean In the current tab.
+---@field is_focused fun(): boolean
+---@field send fun(text: string)
+---@field kill fun()
+
+---The one last started or focused is at the end.
+---@type claudecode.Terminal[]
+local terminals = {}
+
+---@param terminal claudecode.Terminal
+local function announce(terminal)
+  link.notify("session_launched", { id = terminal.id, cwd = terminal.cwd, pid = terminal.pid, name = terminal.name })
+end
+
+link.on("up", function()
+  vim.tbl_map(announce, terminals)
+end)
+
+---@param id string
+---@return claudecode.Terminal?
+local function take(id)
+  for index, terminal in ipairs(terminals) do
+    if terminal.id == id then
+      return table.remove(terminals, index)
+    end
+  end
+end
+
+---@param terminal claudecode.Terminal
+function M.add(terminal)
+  table.insert(terminals, terminal)
+  announce(terminal)
+end
+
+---@param id string
+function M.remove(id)
+  if take(id) then
+    link.notify("session_ended", { id = id })
+  end
+end
+
+---Makes a session the active one.
+---@param id string
+function M.focus(id)
+  local terminal = take(id)
+  terminals[#terminals + 1] = terminal
+  link.notify("session_focused", { id = id })
+end
+
+---@return claudecode.Terminal?
+function M.active()
+  return terminals[#terminals]
+end
+
+---@param id string
+---@return claudecode.Terminal?
+function M.get(id)
+  return vim.iter(terminals):find(function(terminal)
+    return terminal.id == id
+  end)
+end
+
+---@return claudecode.Terminal[]
+function M.list()
+  return terminals
+end
+
+return M

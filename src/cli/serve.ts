@@ -1,0 +1,86 @@
+import { defineCommand } from "citty";
+import { readLock } from "../discovery/locks";
+import { OwnLock } from "../discovery/own-lock";
+import * as core from "../editor/contract/core";
+import { Editor } from "../editor/editor";
+import { Workspace } from "../editor/workspace";
+import { startFeatures } from "../features";
+import { Listener, newToken, portsIn } from "../server/listener";
+import { messageOf } from "../system/errors";
+import { createLog, setLogLevel } from "../system/log";
+import { VERSION } from "../version";
+
+export const serve = defineCommand({
+  meta: { name: "serve", description: "Serve one Neovim over stdio (the plugin runs this)" },
+  run() {
+    const editor = new Editor(process.stdin, process.stdout);
+    const undo = new DisposableStack();
+    const exit = (code: number): void => {
+      try {
+        undo.dispose();
+      } finally {
+        // The port is released last, by the exit itself, once the last answers have been written.
+        setTimeout(() => process.exit(code), 0);
+      }
+    };
+    editor.on(core.stop, () => exit(0));
+    process.stdin.once("end", () => exit(0));
+    for (const stream of [process.stdin, process.stdout, process.stderr]) stream.on("error", () => exit(0));
+    for (const signal of ["SIGTERM", "SIGHUP", "SIGINT"]) process.on(signal, () => exit(0));
+
+    editor.on(core.hello, (hello) => {
+      try {
+        start(editor, hello, undo);
+      } catch (error) {
+        editor.tell(core.failed, { message: messageOf(error) });
+        exit(1);
+      }
+    });
+  },
+});
+
+/** All of it is synchronous, so that every handler is in place for the notices that follow `hello`. */
+function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
+  if (hello.version !== VERSION) {
+    throw new Error(`The binary is version ${VERSION}, but the plugin is ${hello.version}. Run 'npm run build' in the plugin's folder.`);
+  }
+  const log = createLog(hello.log_file, hello.settings.log_level);
+  editor.onError = (text) => log.error(text);
+  process.on("unhandledRejection", (error) => log.error("Unhandled: %s", error instanceof Error ? error.stack : error));
+  const warn = (text: string): void => {
+    log.warn("%s", text);
+    editor.notify("warn", text);
+  };
+
+  const token = hello.previous?.token ?? newToken();
+  const listener = Listener.bind(unclaimedPorts(hello), token);
+  if (!listener) {
+    const { min, max } = hello.port_range;
+    throw new Error(`No free port between ${min} and ${max}. Widen the port_range option, or free one of them.`);
+  }
+  const { port } = listener;
+  const lock = new OwnLock({ folder: hello.lock_dir, port, token, pid: hello.pid }, hello.folders, log, warn);
+  undo.defer(() => lock.remove());
+
+  const workspace = new Workspace(hello.folders, hello.settings);
+  editor.on(core.foldersChanged, (folders) => {
+    workspace.folders = folders;
+    lock.setWorkspaceFolders(folders);
+  });
+  editor.on(core.configure, (settings) => {
+    Object.assign(workspace.settings, settings);
+    setLogLevel(log, settings.log_level);
+  });
+  startFeatures({ editor, workspace, listener, log, undo });
+  editor.tell(core.listening, { port, token });
+  log.info("Version %s is listening on 127.0.0.1:%d for Neovim %d", VERSION, port, hello.pid);
+  lock.sweep();
+}
+
+/** Taking a port would overwrite its lock file, so one that a live Neovim or another IDE has is passed over. */
+function* unclaimedPorts({ port_range, previous, lock_dir, pid }: core.Hello): Generator<number> {
+  for (const port of portsIn(port_range, previous?.port)) {
+    const entry = readLock(lock_dir, port);
+    if (entry.status !== "foreign" && !(entry.status === "live" && entry.lock.pid !== pid)) yield port;
+  }
+}

@@ -1,0 +1,32 @@
+import { readFileSync } from "node:fs";
+import { codeOf } from "../system/errors";
+
+function procFile(pid: number, name: string): string | undefined {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, "utf8");
+  } catch {
+    return undefined;
+  }
+}
+
+/** The fields of /proc/<pid>/stat from the state on; the command before it may hold spaces. */
+function statFields(pid: number): string[] | undefined {
+  const stat = procFile(pid, "stat");
+  return stat?.slice(stat.lastIndexOf(")") + 2).split(" ");
+}
+
+/** False only where the process is provably gone. */
+export function isAlive(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) !== "ESRCH";
+  }
+  return statFields(pid)?.[0] !== "Z";
+}
+
+/** A variable that the process was started with, where the system shows it (Linux). */
+export function environmentValue(pid: number, name: string): string | undefined {
+  const entries = procFile(pid, "environ")?.split("\0");
+  return entries?.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
+}

@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { call, notice, order, Packed } from "../method";
+
+const Snapshot = z.object({
+  buf: z.int(),
+  tick: z.int(),
+  modified: z.boolean(),
+  /** 'fileencoding' and 'fileformat'. */
+  encoding: z.string(),
+  format: z.string(),
+  text: Packed,
+  /** What a modified buffer held when it last matched the disk, if that is known. */
+  base: Packed.optional(),
+});
+export type Snapshot = z.infer<typeof Snapshot>;
+
+/** Every loaded buffer of a file. */
+export const read = call<{ path: string; only_modified?: boolean }>("buffers.read")(z.array(Snapshot));
+
+export interface Patch {
+  buf: number;
+  tick: number;
+  /** In ascending order; `start` is 0-based, in the buffer as it is. */
+  edits: { start: number; count: number; text: Buffer }[];
+  /** The file that the edits were computed from. */
+  disk: { size: number; mtime_ms: number };
+  options: { fileformat: string; fileencoding: string; endofline: boolean; bomb: boolean };
+  /** Set where the buffer still differs from the disk: the base for its next merge. */
+  base: Buffer | undefined;
+  conflict: boolean;
+}
+
+/** False if the buffer or the file has changed since. */
+export const patch = call<Patch>("buffers.patch")(z.boolean());
+
+/** The files whose changes on disk the binary follows, so that Neovim does not prompt for them. */
+export const expect = order<{ path: string; expected: boolean }>("buffers.expect");
+
+/** Neovim saw an expected change before the watcher did. */
+export const outdated = notice("buffer_outdated", z.object({ path: z.string() }));

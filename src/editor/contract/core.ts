@@ -1,0 +1,36 @@
+import { z } from "zod";
+import { notice, order } from "../method";
+
+/** The options that the binary acts on. Lua has validated them, and filled in the defaults. */
+const Settings = z.object({
+  log_level: z.enum(["trace", "debug", "info", "warn", "error"]),
+  connection_timeout: z.number(),
+  connection_wait_delay: z.number(),
+  mention_target: z.enum(["active", "all"]),
+  exclude: z.array(z.string()),
+});
+export type Settings = z.infer<typeof Settings>;
+
+const Hello = z.object({
+  version: z.string(),
+  pid: z.int(),
+  lock_dir: z.string(),
+  log_file: z.string(),
+  port_range: z.object({ min: z.int(), max: z.int() }),
+  /** What the last binary used, if it crashed: with these, a running Claude reconnects by itself. */
+  previous: z.object({ port: z.int(), token: z.string() }).optional(),
+  /** The working directory first. */
+  folders: z.array(z.string()),
+  settings: Settings,
+});
+export type Hello = z.infer<typeof Hello>;
+
+/** The first message to every binary. What else Lua has kept follows it as ordinary notices. */
+export const hello = notice("hello", Hello);
+export const configure = notice("configure", Settings);
+export const foldersChanged = notice("folders_changed", z.array(z.string()));
+export const stop = notice("stop", z.unknown());
+
+export const listening = order<{ port: number; token: string }>("core.listening");
+export const failed = order<{ message: string }>("core.failed");
+export const notify = order<{ level: "info" | "warn" | "error"; text: string }>("core.notify");

@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { call, notice, order, Packed } from "../method";
+
+/** Lines are 0-based. Each word is `[line within the hunk, first byte, end byte]`. */
+export interface HunkView {
+  old_start: number;
+  old_count: number;
+  start: number;
+  count: number;
+  old_words?: number[][];
+  words?: number[][];
+}
+
+export interface Proposal {
+  id: number;
+  tab_name: string;
+  path: string;
+  new_path: string;
+  is_new: boolean;
+  session: string;
+  old: Buffer;
+  text: Buffer;
+  hunks: HunkView[];
+  /** How many conflict blocks the merge with unsaved edits put in the text. */
+  conflicts: number;
+  /** Whether unsaved edits were merged in. */
+  merged: boolean;
+  /** Why diff mode would freeze the editor, if it would. */
+  heavy: string | undefined;
+}
+
+/** The lines that replace all but the first `head` and the last `tail` lines that the binary knows. */
+const Amendment = z.object({ head: z.int(), tail: z.int(), text: Packed });
+export type Amendment = z.infer<typeof Amendment>;
+
+export const open = call<Proposal>("review.open")(z.unknown());
+export const close = order<{ id: number; reason: string }>("review.close");
+export const hunks = order<{ id: number; tick: number; hunks: HunkView[] }>("review.hunks");
+export const written = order<{ id: number }>("review.written");
+export const unwritten = order<{ id: number }>("review.unwritten");
+
+export const edited = notice("review_edited", z.object({ id: z.int(), tick: z.int(), amendment: Amendment }));
+export const accepted = notice("review_accepted", z.object({ id: z.int(), amendment: Amendment.optional() }));
+export const rejected = notice("review_rejected", z.object({ id: z.int(), reason: z.string().optional() }));

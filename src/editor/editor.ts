@@ -1,0 +1,86 @@
+import type { NeovimClient } from "neovim";
+// The package's index also loads its plugin host, which costs time at every start.
+import { attach } from "neovim/lib/attach/attach";
+import { z } from "zod";
+import { messageOf } from "../system/errors";
+import * as core from "./contract/core";
+import type { Call, Notice } from "./method";
+
+const ENTRY = "require('claudecode.rpc').receive(...)";
+const DEFAULT_TIMEOUT_MS = 4000;
+const SILENT = { level: "error", info() {}, warn() {}, error() {}, debug() {} };
+
+const Answer = z.object({ id: z.int(), value: z.unknown().optional(), error: z.string().optional() });
+
+/**
+ * The link to Neovim. Both directions use notifications alone, so messages keep their order,
+ * and Lua may answer a call later.
+ */
+export class Editor {
+  /** Told of a handler or an order that failed. */
+  onError: (text: string) => void = (text) => process.stderr.write(`${text}\n`);
+  readonly #nvim: NeovimClient;
+  readonly #handlers = new Map<string, ((payload: unknown) => unknown)[]>();
+  readonly #pending = new Map<number, (answer: z.infer<typeof Answer>) => void>();
+  #lastId = 0;
+
+  constructor(reader: NodeJS.ReadableStream, writer: NodeJS.WritableStream) {
+    this.#nvim = attach({ reader, writer, options: { logger: SILENT as never } });
+    this.#nvim.on("notification", (name: string, [payload]: unknown[]) => {
+      for (const handler of this.#handlers.get(name) ?? []) void this.#run(name, handler, payload);
+    });
+    this.on({ name: "answer", payload: Answer }, (answer) => this.#pending.get(answer.id)?.(answer));
+  }
+
+  on<Payload>({ name, payload }: Notice<Payload>, handler: (payload: Payload) => unknown): void {
+    this.#handlers.set(name, [...(this.#handlers.get(name) ?? []), (raw) => handler(payload.parse(raw))]);
+  }
+
+  /** Lua skips a call that it reads after the timeout, so a failed call has no late effect. */
+  call<Params, Result>(method: Call<Params, Result>, params: Params, timeoutMs = DEFAULT_TIMEOUT_MS): Promise<Result> {
+    const id = ++this.#lastId;
+    const bounded = Number.isFinite(timeoutMs);
+    const answered = new Promise<unknown>((resolve, reject) => {
+      const error = "Neovim is busy or waiting for a key (a prompt, perhaps), and did not answer. Try again.";
+      const timer = bounded ? setTimeout(() => this.#pending.get(id)?.({ id, error }), timeoutMs) : undefined;
+      this.#pending.set(id, (answer) => {
+        clearTimeout(timer);
+        this.#pending.delete(id);
+        if (answer.error === undefined) resolve(answer.value);
+        else reject(new Error(answer.error));
+      });
+    });
+    this.#send({ name: method.name, params, id, expires: bounded ? Date.now() + timeoutMs : undefined });
+    return answered.then((value) => method.result.parse(value ?? undefined));
+  }
+
+  /** A call whose answer is not needed. It runs whenever Neovim is free. */
+  tell<Params>(method: Call<Params, unknown>, params: Params): void {
+    this.#send({ name: method.name, params });
+  }
+
+  notify(level: "info" | "warn" | "error", text: string): void {
+    this.tell(core.notify, { level, text });
+  }
+
+  #send(message: object): void {
+    this.#nvim.notify("nvim_exec_lua", [ENTRY, [withoutNulls(message)]]);
+  }
+
+  async #run(name: string, handler: (payload: unknown) => unknown, payload: unknown): Promise<void> {
+    try {
+      await handler(payload);
+    } catch (error) {
+      this.onError(`${name} failed: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** `null` and `undefined` would arrive as `vim.NIL`, which is truthy. */
+function withoutNulls(value: unknown): unknown {
+  if (typeof value !== "object" || value === null || value instanceof Uint8Array) return value;
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  const kept: Record<string, unknown> = {};
+  for (const [key, field] of Object.entries(value)) if (field != null) kept[key] = withoutNulls(field);
+  return kept;
+}

@@ -1,0 +1,82 @@
+import { EventEmitter } from "node:events";
+import * as lua from "../editor/contract/buffers";
+import type { Editor } from "../editor/editor";
+import { messageOf } from "../system/errors";
+import { MIB, readRegularFile, realPath } from "../system/files";
+import type { Log } from "../system/log";
+import { bufferLines, planPatch } from "./plan";
+import { watchFile } from "./watcher";
+
+export const MAX_FILE_BYTES = 32 * MIB;
+const MAX_WATCHED = 256;
+const MAX_ATTEMPTS = 20;
+
+/** Gives the base for merging into this buffer, where the file's new bytes already hold some of its edits. */
+export type BaseFinder = (path: string, bytes: Buffer, buf: number) => Buffer | undefined;
+
+/** Keeps the buffers of the files that Claude writes in step with the disk. Paths in events are real paths. */
+export class Follower extends EventEmitter<{ changed: [path: string]; followed: [path: string] }> {
+  findBase: BaseFinder = () => undefined;
+  /** Oldest first. */
+  readonly #watched = new Map<string, () => void>();
+  readonly #running = new Map<string, Promise<void>>();
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly log: Log,
+  ) {
+    super();
+    editor.on(lua.outdated, ({ path }) => this.follow(path));
+  }
+
+  /** Claude may write this file at any time from now on. Only the most recent files stay watched. */
+  expect(spelled: string): void {
+    const path = realPath(spelled);
+    const known = this.#watched.get(path);
+    this.#watched.delete(path);
+    known?.();
+    this.#watched.set(path, watchFile(path, () => void this.follow(path)));
+    if (!known) this.editor.tell(lua.expect, { path, expected: true });
+    const [oldest] = this.#watched.keys();
+    if (oldest && this.#watched.size > MAX_WATCHED) this.forget(oldest);
+  }
+
+  forget(spelled: string): void {
+    const path = realPath(spelled);
+    this.#watched.get(path)?.();
+    if (this.#watched.delete(path)) this.editor.tell(lua.expect, { path, expected: false });
+  }
+
+  /** Settles once the file's buffers show it. That waits for as long as Neovim is blocked. */
+  follow(spelled: string): Promise<void> {
+    const path = realPath(spelled);
+    this.emit("changed", path);
+    const run = (this.#running.get(path) ?? Promise.resolve())
+      .then(() => this.#update(path))
+      .catch((error) => this.log.warn("Could not update the buffer of %s: %s", path, messageOf(error)))
+      .finally(() => {
+        if (this.#running.get(path) !== run) return;
+        this.#running.delete(path);
+        this.emit("followed", path);
+      });
+    this.#running.set(path, run);
+    return run;
+  }
+
+  async #update(path: string): Promise<void> {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      // The buffers come first: a save of Neovim's own is then over before the file is read.
+      const snapshots = await this.editor.call(lua.read, { path }, Infinity);
+      const file = snapshots.length ? readRegularFile(path, MAX_FILE_BYTES) : undefined;
+      if (!file) return;
+      const disk = { size: file.stat.size, mtime_ms: file.stat.mtimeMs };
+      const patches = snapshots.map((snapshot) => {
+        const base = this.findBase(path, file.bytes, snapshot.buf) ?? snapshot.base;
+        const patch = planPatch(snapshot, file.bytes, base && bufferLines(base));
+        return this.editor.call(lua.patch, { ...patch, disk }, Infinity);
+      });
+      if ((await Promise.all(patches)).every(Boolean)) return;
+    }
+    throw new Error("it kept changing");
+  }
+}

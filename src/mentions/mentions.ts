@@ -1,0 +1,129 @@
+import * as lua from "../editor/contract/mentions";
+import type { Editor } from "../editor/editor";
+import type { Workspace } from "../editor/workspace";
+import type { Client, Clients } from "../server/clients";
+import type { Sessions } from "../sessions/sessions";
+import * as queue from "./queue";
+
+/** Lines are 0-based and inclusive. */
+export interface Mention {
+  path: string;
+  first?: number | undefined;
+  last?: number | undefined;
+}
+
+/** Failures this close together are one error. */
+const REPORT_WINDOW_MS = 100;
+const MAX_NAMES = 10;
+
+const CAUSES: Record<queue.Failure, string> = {
+  "not connected": "no Claude connected in time. Start one with :ClaudeCode, then send again.",
+  "not ready": "Claude is connected but not ready. Answer what its terminal asks, then send again.",
+  stopped: "the server is stopped. Run :ClaudeCodeStart, then send again.",
+  full: `the queue is at its limit of ${queue.MAX_QUEUED} mentions. Start Claude with :ClaudeCode, then send again.`,
+};
+
+/** Runs the mention queue against real sockets and timers. */
+export class Mentions {
+  #state = queue.initial;
+  readonly #clients = new Map<number, Client>();
+  readonly #waiting = new Map<number, { mention: Mention; settle: (failure?: queue.Failure) => void }>();
+  readonly #unreported = new Map<queue.Failure, Mention[]>();
+  #lastId = 0;
+  #timer: Timer | undefined;
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly workspace: Workspace,
+    private readonly sessions: Sessions,
+    clients: Clients,
+  ) {
+    editor.on(lua.send, async ({ id, ...mention }) => {
+      const failure = await this.send(mention);
+      if (failure) await this.#report(failure, mention);
+      editor.tell(lua.settled, { ids: [id] });
+    });
+    sessions.on("connected", (session, client) => {
+      this.#clients.set(client.id, client);
+      this.#dispatch({ type: "connect", peer: client.id, session: session.id });
+    });
+    clients.on("ready", (client) => this.#dispatch({ type: "ready", peer: client.id }));
+    clients.on("closed", (client) => {
+      this.#clients.delete(client.id);
+      this.#dispatch({ type: "close", peer: client.id });
+    });
+  }
+
+  /** Settles when the mention has left the queue, with why it did not arrive, if it did not. */
+  async send(mention: Mention): Promise<queue.Failure | undefined> {
+    const { connection_timeout, connection_wait_delay } = this.workspace.settings;
+    const deadline = performance.now() + connection_timeout + connection_wait_delay;
+    const deliveries = this.#targets().map((target) => {
+      const { promise, resolve } = Promise.withResolvers<queue.Failure | undefined>();
+      const id = ++this.#lastId;
+      this.#waiting.set(id, { mention, settle: resolve });
+      this.#dispatch({ type: "send", entry: { id, deadline, target } });
+      return promise;
+    });
+    return (await Promise.all(deliveries)).find(Boolean);
+  }
+
+  stop(): void {
+    this.#dispatch({ type: "stop" });
+  }
+
+  explain(failure: queue.Failure, mentions: Mention[]): string {
+    const names = mentions.slice(0, MAX_NAMES).map(({ path }) => this.workspace.short(path));
+    const more = mentions.length > MAX_NAMES ? ` and ${mentions.length - MAX_NAMES} more` : "";
+    return `Could not send ${names.join(", ")}${more}: ${CAUSES[failure]}`;
+  }
+
+  #targets(): (string | undefined)[] {
+    const { all, active } = this.sessions;
+    // A lone launch that has not connected may turn out to be a wrapper whose Claude we cannot tie to it.
+    if (!active || (all.length === 1 && active.pid === undefined && !active.clients.size)) return [undefined];
+    return this.workspace.settings.mention_target === "all" ? all.map(({ id }) => id) : [active.id];
+  }
+
+  #dispatch(event: queue.Event): void {
+    const { state, effects } = queue.step(this.#state, event);
+    this.#state = state;
+    for (const effect of effects) {
+      if (effect.type === "write") this.#write(effect.peer, effect.entries);
+      else for (const entry of effect.entries) this.#settle(entry, effect.why);
+    }
+    clearTimeout(this.#timer);
+    const deadline = queue.nextDeadline(this.#state);
+    if (deadline === undefined) return;
+    const delay = Math.min(Math.max(Math.ceil(deadline - performance.now()), 1), 2 ** 31 - 1);
+    this.#timer = setTimeout(() => this.#dispatch({ type: "timer", now: performance.now() }), delay);
+  }
+
+  #write(peer: number, entries: readonly queue.Entry[]): void {
+    for (const [index, entry] of entries.entries()) {
+      const mention = this.#waiting.get(entry.id)?.mention;
+      // An undefined line is left out of the JSON; a null one would make the CLI drop the mention.
+      const params = { filePath: mention?.path, lineStart: mention?.first, lineEnd: mention?.last };
+      if (!this.#clients.get(peer)?.notify("at_mentioned", params)) {
+        this.#dispatch({ type: "refused", peer, entries: entries.slice(index) });
+        return;
+      }
+      this.#settle(entry);
+    }
+  }
+
+  #settle({ id }: queue.Entry, failure?: queue.Failure): void {
+    this.#waiting.get(id)?.settle(failure);
+    this.#waiting.delete(id);
+  }
+
+  async #report(failure: queue.Failure, mention: Mention): Promise<void> {
+    const batch = this.#unreported.get(failure) ?? [];
+    this.#unreported.set(failure, batch);
+    const isFirst = batch.push(mention) === 1;
+    await Bun.sleep(REPORT_WINDOW_MS);
+    if (!isFirst) return;
+    this.#unreported.delete(failure);
+    this.editor.notify("error", this.explain(failure, batch));
+  }
+}

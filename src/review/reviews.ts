@@ -1,0 +1,187 @@
+import { EventEmitter } from "node:events";
+import * as buffers from "../editor/contract/buffers";
+import * as lua from "../editor/contract/review";
+import type { Editor } from "../editor/editor";
+import { type Follower, MAX_FILE_BYTES } from "../follow/follower";
+import type { Clients, IdeContext } from "../server/clients";
+import type { Session, Sessions } from "../sessions/sessions";
+import { messageOf } from "../system/errors";
+import { MIB, readRegularFile, realPath } from "../system/files";
+import { Draft } from "./draft";
+import * as life from "./life";
+
+/** The CLI writes within milliseconds; after this long the user is told that it has not. */
+const WRITE_PATIENCE_MS = 10_000;
+/** Accepted reviews whose write is still awaited. Past this, the oldest are left to Lua, which has their text. */
+const MAX_AWAITED = 20;
+
+export interface Request {
+  path: string;
+  newPath: string;
+  contents: string;
+  tabName: string;
+}
+
+export interface Review extends Request {
+  readonly id: number;
+  readonly session: Session | undefined;
+  /** The real path of the file that Claude will write. */
+  readonly target: string;
+  draft?: Draft;
+  /** Why the user rejected it, if they said. */
+  reason?: string | undefined;
+}
+
+interface Entry extends Review {
+  /** Takes the accepted text, or undefined for a rejection. */
+  answer: PromiseWithResolvers<string | undefined>;
+  timer?: Timer;
+}
+
+/** Runs the life of reviews against the editor, the disk and the clients. */
+export class Reviews extends EventEmitter<{ opened: [Review]; answered: [Review, "accepted" | "rejected" | "failed"] }> {
+  #state: life.State = [];
+  readonly #entries = new Map<number, Entry>();
+  /** The last accepted draft of each file that had unsaved edits merged in, until its buffer has followed. */
+  readonly #merged = new Map<string, Draft>();
+  #lastId = Date.now() * 1000; // never an id that Lua still has from a binary that crashed
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly follower: Follower,
+    private readonly sessions: Sessions,
+    clients: Clients,
+  ) {
+    super();
+    editor.on(lua.edited, ({ id, tick, amendment }) => {
+      const draft = this.#entries.get(id)?.draft;
+      draft?.amend(amendment);
+      if (draft) editor.tell(lua.hunks, { id, tick, hunks: draft.hunks() });
+    });
+    editor.on(lua.accepted, ({ id, amendment }) => {
+      if (amendment) this.#entries.get(id)?.draft?.amend(amendment);
+      this.#dispatch({ type: "accept", id });
+    });
+    editor.on(lua.rejected, ({ id, reason }) => {
+      const entry = this.#entries.get(id);
+      if (entry) entry.reason = reason;
+      this.#dispatch({ type: "reject", id });
+    });
+    clients.on("closed", (client) => {
+      this.#confirmWrites();
+      this.#dispatch({ type: "disconnect", client: client.id });
+    });
+    follower.on("changed", (path) => this.#confirmWrites(path));
+    follower.on("followed", (path) => {
+      if (![...this.#entries.values()].some(({ target }) => target === path)) this.#merged.delete(path);
+    });
+    follower.findBase = (path, bytes, buf) => {
+      const draft = this.#merged.get(path);
+      return draft?.mergedFrom?.buf === buf && draft.isIn(bytes) ? draft.mergedFrom.text : undefined;
+    };
+  }
+
+  /** Gives the accepted text, or undefined for a rejection. */
+  open(request: Request, { client, signal }: IdeContext): Promise<string | undefined> {
+    if (!client.isOpen) return Promise.resolve(undefined);
+    const id = ++this.#lastId;
+    const answer = Promise.withResolvers<string | undefined>();
+    this.#entries.set(id, { ...request, id, answer, session: this.sessions.of(client), target: realPath(request.newPath) });
+    signal.addEventListener("abort", () => this.#dispatch({ type: "cancel", id }));
+    this.#dispatch({ type: "propose", id, client: client.id, tabName: request.tabName });
+    return answer.promise;
+  }
+
+  closeTab(client: number, tabName: string): void {
+    this.#dispatch({ type: "close_tab", client, tabName });
+  }
+
+  /** Gives how many it closed. */
+  closeAll(client: number): number {
+    return this.#dispatch({ type: "close_all", client }).filter(({ type }) => type === "close").length;
+  }
+
+  stop(): void {
+    this.#confirmWrites();
+    this.#dispatch({ type: "stop" });
+  }
+
+  #dispatch(event: life.Event): life.Effect[] {
+    const { state, effects } = life.step(this.#state, event);
+    this.#state = state;
+    for (const effect of effects) this.#perform(effect);
+    return effects;
+  }
+
+  #perform(effect: life.Effect): void {
+    const { id } = effect;
+    const entry = this.#entries.get(id);
+    if (effect.type === "close") this.editor.tell(lua.close, { id, reason: effect.reason });
+    else if (effect.type === "written" || effect.type === "unwritten") this.editor.tell(lua[effect.type], { id });
+    else if (!entry) return;
+    else if (effect.type === "answer") this.#answer(entry, effect);
+    else if (effect.type === "forget") this.#forget(entry);
+    else this.#show(entry).catch((error) => this.#dispatch({ type: "fail", id, cause: messageOf(error) }));
+  }
+
+  async #show(entry: Entry): Promise<void> {
+    const { id, path, newPath, contents, tabName } = entry;
+    if (Buffer.byteLength(contents) > MAX_FILE_BYTES) {
+      throw new Error(`The proposal for ${newPath} is too large to review: it is over the limit of ${MAX_FILE_BYTES / MIB} MiB`);
+    }
+    let disk = readRegularFile(path, MAX_FILE_BYTES);
+    this.follower.expect(newPath);
+    this.emit("opened", entry);
+    const asked = performance.now();
+    const [unsaved] = await this.editor.call(buffers.read, { path, only_modified: true }, Infinity);
+    if (!this.#entries.has(id)) return;
+    if (performance.now() - asked > 100) disk = readRegularFile(path, MAX_FILE_BYTES); // Neovim was blocked
+    entry.draft = new Draft(disk?.bytes, contents, unsaved);
+    const facts = { id, tab_name: tabName, path, new_path: newPath, is_new: !disk, session: entry.session?.id ?? "" };
+    await this.editor.call(lua.open, { ...facts, ...entry.draft.view() }, Infinity);
+  }
+
+  #answer(entry: Entry, effect: Extract<life.Effect, { type: "answer" }>): void {
+    this.emit("answered", entry, effect.verdict);
+    if (effect.verdict === "failed") entry.answer.reject(new Error(effect.cause));
+    else if (effect.verdict === "rejected") entry.answer.resolve(undefined);
+    else this.#handOver(entry);
+  }
+
+  #handOver(entry: Entry): void {
+    const { id, draft, target } = entry;
+    entry.answer.resolve(draft?.text);
+    if (draft?.mergedFrom) this.#merged.set(target, draft);
+    entry.timer = setTimeout(() => {
+      this.#confirmWrites(target);
+      this.#dispatch({ type: "overdue", id });
+    }, WRITE_PATIENCE_MS);
+    this.#confirmWrites(target); // the user may have put every hunk back
+    const awaited = this.#state.filter(({ phase }) => phase === "accepted");
+    if (awaited[0] && awaited.length > MAX_AWAITED) this.#dispatch({ type: "abandon", id: awaited[0].id });
+  }
+
+  #forget(entry: Entry): void {
+    clearTimeout(entry.timer);
+    this.#entries.delete(entry.id);
+  }
+
+  /** Ends the accepted reviews, of one file or all, whose text is on disk. */
+  #confirmWrites(path?: string): void {
+    for (const { id, phase } of this.#state) {
+      const entry = this.#entries.get(id);
+      if (phase === "accepted" && entry && (path ?? entry.target) === entry.target && isWritten(entry)) {
+        this.#dispatch({ type: "written", id });
+      }
+    }
+  }
+}
+
+function isWritten({ target, draft }: Review): boolean {
+  try {
+    const file = readRegularFile(target, 2 * MAX_FILE_BYTES);
+    return Boolean(file && draft?.isIn(file.bytes));
+  } catch {
+    return false;
+  }
+}

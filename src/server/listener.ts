@@ -1,0 +1,97 @@
+import { randomBytes, randomInt, timingSafeEqual } from "node:crypto";
+import type { Server } from "bun";
+import { codeOf, messageOf } from "../system/errors";
+import { MIB } from "../system/files";
+import { Socket } from "./socket";
+
+export const TOKEN_HEADER = "x-claude-code-ide-authorization";
+export const MAX_MESSAGE_BYTES = 64 * MIB;
+export const MAX_CLIENTS = 64;
+
+export type Route = (request: Request) => Response | Promise<Response>;
+
+export const newToken = (): string => randomBytes(16).toString("hex");
+
+/** Every port of the range once, from a random one on. */
+export function* portsIn({ min, max }: { min: number; max: number }, preferred?: number): Generator<number> {
+  if (preferred !== undefined) yield preferred;
+  const size = max - min + 1;
+  const offset = randomInt(size);
+  for (let index = 0; index < size; index++) yield min + ((offset + index) % size);
+}
+
+/** The one loopback listener. No route is reached without the token, or from a web page. */
+export class Listener {
+  /** Prepares for a WebSocket client, and gives the function that takes its socket. */
+  onUpgrade: ((request: Request) => Promise<(socket: Socket) => void>) | undefined;
+  readonly #routes = new Map<string, Route>();
+  readonly #server: Server<{ accept: (socket: Socket) => void; socket?: Socket }>;
+  readonly #token: Buffer;
+
+  /** Takes the first of `ports` that is free; undefined if none is. */
+  static bind(ports: Iterable<number>, token: string): Listener | undefined {
+    for (const port of ports) {
+      try {
+        return new Listener(port, token);
+      } catch (error) {
+        const taken = codeOf(error) === "EADDRINUSE" || codeOf(error) === "EACCES";
+        if (!taken) throw new Error(`Could not listen on 127.0.0.1:${port} (${messageOf(error)}).`);
+      }
+    }
+    return undefined;
+  }
+
+  private constructor(
+    readonly port: number,
+    token: string,
+  ) {
+    this.#token = Buffer.from(token);
+    this.#server = Bun.serve({
+      hostname: "127.0.0.1",
+      port,
+      reusePort: false,
+      development: false,
+      idleTimeout: 0,
+      maxRequestBodySize: MAX_MESSAGE_BYTES,
+      fetch: (request) => this.#answer(request),
+      error: (error) => new Response(messageOf(error), { status: 500 }),
+      websocket: {
+        maxPayloadLength: MAX_MESSAGE_BYTES,
+        // A sleeping laptop misses pings. On loopback the kernel reports a dead peer anyway.
+        idleTimeout: 0,
+        sendPings: false,
+        open(ws) {
+          ws.data.socket = new Socket(ws);
+          ws.data.accept(ws.data.socket);
+        },
+        message: (ws, message) => ws.data.socket?.onMessage(message.toString()),
+        drain: (ws) => ws.data.socket?.drain(),
+        close: (ws) => ws.data.socket?.onClose(),
+      },
+    });
+  }
+
+  route(path: string, route: Route): void {
+    this.#routes.set(path, route);
+  }
+
+  async #answer(request: Request): Promise<Response | undefined> {
+    if (request.headers.has("origin")) return new Response("Requests from web pages are refused.", { status: 403 });
+    const given = Buffer.from(request.headers.get(TOKEN_HEADER) ?? "");
+    if (given.length !== this.#token.length || !timingSafeEqual(given, this.#token)) {
+      return new Response(`Send the lock file's token in ${TOKEN_HEADER}.`, { status: 401 });
+    }
+    if (request.headers.get("upgrade")?.toLowerCase() === "websocket") return this.#upgrade(request);
+    const route = this.#routes.get(new URL(request.url).pathname);
+    return route ? route(request) : new Response("No such route.", { status: 404 });
+  }
+
+  async #upgrade(request: Request): Promise<Response | undefined> {
+    const accept = await this.onUpgrade?.(request);
+    if (this.#server.pendingWebSockets >= MAX_CLIENTS) {
+      return new Response(`Too many clients: the limit is ${MAX_CLIENTS}. Close one first.`, { status: 503 });
+    }
+    if (accept && this.#server.upgrade(request, { data: { accept } })) return undefined;
+    return new Response("Not a WebSocket handshake.", { status: 400 });
+  }
+}

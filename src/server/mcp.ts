@@ -1,0 +1,65 @@
+// The SDK is slow to load, so this file is only ever imported dynamically, after the lock file is written.
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import {
+  CallToolRequestSchema,
+  ErrorCode,
+  type JSONRPCMessage,
+  JSONRPCMessageSchema,
+  ListToolsRequestSchema,
+  McpError,
+} from "@modelcontextprotocol/sdk/types.js";
+import { z } from "zod";
+import { messageOf } from "../system/errors";
+import type { Tool } from "../tools/tool";
+import { VERSION } from "../version";
+import { parseJson } from "./json";
+import type { Socket } from "./socket";
+
+/** An MCP server that offers `tools()`. A tool's failure is its answer, and the connection goes on. */
+export function toolServer<Context>(tools: () => readonly Tool<Context>[], context: (signal: AbortSignal) => Context): Server {
+  const server = new Server({ name: "claudecode-nvim", version: VERSION }, { capabilities: { tools: { listChanged: true } } });
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: tools().map(({ name, description, inputSchema }) => ({ name, description, inputSchema: inputSchema() })),
+  }));
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+    const tool = tools().find(({ name }) => name === params.name);
+    if (!tool) throw new McpError(ErrorCode.InvalidParams, `Unknown tool: ${params.name}. See tools/list.`);
+    try {
+      const texts = await tool.run(params.arguments ?? {}, context(signal));
+      return { content: texts.map((text) => ({ type: "text", text })) };
+    } catch (error) {
+      return { content: [{ type: "text", text: messageOf(error) }], isError: true };
+    }
+  });
+  return server;
+}
+
+const WithId = z.object({ id: z.union([z.string(), z.number()]) });
+
+/** MCP over a WebSocket. `observe` sees each valid request or notification before the SDK does. */
+export function socketTransport(socket: Socket, observe: (method: string, params: unknown) => void): Transport {
+  const refuse = (id: string | number | null, code: number, message: string): void => {
+    socket.send(JSON.stringify({ jsonrpc: "2.0", id, error: { code, message } }));
+  };
+  const transport: Transport = {
+    start: async () => {},
+    send: async (message) => void socket.send(JSON.stringify(message)),
+    close: async () => socket.close(),
+  };
+  socket.onMessage = (text) => {
+    let json: unknown;
+    try {
+      json = parseJson(text);
+    } catch (error) {
+      return refuse(null, ErrorCode.ParseError, messageOf(error));
+    }
+    const message: JSONRPCMessage | undefined = JSONRPCMessageSchema.safeParse(json).data;
+    if (!message) {
+      return refuse(WithId.safeParse(json).data?.id ?? null, ErrorCode.InvalidRequest, "Not a JSON-RPC 2.0 message.");
+    }
+    if ("method" in message) observe(message.method, message.params);
+    transport.onmessage?.(message);
+  };
+  return transport;
+}

@@ -1,0 +1,75 @@
+import { randomBytes } from "node:crypto";
+import * as fs from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { codeOf, messageOf } from "./errors";
+
+export const MIB = 1024 * 1024;
+
+export interface FileContents {
+  bytes: Buffer;
+  stat: fs.Stats;
+}
+
+/** Reads a regular file, or gives undefined where there is none. Anything else throws, naming the cause. */
+export function readRegularFile(path: string, maxBytes: number): FileContents | undefined {
+  let descriptor: number;
+  try {
+    // Opening a FIFO would otherwise wait for a writer.
+    descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw new Error(`${path} is there but unreadable (${messageOf(error)})`);
+  }
+  try {
+    const stat = fs.fstatSync(descriptor);
+    if (stat.isDirectory()) throw new Error(`${path} is a folder (a directory), not a file`);
+    if (!stat.isFile()) throw new Error(`${path} is a ${stat.isFIFO() ? "FIFO" : "device"}, not a regular file`);
+    if (stat.size > maxBytes) throw new Error(`${path} is too large: it is over the limit of ${maxBytes / MIB} MiB`);
+    return { bytes: fs.readFileSync(descriptor), stat };
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** Replaces `path` in one step. A failure leaves the old file, and no temporary one. */
+export function writeAtomically(path: string, contents: string | Uint8Array, mode: number): void {
+  const temporary = join(dirname(path), `.claudecode-${randomBytes(6).toString("hex")}.tmp`);
+  const descriptor = fs.openSync(temporary, "wx", 0o600);
+  try {
+    try {
+      fs.writeFileSync(descriptor, contents);
+      fs.fchmodSync(descriptor, mode);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+    fs.renameSync(temporary, path);
+  } catch (error) {
+    fs.rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** Makes a folder that only its owner can enter, and tightens an existing one. */
+export function makePrivateFolder(path: string): void {
+  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
+  if (fs.statSync(path).mode & 0o077) fs.chmodSync(path, 0o700);
+}
+
+/** The path with every link resolved, also for a file that does not exist yet. */
+export function realPath(path: string): string {
+  try {
+    return fs.realpathSync.native(path);
+  } catch {
+    const parent = dirname(path);
+    return parent === path ? resolve(path) : join(realPath(parent), basename(path));
+  }
+}
+
+export function isInside(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** A path as a person wants to read it: relative where it is inside `folder`. */
+export function shortPath(folder: string, path: string): string {
+  return isAbsolute(path) && path !== folder && isInside(folder, path) ? path.slice(folder.length).replace(/^[\\/]/, "") : path;
+}

@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { z } from "zod";
+import * as lua from "../editor/contract/tools";
+import type { Editor } from "../editor/editor";
+import type { Workspace } from "../editor/workspace";
+import { realPath } from "../system/files";
+import { defineTool, json, rawUri, type Tool } from "./tool";
+
+const MAX_SPELLINGS = 1000;
+
+/** The CLI sends a raw path; other clients percent-encode it. */
+function pathOf(uri: string): string {
+  if (!uri.startsWith("file://")) return uri;
+  const raw = uri.slice("file://".length);
+  const decoded = URL.parse(uri) && /%[0-9a-f]{2}/i.test(raw) && !existsSync(raw) ? tryDecode(raw) : raw;
+  return existsSync(decoded) ? decoded : raw;
+}
+
+function tryDecode(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** `onBaseline` hears of each file that is asked for by name, which the CLI does just before it edits one. */
+export function diagnosticsTool(editor: Editor, workspace: Workspace, onBaseline: (path: string) => void): Tool {
+  // Behind a link, a buffer's name differs from the CLI's name for the file, which alone it recognises.
+  const spellings = new Map<string, string>();
+  return defineTool({
+    name: "getDiagnostics",
+    description: "Get the editor's diagnostics (errors, warnings) for one file, or for all files",
+    input: z.object({ uri: z.string().nullish().describe("A file:// URI or a path; leave it out for all files") }),
+    async run({ uri }) {
+      if (!uri) {
+        const files = await editor.call(lua.diagnostics, { path: undefined });
+        return json(files.map(({ path, diagnostics }) => ({ uri: rawUri(spellings.get(realPath(path)) ?? path), diagnostics })));
+      }
+      const path = workspace.absolute(pathOf(uri));
+      if (spellings.size >= MAX_SPELLINGS) spellings.clear();
+      spellings.set(realPath(path), path);
+      onBaseline(path);
+      const files = await editor.call(lua.diagnostics, { path });
+      return json([{ uri: rawUri(path), diagnostics: files.flatMap((file) => file.diagnostics) }]);
+    },
+  });
+}

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import * as lua from "../editor/contract/selection";
+import type { Editor } from "../editor/editor";
+import type { Workspace } from "../editor/workspace";
+import type { Client, Clients } from "../server/clients";
+import { MIB } from "../system/files";
+import { defineTool, json, rawUri, type Tool } from "./tool";
+
+const CUT_NOTE = "\n[The selection is over 1 MiB, and was cut (truncated) here.]";
+
+interface Report {
+  text: string;
+  filePath: string;
+  fileUrl: string;
+  selection: lua.Selection["range"] & { isEmpty: boolean };
+}
+
+/** Tells each Claude what the user has selected, and answers the two selection tools. */
+export class Selections {
+  readonly #ready = new Set<Client>();
+  #last: Report | undefined;
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly workspace: Workspace,
+    clients: Clients,
+  ) {
+    editor.on(lua.changed, (selection) => this.#publish(this.#report(selection)));
+    clients.on("ready", (client) => {
+      this.#ready.add(client);
+      if (this.#last) client.notify("selection_changed", this.#last);
+    });
+    clients.on("closed", (client) => this.#ready.delete(client));
+  }
+
+  rangeIn(path: string): Report["selection"] | undefined {
+    return this.#last?.filePath === path ? this.#last.selection : undefined;
+  }
+
+  tools(): Tool[] {
+    const answer = (report: Report | undefined, message: string): string[] =>
+      json(report ? { success: true, ...report } : { success: false, message });
+    const current = async (): Promise<Report | undefined> => {
+      const selection = await this.editor.call(lua.current, undefined);
+      return selection && this.#report(selection);
+    };
+    return [
+      defineTool({
+        name: "getCurrentSelection",
+        description: "Get the selection, or the cursor, in the file that the user is in",
+        input: z.object({}),
+        run: async () => answer(await current(), "No active editor found"),
+      }),
+      defineTool({
+        name: "getLatestSelection",
+        description: "Get the most recent selection, even if the user has left that file",
+        input: z.object({}),
+        run: async () => answer((await current()) ?? this.#last, "No selection available"),
+      }),
+    ];
+  }
+
+  #publish(report: Report): void {
+    if (Bun.deepEquals(report, this.#last)) return;
+    this.#last = report;
+    for (const client of this.#ready) client.notify("selection_changed", report);
+  }
+
+  #report({ path, range, text, cut }: lua.Selection): Report {
+    const file = { filePath: path, fileUrl: rawUri(path) };
+    if (this.workspace.isExcluded(path)) {
+      return { text: "", ...file, selection: { start: range.start, end: range.start, isEmpty: true } };
+    }
+    return { text: bounded(text, cut), ...file, selection: { ...range, isEmpty: text.length === 0 } };
+  }
+}
+
+function bounded(bytes: Buffer, cut: boolean): string {
+  if (!cut && bytes.length <= MIB) return bytes.toString();
+  // In streaming mode the decoder holds back a character that the cut has split.
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  return decoder.decode(bytes.subarray(0, MIB - CUT_NOTE.length), { stream: true }) + CUT_NOTE;
+}
