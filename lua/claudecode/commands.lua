@@ -26,6 +26,14 @@ M.list = {
 
   { name = "ClaudeCodeDiffAccept", run = { "diff", "accept" }, plug = { "n" }, desc = "Accept the proposal" },
   { name = "ClaudeCodeDiffDeny", run = { "diff", "deny" }, nargs = "*", plug = { "n" }, desc = "Reject the proposal" },
+  { name = "ClaudeCodeCloseAllDiffs", run = { "diff", "close_all" }, desc = "Reject all proposals, and recover unwritten text" },
+  { name = "ClaudeCodeDiffRecover", run = { "diff", "recover" }, desc = "Show the last edited proposal that you threw away" },
+
+  { name = "ClaudeCodeHunkNext", run = { "hunks", "next" }, plug = { "n" }, desc = "Go to the next hunk" },
+  { name = "ClaudeCodeHunkPrev", run = { "hunks", "previous" }, plug = { "n" }, desc = "Go to the previous hunk" },
+  { name = "ClaudeCodeHunkAccept", run = { "hunks", "accept" }, range = true, plug = { "n", "x" }, desc = "Keep the hunk, and move on" },
+  { name = "ClaudeCodeHunkReject", run = { "hunks", "reject" }, range = true, nargs = "*", plug = { "n", "x" }, desc = "Put the hunk's old lines back" },
+  { name = "ClaudeCodeHunkPreview", run = { "hunks", "preview" }, plug = { "n" }, desc = "Show the hunk's old lines" },
 }
 
 ---@param command claudecode.Command
