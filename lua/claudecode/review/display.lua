@@ -8,11 +8,11 @@ local M = {}
 
 local SCROLL_KEYS = { ["<C-e>"] = 1, ["<C-y>"] = -1, ["<ScrollWheelDown>"] = 3, ["<ScrollWheelUp>"] = -3 }
 
----Neovim hides virtual lines above line 1 after `gg`, `zz` and the like.
+---Neovim hides virtual and filler lines above line 1 after `gg`, `zz` and the like.
 ---@param review claudecode.Review
 local function reveal_top(review)
   local first, view = review.hunks[1], vim.fn.winsaveview()
-  local rows = first and first.start == 0 and marks.removed_rows(review, first) or 0
+  local rows = first and first.start == 0 and marks.removed_rows(review, first) + vim.fn.diff_filler(1) or 0
   if view.topline == 1 and view.topfill < rows and view.lnum + rows <= vim.fn.winheight(0) then
     vim.fn.winrestview({ topline = 1, topfill = rows })
   end
@@ -37,6 +37,16 @@ function M.go_to(review, hunk)
     end
     reveal_top(review)
   end)
+  if review.old_win and vim.api.nvim_win_is_valid(review.old_win) then
+    -- 'cursorbind' and 'scrollbind' only follow keys that are typed.
+    local view = vim.api.nvim_win_call(win, vim.fn.winsaveview)
+    local before = review.hunks[locate.at_or_before(review.hunks, view.topline - 1)]
+    local shift = before and before.old_start + before.old_count - before.start - before.count or 0
+    vim.api.nvim_win_call(review.old_win, function()
+      local topline = math.max(math.min(view.topline + shift, hunk.old_start + 1), 1)
+      vim.fn.winrestview({ lnum = hunk.old_start + 1, topline = topline, topfill = topline == 1 and vim.fn.diff_filler(1) or 0 })
+    end)
+  end
   winbar.update(review)
 end
 

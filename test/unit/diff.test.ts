@@ -1,0 +1,105 @@
+import { describe, expect, test } from "bun:test";
+import fc from "fast-check";
+import { parseDocument, renderDocument } from "../../src/diff/document";
+import { decode } from "../../src/diff/encoding";
+import { applyHunks, diff } from "../../src/diff/hunks";
+import { countConflicts, merge, resolve, withMarkers } from "../../src/diff/merge";
+import { changedWords } from "../../src/diff/words";
+
+const seeded = { seed: 20261225, numRuns: 500 };
+const lines = fc.array(fc.constantFrom("a", "b", "c", "", " d", "é", "😀", "\0", "\ufeffx"), { maxLength: 14 });
+
+describe("hunks", () => {
+  test("all give the new text, none the old, and any subset has the length that its hunks say", () => {
+    const property = fc.property(lines, lines, fc.nat(), (before, after, mask) => {
+      const hunks = diff(before, after);
+      expect(applyHunks(before, after, hunks)).toEqual(after);
+      expect(applyHunks(before, after, [])).toEqual(before);
+      const some = hunks.filter((_, index) => (mask >> index) & 1);
+      const growth = some.reduce((sum, hunk) => sum + hunk.newCount - hunk.oldCount, 0);
+      expect(applyHunks(before, after, some)).toHaveLength(before.length + growth);
+    });
+    fc.assert(property, seeded);
+  });
+
+  test("are never empty, and never touch", () => {
+    const property = fc.property(lines, lines, (before, after) => {
+      let end = -1;
+      for (const hunk of diff(before, after)) {
+        expect(hunk.oldCount + hunk.newCount).toBeGreaterThan(0);
+        expect(hunk.oldStart).toBeGreaterThan(end);
+        end = hunk.oldStart + hunk.oldCount;
+      }
+    });
+    fc.assert(property, seeded);
+  });
+});
+
+describe("merge", () => {
+  const edits = fc.array(fc.constantFrom("keep", "keep", "keep", "keep", "drop", "change", "insert"), { minLength: 12, maxLength: 12 });
+  const base = Array.from({ length: 12 }, (_, index) => `base ${index}`);
+  const edited = (side: string, kinds: string[]) =>
+    base.flatMap((line, index) => ({ keep: [line], drop: [], change: [`${side} ${index}`], insert: [`${side} ${index}`, line] })[kinds[index]!]!);
+
+  test("keeps every line that either side added, in order; a clean one drops what either dropped", () => {
+    let clean = 0;
+    const property = fc.property(edits, edits, (ourEdits, theirEdits) => {
+      const sides = { ours: edited("ours", ourEdits), theirs: edited("theirs", theirEdits) };
+      const regions = merge(base, sides.ours, sides.theirs);
+      const merged = resolve(regions, withMarkers);
+      for (const [side, text] of Object.entries(sides)) {
+        expect(merged.filter((line) => line.startsWith(side))).toEqual(text.filter((line) => line.startsWith(side)));
+      }
+      if (countConflicts(regions)) return;
+      clean++;
+      const kept = base.filter((line) => sides.ours.includes(line) && sides.theirs.includes(line));
+      expect(merged.filter((line) => line.startsWith("base"))).toEqual(kept);
+    });
+    fc.assert(property, seeded);
+    expect(clean).toBeGreaterThan(20);
+  });
+
+  test("with one side unchanged, or both alike, gives the other", () => {
+    const property = fc.property(lines, lines, (before, after) => {
+      for (const [ours, theirs] of [[before, after], [after, before], [after, after]]) {
+        expect(resolve(merge(before, ours!, theirs!), withMarkers)).toEqual(after);
+      }
+    });
+    fc.assert(property, seeded);
+  });
+
+  test("changes to neighbouring lines are clean; two insertions at one place are not", () => {
+    expect(resolve(merge(["a", "b"], ["A", "b"], ["a", "B"]), withMarkers)).toEqual(["A", "B"]);
+    expect(countConflicts(merge(["a"], ["a", "x"], ["a", "y"]))).toBe(1);
+  });
+});
+
+describe("documents", () => {
+  test("come back exactly", () => {
+    const text = fc.array(fc.constantFrom("a", "\n", "\r\n", "\r", "\ufeff", "é")).map((parts) => parts.join(""));
+    const property = fc.property(text, (original) => {
+      const document = parseDocument(original);
+      expect(renderDocument(document, document.lines)).toBe(original);
+    });
+    fc.assert(property, seeded);
+  });
+
+  test("keep each unchanged line's end, and give new lines the usual one", () => {
+    expect(renderDocument(parseDocument("a\r\nb\nc\r\n"), ["a", "new", "b", "c"])).toBe("a\r\nnew\r\nb\nc\r\n");
+  });
+
+  test.each([
+    [Buffer.from("\ufeffé", "utf16le"), "", "\ufeffé", "utf-16le"],
+    [Buffer.from("\ufeffé", "utf16le").swap16(), "", "\ufeffé", "utf-16"],
+    [Buffer.from("é", "latin1"), "", "é", "latin1"],
+    [Buffer.from([0x82, 0xa0]), "cp932", "あ", "cp932"],
+  ])("decode %#", (bytes, hint, text, encoding) => {
+    expect(decode(bytes, hint)).toEqual({ text, encoding });
+  });
+});
+
+test("changed words are given in UTF-8 bytes, and not at all for unrelated lines", () => {
+  expect(changedWords(["é = old(1)"], ["é = newer(1)"])).toEqual({ before: [[0, 5, 8]], after: [[0, 5, 10]] });
+  expect(changedWords(["你好世界"], ["你好地界"]).after).toEqual([[0, 6, 9]]);
+  expect(changedWords(["one thing"], ["quite another"])).toEqual({ before: [], after: [] });
+});
