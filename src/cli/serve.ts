@@ -42,7 +42,9 @@ export const serve = defineCommand({
 /** All of it is synchronous, so that every handler is in place for the notices that follow `hello`. */
 function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
   if (hello.version !== VERSION) {
-    throw new Error(`The binary is version ${VERSION}, but the plugin is ${hello.version}. Run 'npm run build' in the plugin's folder.`);
+    throw new Error(
+      `The binary is version ${VERSION}, but the plugin is ${hello.version}. Run 'npm run build' in the plugin's folder.`,
+    );
   }
   const log = createLog(hello.log_file, hello.settings.log_level);
   editor.onError = (text) => log.error(text);

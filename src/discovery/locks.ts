@@ -55,7 +55,9 @@ export function readLocks(folder: string): LockEntry[] {
     if (codeOf(error) === "ENOENT") return [];
     throw error;
   }
-  return names.filter((name) => /^[1-9]\d*\.lock$/.test(name)).map((name) => readLock(folder, Number.parseInt(name, 10)));
+  return names
+    .filter((name) => /^[1-9]\d*\.lock$/.test(name))
+    .map((name) => readLock(folder, Number.parseInt(name, 10)));
 }
 
 /** Unlinks that one name: never a folder, never a link's target. Gives false if it was missing. */
@@ -65,6 +67,8 @@ export function removeLock(path: string): boolean {
     return true;
   } catch (error) {
     if (codeOf(error) === "ENOENT") return false;
-    throw new Error(`The lock file ${path} is there but could not be removed (${messageOf(error)}). Remove it by hand.`);
+    throw new Error(
+      `The lock file ${path} is there but could not be removed (${messageOf(error)}). Remove it by hand.`,
+    );
   }
 }

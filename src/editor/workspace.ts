@@ -34,8 +34,11 @@ export class Workspace {
     const globs = (list: string[]): Bun.Glob[] => list.map((glob) => new Bun.Glob(glob));
     const { exclude } = this.settings;
     const byName = globs(exclude.filter((glob) => !glob.includes("/")));
-    const anchored = (glob: string): string => (/^(\/|~\/)/.test(glob) ? this.absolute(glob) : `**/${glob.replace(/^\.\//, "")}`);
-    const byPath = globs(exclude.filter((glob) => glob.includes("/")).map((glob) => anchored(glob.replace(/\/$/, "/**"))));
+    const anchored = (glob: string): string =>
+      /^(\/|~\/)/.test(glob) ? this.absolute(glob) : `**/${glob.replace(/^\.\//, "")}`;
+    const byPath = globs(
+      exclude.filter((glob) => glob.includes("/")).map((glob) => anchored(glob.replace(/\/$/, "/**"))),
+    );
     return (path) => {
       const name = basename(path);
       return byName.some((glob) => glob.match(name)) || byPath.some((glob) => glob.match(path));

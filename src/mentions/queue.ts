@@ -64,7 +64,10 @@ export function step(state: State, event: Event): Outcome {
       return { state: state.running ? { ...state, peers: [...peers, peer] } : state, effects: [] };
     }
     case "ready":
-      return flush({ ...state, peers: peers.map((peer) => (peer.id === event.peer ? { ...peer, ready: true } : peer)) });
+      return flush({
+        ...state,
+        peers: peers.map((peer) => (peer.id === event.peer ? { ...peer, ready: true } : peer)),
+      });
     case "close":
       return { state: { ...state, peers: peers.filter((peer) => peer.id !== event.peer) }, effects: [] };
     case "refused":
@@ -85,14 +88,21 @@ export function nextDeadline({ entries }: State): number | undefined {
 
 /** Each entry goes to the newest ready connection of its target. */
 function flush(state: State): Outcome {
-  const receivers = Map.groupBy(state.entries, (entry) => state.peers.findLast((peer) => peer.ready && isFor(entry, peer)));
-  const effects = [...receivers].flatMap(([peer, entries]): Effect[] => (peer ? [{ type: "write", peer: peer.id, entries }] : []));
+  const receivers = Map.groupBy(state.entries, (entry) =>
+    state.peers.findLast((peer) => peer.ready && isFor(entry, peer)),
+  );
+  const effects = [...receivers].flatMap(([peer, entries]): Effect[] =>
+    peer ? [{ type: "write", peer: peer.id, entries }] : [],
+  );
   return { state: { ...state, entries: receivers.get(undefined) ?? [] }, effects };
 }
 
 function expire(state: State, now: number): Outcome {
   const due = state.entries.filter((entry) => entry.deadline <= now);
-  const causes = Map.groupBy(due, (entry): Failure => (state.peers.some((peer) => isFor(entry, peer)) ? "not ready" : "not connected"));
+  const causes = Map.groupBy(
+    due,
+    (entry): Failure => (state.peers.some((peer) => isFor(entry, peer)) ? "not ready" : "not connected"),
+  );
   return {
     state: { ...state, entries: state.entries.filter((entry) => entry.deadline > now) },
     effects: [...causes].map(([why, entries]) => ({ type: "fail", why, entries })),

@@ -40,7 +40,12 @@ export interface IdeContext {
 }
 
 /** The IDE protocol's connections. Each that has `joined` has `closed` later, and is `ready` at most once between. */
-export class Clients extends EventEmitter<{ joined: [Client]; identified: [Client]; ready: [Client]; closed: [Client] }> {
+export class Clients extends EventEmitter<{
+  joined: [Client];
+  identified: [Client];
+  ready: [Client];
+  closed: [Client];
+}> {
   readonly tools: Tool<IdeContext>[] = [];
   #lastId = 0;
 
@@ -53,7 +58,13 @@ export class Clients extends EventEmitter<{ joined: [Client]; identified: [Clien
       const isProbe = request.headers.has(PROBE_HEADER);
       const mcp = await import("./mcp");
       return (socket) => {
-        if (isProbe) void mcp.toolServer(() => [], () => undefined).connect(mcp.socketTransport(socket, () => {}));
+        if (isProbe)
+          void mcp
+            .toolServer(
+              () => [],
+              () => undefined,
+            )
+            .connect(mcp.socketTransport(socket, () => {}));
         else this.#accept(socket, mcp);
       };
     };
@@ -61,7 +72,10 @@ export class Clients extends EventEmitter<{ joined: [Client]; identified: [Clien
 
   #accept(socket: Socket, mcp: typeof import("./mcp")): void {
     const client = new Client(++this.#lastId, socket);
-    const server = mcp.toolServer(() => this.tools, (signal) => ({ client, signal }));
+    const server = mcp.toolServer(
+      () => this.tools,
+      (signal) => ({ client, signal }),
+    );
     const timers: Timer[] = [];
     let phase: "new" | "joined" | "ready" | "closed" = "new";
 

@@ -17,8 +17,14 @@ import { parseJson } from "./json";
 import type { Socket } from "./socket";
 
 /** An MCP server that offers `tools()`. A tool's failure is its answer, and the connection goes on. */
-export function toolServer<Context>(tools: () => readonly Tool<Context>[], context: (signal: AbortSignal) => Context): Server {
-  const server = new Server({ name: "claudecode-nvim", version: VERSION }, { capabilities: { tools: { listChanged: true } } });
+export function toolServer<Context>(
+  tools: () => readonly Tool<Context>[],
+  context: (signal: AbortSignal) => Context,
+): Server {
+  const server = new Server(
+    { name: "claudecode-nvim", version: VERSION },
+    { capabilities: { tools: { listChanged: true } } },
+  );
   server.setRequestHandler(ListToolsRequestSchema, () => ({
     tools: tools().map(({ name, description, inputSchema }) => ({ name, description, inputSchema: inputSchema() })),
   }));

@@ -71,5 +71,7 @@ export function isInside(folder: string, path: string): boolean {
 
 /** A path as a person wants to read it: relative where it is inside `folder`. */
 export function shortPath(folder: string, path: string): string {
-  return isAbsolute(path) && path !== folder && isInside(folder, path) ? path.slice(folder.length).replace(/^[\\/]/, "") : path;
+  return isAbsolute(path) && path !== folder && isInside(folder, path)
+    ? path.slice(folder.length).replace(/^[\\/]/, "")
+    : path;
 }

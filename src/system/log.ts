@@ -2,7 +2,7 @@ import { appendFileSync, renameSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { format } from "node:util";
 import { type ConsolaInstance, createConsola, LogLevels } from "consola/core";
-import { makePrivateFolder, MIB } from "./files";
+import { MIB, makePrivateFolder } from "./files";
 
 export type Log = ConsolaInstance;
 export type LogLevel = "trace" | "debug" | "info" | "warn" | "error";

@@ -35,7 +35,9 @@ export function diagnosticsTool(editor: Editor, workspace: Workspace, onBaseline
     async run({ uri }) {
       if (!uri) {
         const files = await editor.call(lua.diagnostics, { path: undefined });
-        return json(files.map(({ path, diagnostics }) => ({ uri: rawUri(spellings.get(realPath(path)) ?? path), diagnostics })));
+        return json(
+          files.map(({ path, diagnostics }) => ({ uri: rawUri(spellings.get(realPath(path)) ?? path), diagnostics })),
+        );
       }
       const path = workspace.absolute(pathOf(uri));
       if (spellings.size >= MAX_SPELLINGS) spellings.clear();

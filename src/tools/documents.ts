@@ -11,7 +11,11 @@ const languageOf = (filetype: string): string => filetype || "plaintext";
 const notOpen = (path: string): string[] => json({ success: false, message: `Document not open: ${path}` });
 
 /** The IDE tools about open files. `selectionIn` gives the last selection, if it is in that file. */
-export function documentTools(editor: Editor, workspace: Workspace, selectionIn: (path: string) => object | undefined): Tool[] {
+export function documentTools(
+  editor: Editor,
+  workspace: Workspace,
+  selectionIn: (path: string) => object | undefined,
+): Tool[] {
   return [
     defineTool({
       name: "openFile",
@@ -48,17 +52,19 @@ export function documentTools(editor: Editor, workspace: Workspace, selectionIn:
       description: "List the files that are open in the editor",
       input: z.object({}),
       async run() {
-        const tabs = (await editor.call(lua.listDocuments, undefined)).map(({ path, filetype, lines, active, modified }) => ({
-          uri: rawUri(path),
-          fileName: path,
-          label: basename(path),
-          languageId: languageOf(filetype),
-          lineCount: lines,
-          isActive: active,
-          isDirty: modified,
-          isUntitled: false,
-          selection: active ? selectionIn(path) : undefined,
-        }));
+        const tabs = (await editor.call(lua.listDocuments, undefined)).map(
+          ({ path, filetype, lines, active, modified }) => ({
+            uri: rawUri(path),
+            fileName: path,
+            label: basename(path),
+            languageId: languageOf(filetype),
+            lineCount: lines,
+            isActive: active,
+            isDirty: modified,
+            isUntitled: false,
+            selection: active ? selectionIn(path) : undefined,
+          }),
+        );
         return json({ tabs });
       },
     }),
@@ -77,7 +83,9 @@ export function documentTools(editor: Editor, workspace: Workspace, selectionIn:
       input: File,
       async run({ filePath }) {
         const isDirty = await editor.call(lua.isModified, { path: workspace.absolute(filePath) });
-        return isDirty === undefined ? notOpen(filePath) : json({ success: true, filePath, isDirty, isUntitled: false });
+        return isDirty === undefined
+          ? notOpen(filePath)
+          : json({ success: true, filePath, isDirty, isUntitled: false });
       },
     }),
     defineTool({

@@ -12,7 +12,8 @@ async function review(box: Sandbox, layout: string, before: string, after: strin
   const editor = await Editor.start(box, { diff_opts: { layout } });
   const reply = (await Client.connect(box, editor.lock)).openDiff(box.write(name, before), after);
   await editor.enterProposal();
-  const winbar = () => editor.lua<string>("return vim.api.nvim_eval_statusline(vim.wo.winbar, { use_winbar = true }).str");
+  const winbar = () =>
+    editor.lua<string>("return vim.api.nvim_eval_statusline(vim.wo.winbar, { use_winbar = true }).str");
   return { editor, reply, winbar, row: () => editor.lua<number>("return vim.fn.line('.')") };
 }
 

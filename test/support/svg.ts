@@ -32,10 +32,15 @@ export function toSvg(capture: string, columns: number, { fg = "#e0e2ea", bg = "
       const [ink, paper] = style.reverse ? colours.reverse() : colours;
       const at = (cells: number) => (cells * CELL_WIDTH).toFixed(1);
       const width = Bun.stringWidth(text);
-      if (paper !== bg) shapes.push(`<rect x="${at(x)}" y="${y * CELL_HEIGHT}" width="${at(width + 0.05)}" height="${CELL_HEIGHT}" fill="${paper}"/>`);
+      if (paper !== bg)
+        shapes.push(
+          `<rect x="${at(x)}" y="${y * CELL_HEIGHT}" width="${at(width + 0.05)}" height="${CELL_HEIGHT}" fill="${paper}"/>`,
+        );
       for (const { 0: word, index } of text.matchAll(/\S+/g)) {
         const left = at(x + Bun.stringWidth(text.slice(0, index)));
-        shapes.push(`<text x="${left}" y="${y * CELL_HEIGHT + 14}" fill="${ink}"${style.bold ? ' font-weight="bold"' : ""}>${Bun.escapeHTML(word)}</text>`);
+        shapes.push(
+          `<text x="${left}" y="${y * CELL_HEIGHT + 14}" fill="${ink}"${style.bold ? ' font-weight="bold"' : ""}>${Bun.escapeHTML(word)}</text>`,
+        );
       }
       x += width;
     }

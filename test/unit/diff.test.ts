@@ -36,10 +36,16 @@ describe("hunks", () => {
 });
 
 describe("merge", () => {
-  const edits = fc.array(fc.constantFrom("keep", "keep", "keep", "keep", "drop", "change", "insert"), { minLength: 12, maxLength: 12 });
+  const edits = fc.array(fc.constantFrom("keep", "keep", "keep", "keep", "drop", "change", "insert"), {
+    minLength: 12,
+    maxLength: 12,
+  });
   const base = Array.from({ length: 12 }, (_, index) => `base ${index}`);
   const edited = (side: string, kinds: string[]) =>
-    base.flatMap((line, index) => ({ keep: [line], drop: [], change: [`${side} ${index}`], insert: [`${side} ${index}`, line] })[kinds[index]!]!);
+    base.flatMap(
+      (line, index) =>
+        ({ keep: [line], drop: [], change: [`${side} ${index}`], insert: [`${side} ${index}`, line] })[kinds[index]!]!,
+    );
 
   test("keeps every line that either side added, in order; a clean one drops what either dropped", () => {
     let clean = 0;
@@ -61,7 +67,11 @@ describe("merge", () => {
 
   test("with one side unchanged, or both alike, gives the other", () => {
     const property = fc.property(lines, lines, (before, after) => {
-      for (const [ours, theirs] of [[before, after], [after, before], [after, after]]) {
+      for (const [ours, theirs] of [
+        [before, after],
+        [after, before],
+        [after, after],
+      ]) {
         expect(resolve(merge(before, ours!, theirs!), withMarkers)).toEqual(after);
       }
     });

@@ -3,7 +3,12 @@ import { type Effect, type Event, MAX_OPEN, type State, step } from "../../src/r
 
 // Reviews 1 and 2 are one client's under one name; 3 is another client's under that name too.
 const OWNER: Record<number, number> = { 1: 1, 2: 1, 3: 2 };
-const propose = (id: number): Event => ({ type: "propose", id, client: OWNER[id] ?? 1, tabName: id > 3 ? `${id}` : "a" });
+const propose = (id: number): Event => ({
+  type: "propose",
+  id,
+  client: OWNER[id] ?? 1,
+  tabName: id > 3 ? `${id}` : "a",
+});
 const EVENTS: Event[] = [
   ...[1, 2, 3].flatMap((id): Event[] => [
     propose(id),
@@ -45,7 +50,7 @@ test("in every order of events, each review is answered exactly once, and only b
       seen.add(JSON.stringify(next));
     }
   }
-  expect(seen.size).toBeGreaterThan(4 ** 3) // each review alone has four phases;
+  expect(seen.size).toBeGreaterThan(4 ** 3); // each review alone has four phases;
 });
 
 test("an accept that crosses a withdrawal is reported as unwritten", () => {

@@ -44,7 +44,11 @@ function M.go_to(review, hunk)
     local shift = before and before.old_start + before.old_count - before.start - before.count or 0
     vim.api.nvim_win_call(review.old_win, function()
       local topline = math.max(math.min(view.topline + shift, hunk.old_start + 1), 1)
-      vim.fn.winrestview({ lnum = hunk.old_start + 1, topline = topline, topfill = topline == 1 and vim.fn.diff_filler(1) or 0 })
+      vim.fn.winrestview({
+        lnum = hunk.old_start + 1,
+        topline = topline,
+        topfill = topline == 1 and vim.fn.diff_filler(1) or 0,
+      })
     end)
   end
   winbar.update(review)

@@ -17,13 +17,18 @@ local NAMESPACE = vim.api.nvim_create_namespace("claudecode.review.range")
 ---@param action fun(hunks: claudecode.Hunk[])
 local function with_range(review, first, last, action)
   local buf = vim.api.nvim_get_current_buf()
-  local range = vim.api.nvim_buf_set_extmark(buf, NAMESPACE, first - 1, 0, { end_row = last - 1, right_gravity = false })
+  local range =
+    vim.api.nvim_buf_set_extmark(buf, NAMESPACE, first - 1, 0, { end_row = last - 1, right_gravity = false })
   sync.with_hunks(review, function()
     local mark = vim.api.nvim_buf_get_extmark_by_id(buf, NAMESPACE, range, { details = true })
     vim.api.nvim_buf_del_extmark(buf, NAMESPACE, range)
     local spans = vim.tbl_map(function(hunk)
       local is_old = buf == review.old_buf
-      return { start = is_old and hunk.old_start or hunk.start, count = is_old and hunk.old_count or hunk.count, hunk = hunk }
+      return {
+        start = is_old and hunk.old_start or hunk.start,
+        count = is_old and hunk.old_count or hunk.count,
+        hunk = hunk,
+      }
     end, review.hunks)
     local found = vim.tbl_map(function(span)
       return span.hunk

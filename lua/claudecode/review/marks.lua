@@ -37,7 +37,8 @@ local function draw_unified(review, hunk, win)
     local skipped = state.skipped[key] or 0
     local rest = { old_start = hunk.old_start + skipped, old_count = hunk.old_count - skipped, start = 0, count = 0 }
     local lines = registry.removed_lines(review, rest, vim.api.nvim_win_get_height(win))
-    local rows, more = removed.rows({ lines = lines, skipped = skipped, total = hunk.old_count, words = hunk.old_words }, win, HINT)
+    local rows, more =
+      removed.rows({ lines = lines, skipped = skipped, total = hunk.old_count, words = hunk.old_words }, win, HINT)
     removed.place(buf, NAMESPACE, hunk.start, rows)
     state.rows[key], state.more[key] = #rows, more
   end

@@ -6,7 +6,9 @@ local M = { commands = {} }
 
 ---@return claudecode.Provider
 local function provider()
-  return require(config.get().terminal.provider == "none" and "claudecode.terminal.none" or "claudecode.terminal.native")
+  return require(
+    config.get().terminal.provider == "none" and "claudecode.terminal.none" or "claudecode.terminal.native"
+  )
 end
 
 ---@return integer?

@@ -37,7 +37,11 @@ function M.split(line)
   end
   words[#words + 1] = word
   if quote or #words == 0 then
-    return nil, ("The command `%s` %s. Mend terminal_cmd or the arguments."):format(line, quote and "has an open quote" or "is empty")
+    return nil,
+      ("The command `%s` %s. Mend terminal_cmd or the arguments."):format(
+        line,
+        quote and "has an open quote" or "is empty"
+      )
   end
   return words
 end

@@ -17,7 +17,9 @@ export const openFile = call<{
 }>("documents.open")(z.object({ filetype: z.string(), lines: z.int() }));
 
 export const listDocuments = call<undefined>("documents.list")(
-  z.array(z.object({ path: z.string(), filetype: z.string(), lines: z.int(), active: z.boolean(), modified: z.boolean() })),
+  z.array(
+    z.object({ path: z.string(), filetype: z.string(), lines: z.int(), active: z.boolean(), modified: z.boolean() }),
+  ),
 );
 
 export const isModified = call<{ path: string }>("documents.is_modified")(z.boolean().optional());
