@@ -5,10 +5,10 @@ local M = {}
 ---@field name string
 ---@field desc string
 ---@field run [string, string] A module below `claudecode.`, and a function in its table `commands`.
----@field nargs? string
+---@field args? string As the help writes them: `{required}`, `[optional]`.
 ---@field range? boolean
 ---@field bang? boolean
----@field complete? string|string[] One of Vim's kinds, or the words to offer.
+---@field complete? string|string[] A function of the same module, or the words to offer.
 ---@field plug? string[] The modes in which `<Plug>(<name>)` runs it.
 
 -- stylua: ignore
@@ -19,20 +19,26 @@ M.list = {
   { name = "ClaudeCodeStatus", run = { "server", "status" }, desc = "Report on the server" },
   { name = "ClaudeCodeLog", run = { "server", "log" }, desc = "Open the log" },
 
-  { name = "ClaudeCode", run = { "terminal", "toggle" }, nargs = "*", plug = { "n", "t" }, desc = "Show or hide Claude's terminal" },
+  { name = "ClaudeCode", run = { "terminal", "toggle" }, args = "[args]", plug = { "n", "t" }, desc = "Show or hide Claude's terminal" },
+  { name = "ClaudeCodeFocus", run = { "terminal", "focus" }, args = "[args]", plug = { "n", "t" }, desc = "Focus the terminal, or hide it if it has the focus" },
+  { name = "ClaudeCodeOpen", run = { "terminal", "open" }, args = "[args]", plug = { "n" }, desc = "Open and focus the terminal" },
+  { name = "ClaudeCodeClose", run = { "terminal", "close" }, plug = { "n", "t" }, desc = "Close the terminal's window; Claude goes on" },
+  { name = "ClaudeCodeSelectModel", run = { "terminal", "select_model" }, args = "[args]", plug = { "n" }, desc = "Pick a model, and start Claude with it" },
+  { name = "ClaudeCodeSendText", run = { "terminal", "send_text" }, args = "{text}", bang = true, desc = "Type text into the terminal, and submit it unless there is a !" },
 
-  { name = "ClaudeCodeAdd", run = { "context.send", "add" }, nargs = "+", complete = "file", desc = "Mention a file or folder" },
+  { name = "ClaudeCodeAdd", run = { "context.send", "add" }, args = "{path} [first] [last]", complete = "complete", desc = "Mention a file or folder" },
   { name = "ClaudeCodeSend", run = { "context.send", "send" }, range = true, plug = { "n", "x" }, desc = "Mention the range or selection" },
+  { name = "ClaudeCodeTreeAdd", run = { "context.send", "tree_add" }, range = true, plug = { "n", "x" }, desc = "Mention the explorer's entry, marks or selection" },
 
   { name = "ClaudeCodeDiffAccept", run = { "diff", "accept" }, plug = { "n" }, desc = "Accept the proposal" },
-  { name = "ClaudeCodeDiffDeny", run = { "diff", "deny" }, nargs = "*", plug = { "n" }, desc = "Reject the proposal" },
+  { name = "ClaudeCodeDiffDeny", run = { "diff", "deny" }, args = "[reason]", plug = { "n" }, desc = "Reject the proposal" },
   { name = "ClaudeCodeCloseAllDiffs", run = { "diff", "close_all" }, desc = "Reject all proposals, and recover unwritten text" },
   { name = "ClaudeCodeDiffRecover", run = { "diff", "recover" }, desc = "Show the last edited proposal that you threw away" },
 
   { name = "ClaudeCodeHunkNext", run = { "hunks", "next" }, plug = { "n" }, desc = "Go to the next hunk" },
   { name = "ClaudeCodeHunkPrev", run = { "hunks", "previous" }, plug = { "n" }, desc = "Go to the previous hunk" },
   { name = "ClaudeCodeHunkAccept", run = { "hunks", "accept" }, range = true, plug = { "n", "x" }, desc = "Keep the hunk, and move on" },
-  { name = "ClaudeCodeHunkReject", run = { "hunks", "reject" }, range = true, nargs = "*", plug = { "n", "x" }, desc = "Put the hunk's old lines back" },
+  { name = "ClaudeCodeHunkReject", run = { "hunks", "reject" }, range = true, args = "[reason]", plug = { "n", "x" }, desc = "Put the hunk's old lines back" },
   { name = "ClaudeCodeHunkPreview", run = { "hunks", "preview" }, plug = { "n" }, desc = "Show the hunk's old lines" },
 }
 
@@ -43,16 +49,19 @@ local function create(command)
     require("claudecode." .. command.run[1]).commands[command.run[2]](call)
   end, {
     desc = command.desc,
-    nargs = command.nargs,
+    nargs = command.args and (command.args:find("^{") and "+" or "*"),
     range = command.range,
     bang = command.bang,
     -- Where a command takes text, `|` and `"` are part of it.
-    bar = not command.nargs,
-    complete = type(words) == "table" and function(lead)
+    bar = not command.args,
+    complete = words and function(lead, line, position)
+      if type(words) == "string" then
+        return require("claudecode." .. command.run[1])[words](lead, line, position)
+      end
       return vim.tbl_filter(function(word)
         return vim.startswith(word, lead)
       end, words)
-    end or words,
+    end,
   })
   for _, mode in ipairs(command.plug or {}) do
     local keys = (mode == "x" and ":%s<CR>" or "<Cmd>%s<CR>"):format(command.name)

@@ -1,30 +1,98 @@
----The user's options, merged with the defaults.
+---The user's options, checked and merged with the defaults. A wrong one is reported, and its default used.
 local M = {}
 
----@type table?
+---@type claudecode.Config?
 local current
 
----@param given table
----@return table
-local function resolve(given)
-  local defaults = {}
-  for _, option in ipairs(require("claudecode.options")) do
-    local section, key = option.key:match("^(.-)%.(.*)$")
-    if section then
-      defaults[section] = defaults[section] or {}
-    end
-    (defaults[section] or defaults)[key or option.key] = option.default
+---@param into table
+---@param key string
+---@param value any
+local function put(into, key, value)
+  for section in key:gmatch("([^.]+)%.") do
+    into[section] = into[section] or {}
+    into = into[section]
   end
-  return vim.tbl_deep_extend("force", defaults, given)
+  into[key:match("[^.]+$")] = value
 end
 
----@param given? table
+---Collects the given values by their dotted keys.
+---@param given table
+---@param prefix string
+---@param known table<string, claudecode.Option|"section">
+---@param values table<string, any>
+local function collect(given, prefix, known, values)
+  local validate = require("claudecode.validate")
+  for name, value in pairs(given) do
+    local key = prefix .. tostring(name)
+    local option = known[key]
+    if not option then
+      require("claudecode.say").warn(validate.unknown(key, vim.tbl_keys(known)))
+    elseif option == "section" and type(value) == "table" then
+      collect(value, key .. ".", known, values)
+    elseif option ~= "section" and validate.accepts(option, value) then
+      values[key] = value
+    elseif value ~= vim.NIL then
+      local allowed = option == "section" and "a table" or validate.allowed(option --[[@as claudecode.Option]])
+      require("claudecode.say").error(validate.wrong(key, value, allowed))
+    end
+  end
+end
+
+---@param given table
+---@return claudecode.Config
+local function resolve(given)
+  local options, known, values, resolved = require("claudecode.options"), {}, {}, {}
+  for _, option in ipairs(options) do
+    known[option[1]] = option
+    for dot in option[1]:gmatch("()%.") do
+      known[option[1]:sub(1, dot - 1)] = "section"
+    end
+    if option.top_level then
+      known[option[1]:match("[^.]+$")] = option
+    end
+  end
+  collect(given, "", known, values)
+  for _, option in ipairs(options) do
+    local value = values[option[1]]
+    if value == nil and option.top_level then
+      value = values[option[1]:match("[^.]+$")]
+    end
+    if value == nil then
+      value = vim.deepcopy(option.default)
+    end
+    put(resolved, option[1], value)
+  end
+
+  local ports, diff = resolved.port_range, resolved.diff_opts
+  if ports.min > ports.max then
+    require("claudecode.say").error(
+      require("claudecode.validate").wrong("port_range", ports, "a min that is at most its max")
+    )
+    resolved.port_range = resolve({}).port_range
+  end
+  if diff.vertical_split ~= nil then
+    diff.layout = diff.vertical_split and "vertical" or "horizontal"
+  end
+  if diff.open_in_current_tab ~= nil then
+    diff.open_in_new_tab = not diff.open_in_current_tab
+  end
+  return resolved
+end
+
+---@param given? claudecode.Options
 function M.set(given)
+  if given ~= nil and type(given) ~= "table" then
+    require("claudecode.say").error(
+      "setup() takes a table of options, not %s. The defaults are used.",
+      vim.inspect(given)
+    )
+    given = nil
+  end
   current = resolve(given or {})
 end
 
 ---The defaults, until `setup()` has run.
----@return table
+---@return claudecode.Config
 function M.get()
   current = current or resolve({})
   return current

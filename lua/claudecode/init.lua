@@ -24,7 +24,7 @@ end
 ---@class claudecode.State
 ---@field port integer? The first read waits for a server that is starting.
 ---@field auth_token string?
----@field config table
+---@field config claudecode.Config
 M.state = setmetatable({}, {
   __index = function(_, key)
     if key == "config" then
@@ -35,7 +35,7 @@ M.state = setmetatable({}, {
   end,
 })
 
----@param options? table
+---@param options? claudecode.Options
 ---@return claudecode
 function M.setup(options)
   if not require("claudecode.supported")() then
@@ -95,6 +95,12 @@ end
 function M.send_at_mention(path, first, last, context)
   start_if_due()
   return require("claudecode.context.mentions").send(path, first, last, context)
+end
+
+---Asks which model to use, and starts Claude with it.
+---@param args? string More arguments for the CLI.
+function M.open_with_model(args)
+  require("claudecode.terminal").open_with_model(args)
 end
 
 ---@return { version: string, major: integer, minor: integer, patch: integer, prerelease: string? }

@@ -1,48 +1,69 @@
----Every option, declared once.
+---Every option, declared once. Validation, types.lua and the help all come from this list.
 
 ---@class claudecode.Option
----@field key string Dotted where it is nested.
----@field type string In LuaCATS notation.
----@field default any
----@field doc string
+---@field [1] string The key, dotted where it is nested.
+---@field [2] string The type, in LuaCATS notation.
+---@field [3] string What it does.
+---@field default? any
+---@field range? [number, number] For a number: the lowest and highest values.
+---@field top_level? boolean Also accepted outside its section.
 
----@param key string
----@param type string
----@param default any
----@param doc string
----@return claudecode.Option
-local function option(key, type, default, doc)
-  return { key = key, type = type, default = default, doc = doc }
-end
+local TIME, PORT, SHARE = { 0, 2 ^ 31 - 1 }, { 1, 65535 }, { 0.01, 0.99 }
+local NO_EFFECT = "Accepted for older configs, with no effect."
 
+-- stylua: ignore
+---@type claudecode.Option[]
 return {
-  option("port_range.min", "integer", 10000, "The lowest port to listen on."),
-  option("port_range.max", "integer", 65535, "The highest port to listen on."),
-  option("auto_start", "boolean", true, "Start the server in setup()."),
-  option("terminal_cmd", "string", "claude", "The CLI's command, split like a shell line and run without a shell."),
-  option("env", "table<string, string>", {}, "More environment variables for the CLI."),
-  option("log_level", '"trace"|"debug"|"info"|"warn"|"error"', "info", "How much goes to the log."),
-  option("track_selection", "boolean", true, "Tell Claude the current file and selection."),
-  option("visual_demotion_delay_ms", "number", 50, "How long after Visual mode a selection becomes a cursor."),
-  option(
-    "exclude",
-    "string[]",
-    { ".env", ".env.*", "*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "id_rsa", "id_dsa", "id_ecdsa*", "id_ed25519*" },
-    "Globs of files whose text is never sent."
-  ),
-  option("focus_after_send", "boolean", false, "Move to Claude's terminal after a mention."),
-  option("mention_target", '"active"|"all"', "active", "Which sessions get a mention."),
-  option("connection_wait_delay", "number", 600, "Milliseconds after which a Claude that answers no ping is ready."),
-  option("connection_timeout", "number", 10000, "Milliseconds for which a mention waits for a Claude."),
-  option("diff_opts.layout", '"vertical"|"horizontal"|"unified"', "vertical", "How a review is shown."),
-  option("diff_opts.open_in_new_tab", "boolean", false, "Give each review its own tab."),
-  option("diff_opts.keep_terminal_focus", "boolean", false, "Stay in Claude's terminal when a review opens."),
-  option("diff_opts.hide_terminal_in_new_tab", "boolean", false, "Leave the terminal out of a review's tab."),
-  option("diff_opts.auto_resize_terminal", "boolean", true, "Set the terminal's width while a review is open."),
-  option("terminal.provider", '"auto"|"native"|"none"', "auto", "What runs the CLI."),
-  option("terminal.split_side", '"left"|"right"', "right", "Where the terminal opens."),
-  option("terminal.split_width_percentage", "number", 0.30, "The terminal's share of the width."),
-  option("terminal.diff_split_width_percentage", "number", nil, "Its share while a review is open."),
-  option("terminal.auto_close", "boolean", true, "Close the terminal when Claude exits without an error."),
-  option("terminal.auto_insert", "boolean", true, "Enter Terminal mode when the terminal gets the focus."),
+  { "auto_start", "boolean", "Start the server in setup().", default = true },
+  { "port_range.min", "integer", "The lowest port to listen on.", default = 10000, range = PORT },
+  { "port_range.max", "integer", "The highest port to listen on.", default = 65535, range = PORT },
+  { "log_level", '"trace"|"debug"|"info"|"warn"|"error"', "How much goes to the log.", default = "info" },
+  { "terminal_cmd", "string", "The CLI's command. It is split like a shell line, with `~` expanded, and run without a shell.", default = "claude" },
+  { "env", "table<string, string|number>", "More environment variables for the CLI.", default = {} },
+  { "models", "{ name: string, value: string }[]", "What :ClaudeCodeSelectModel offers.", default = {
+    { name = "Opus", value = "opus" },
+    { name = "Opus, 1M context", value = "opus[1m]" },
+    { name = "Sonnet", value = "sonnet" },
+    { name = "Sonnet, 1M context", value = "sonnet[1m]" },
+    { name = "Haiku", value = "haiku" },
+    { name = "Your account's default", value = "default" },
+  } },
+
+  { "track_selection", "boolean", "Tell Claude the current file and selection as they change.", default = true },
+  { "visual_demotion_delay_ms", "number", "How long after Visual mode ends a selection becomes a cursor, unless you went to Claude.", default = 50, range = TIME },
+  { "exclude", "string[]", "Globs of files whose text is never sent. One without a slash matches the file's name; one with it, the end of its path. Your list replaces the default.", default = {
+    ".env", ".env.*", "*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk",
+  } },
+  { "focus_after_send", "boolean", "Move to Claude's terminal after a mention.", default = false },
+  { "mention_target", '"active"|"all"', "Which sessions get a mention.", default = "active" },
+  { "connection_wait_delay", "number", "Milliseconds after its handshake at which a Claude that has answered no ping counts as ready.", default = 600, range = TIME },
+  { "connection_timeout", "number", "Milliseconds, on top of connection_wait_delay, for which a mention waits for a Claude.", default = 10000, range = TIME },
+
+  { "diff_opts.layout", '"vertical"|"horizontal"|"unified"', "How a proposal is shown.", default = "vertical" },
+  { "diff_opts.open_in_new_tab", "boolean", "Give each review a tab of its own.", default = false },
+  { "diff_opts.keep_terminal_focus", "boolean", "Put the cursor in Claude's terminal, not in the proposal, when a review opens.", default = false },
+  { "diff_opts.hide_terminal_in_new_tab", "boolean", "Leave Claude's terminal out of a review's tab.", default = false },
+  { "diff_opts.auto_resize_terminal", "boolean", "Give the terminal diff_split_width_percentage while a review is open.", default = true },
+  { "diff_opts.on_new_file_reject", '"keep_empty"|"close_window"', "With either value, rejecting a new file leaves your windows as they were before the review.", default = "keep_empty" },
+  { "diff_opts.vertical_split", "boolean", 'An older spelling that overrides layout: true is "vertical", false "horizontal".' },
+  { "diff_opts.open_in_current_tab", "boolean", "An older spelling that overrides open_in_new_tab, with the opposite meaning." },
+
+  { "terminal.provider", '"auto"|"snacks"|"native"|"tmux"|"external"|"none"|table', 'What runs the CLI. "auto" is snacks where that is installed, else native.', default = "auto" },
+  { "terminal.split_side", '"right"|"left"|"top"|"bottom"|"float"', "Where the terminal opens.", default = "right" },
+  { "terminal.split_width_percentage", "number", "The terminal's share of the width; at the top or bottom, of the height.", default = 0.30, range = SHARE },
+  { "terminal.diff_split_width_percentage", "number", "The terminal's share of the width while a review is open.", range = SHARE },
+  { "terminal.auto_close", "boolean", "Close the terminal when Claude exits without an error.", default = true },
+  { "terminal.auto_insert", "boolean", "Enter Terminal mode when the terminal gets the focus.", default = true },
+  { "terminal.show_native_term_exit_tip", "boolean", "Say once how to leave Terminal mode.", default = true },
+  { "terminal.snacks_win_opts", "table", "Window options for the snacks provider.", default = {} },
+  { "terminal.fix_streamed_paste", 'boolean|"auto"', 'Join a long paste that Neovim splits. "auto" does so before Neovim 0.12.2.', default = "auto" },
+  { "terminal.cwd_provider", "fun(context: { file: string?, file_dir: string?, cwd: string }): string?", "Gives the folder in which Claude starts. It comes before cwd and git_repo_cwd.", top_level = true },
+  { "terminal.cwd", "string", "The folder in which Claude starts. It comes before git_repo_cwd.", top_level = true },
+  { "terminal.git_repo_cwd", "boolean", "Start Claude at the root of the current file's git repository.", top_level = true },
+  { "terminal.provider_opts.external_terminal_cmd", "string|fun(cmd: string, env: table): (string|string[])", "For the external provider: a command with one %s (Claude's command) or two (the folder, then the command), or a function that gives one." },
+
+  { "queue_timeout", "any", NO_EFFECT },
+  { "disable_broadcast_debouncing", "any", NO_EFFECT },
+  { "diff_opts.auto_close_on_accept", "any", NO_EFFECT },
+  { "diff_opts.show_diff_stats", "any", NO_EFFECT },
 }

@@ -44,7 +44,7 @@ end
 
 ---@param problem string
 local function give_up(problem)
-  local failed = assert(run)
+  local failed = assert(run, "the server is not running")
   failed.problem = problem
   M.stop(true)
   remove_lock(failed)
@@ -189,7 +189,7 @@ end
 
 ---@param address { port: integer, token: string }
 function M.calls.listening(address)
-  local current = assert(run)
+  local current = assert(run, "the server is not running")
   if current.address and current.address.port ~= address.port then
     remove_lock(current)
     say.warn("Port %d was taken while the server restarted. Run /ide in Claude to reconnect.", current.address.port)

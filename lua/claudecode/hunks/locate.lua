@@ -29,11 +29,10 @@ function M.at_or_before(hunks, row)
 end
 
 ---The hunks on these rows. Failing any, removed lines just below them count.
----@generic T: claudecode.Span
----@param hunks T[]
+---@param hunks claudecode.Span[]
 ---@param first integer
 ---@param last integer
----@return T[]
+---@return any[] hunks
 function M.within(hunks, first, last)
   local found, index = {}, math.max(M.at_or_before(hunks, first), 1)
   while hunks[index] and hunks[index].start < last do

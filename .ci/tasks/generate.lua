@@ -1,0 +1,97 @@
+-- Writes lua/claudecode/types.lua, and the generated parts of the help, from the options and commands.
+-- `npm run generate` runs it; with --check it only tells whether they are stale.
+vim.opt.rtp:prepend(".")
+local options, commands = require("claudecode.options"), require("claudecode.commands").list
+
+local function wrap(text, indent)
+  local lines = {}
+  for word in text:gmatch("%S+") do
+    if lines[1] and #lines[#lines] + #word < 78 then
+      lines[#lines] = lines[#lines] .. " " .. word
+    else
+      lines[#lines + 1] = indent .. word
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
+local function tagged(heading, tag)
+  local gap = 76 - #heading - #tag
+  return gap > 0 and ("%s%s*%s*"):format(heading, (" "):rep(gap), tag)
+    or ("%78s\n%s"):format("*" .. tag .. "*", heading)
+end
+
+-- What a user passes has every field optional; what the plugin reads has those with a default filled in.
+local function classes(root, partial)
+  local fields, order = {}, {}
+  local function add(class, line)
+    if not fields[class] then
+      fields[class], order[#order + 1] = {}, class
+    end
+    if not vim.list_contains(fields[class], line) then
+      table.insert(fields[class], line)
+    end
+  end
+  for _, option in ipairs(options) do
+    local class, name = root, option[1]:match("[^.]+$")
+    for section in option[1]:gmatch("([^.]+)%.") do
+      add(class, ("---@field %s%s %s.%s"):format(section, partial and "?" or "", class, section))
+      class = class .. "." .. section
+    end
+    local field = ("---@field %s%s %s"):format(name, (partial or option.default == nil) and "?" or "", option[2])
+    add(class, partial and field .. " # " .. option[3] or field)
+    if partial and option.top_level then
+      add(root, field)
+    end
+  end
+  return vim.iter(order):fold("", function(text, class)
+    return ("%s\n---@class %s\n%s\n"):format(text, class, table.concat(fields[class], "\n"))
+  end)
+end
+
+local parts = {}
+
+parts.options = vim.tbl_map(function(option)
+  local default = option.default == nil and "unset" or vim.inspect(option.default, { newline = " ", indent = "" })
+  local range = option.range and option.range[2] < 2 ^ 30 and (", %s to %s"):format(unpack(option.range)) or ""
+  local doc = option[3] .. (option.top_level and " Also accepted at the top level." or "")
+  return table.concat({
+    tagged(option[1], "claudecode-" .. option[1]),
+    wrap(("Type: %s%s. Default: %s"):format(option[2]:gsub("|", " | "), range, default), "    "),
+    wrap(doc, "    "),
+  }, "\n")
+end, options)
+
+parts.commands = vim.tbl_map(function(command)
+  local usage = (":%s%s%s"):format(command.range and "[range]" or "", command.name, command.bang and "[!]" or "")
+  local plug = command.plug and (" Mapping: <Plug>(%s)"):format(command.name) or ""
+  return tagged(vim.trim(usage .. " " .. (command.args or "")), ":" .. command.name)
+    .. "\n"
+    .. wrap(command.desc .. "." .. plug, "    ")
+end, commands)
+
+local function read(path)
+  return vim.uv.fs_stat(path) and table.concat(vim.fn.readfile(path), "\n") .. "\n" or ""
+end
+
+local help = read("doc/claudecode.txt")
+for name, entries in pairs(parts) do
+  help = help:gsub("(%*claudecode%-" .. name .. "%-list%*\n).-(\n====)", function(before, after)
+    return before .. table.concat(entries, "\n\n") .. "\n" .. after
+  end)
+end
+
+local files = {
+  ["doc/claudecode.txt"] = help,
+  ["lua/claudecode/types.lua"] = "---@meta\n-- Made from options.lua by `npm run generate`.\n"
+    .. classes("claudecode.Options", true)
+    .. classes("claudecode.Config", false),
+}
+for path, text in pairs(files) do
+  if read(path) ~= text and arg[1] == "--check" then
+    io.write(path .. " is stale: run `npm run generate`.\n")
+    os.exit(1)
+  elseif read(path) ~= text then
+    vim.fn.writefile(vim.split(text:sub(1, -2), "\n"), path)
+  end
+end

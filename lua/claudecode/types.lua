@@ -1,0 +1,111 @@
+---@meta
+-- Made from options.lua by `npm run generate`.
+
+---@class claudecode.Options
+---@field auto_start? boolean # Start the server in setup().
+---@field port_range? claudecode.Options.port_range
+---@field log_level? "trace"|"debug"|"info"|"warn"|"error" # How much goes to the log.
+---@field terminal_cmd? string # The CLI's command. It is split like a shell line, with `~` expanded, and run without a shell.
+---@field env? table<string, string|number> # More environment variables for the CLI.
+---@field models? { name: string, value: string }[] # What :ClaudeCodeSelectModel offers.
+---@field track_selection? boolean # Tell Claude the current file and selection as they change.
+---@field visual_demotion_delay_ms? number # How long after Visual mode ends a selection becomes a cursor, unless you went to Claude.
+---@field exclude? string[] # Globs of files whose text is never sent. One without a slash matches the file's name; one with it, the end of its path. Your list replaces the default.
+---@field focus_after_send? boolean # Move to Claude's terminal after a mention.
+---@field mention_target? "active"|"all" # Which sessions get a mention.
+---@field connection_wait_delay? number # Milliseconds after its handshake at which a Claude that has answered no ping counts as ready.
+---@field connection_timeout? number # Milliseconds, on top of connection_wait_delay, for which a mention waits for a Claude.
+---@field diff_opts? claudecode.Options.diff_opts
+---@field terminal? claudecode.Options.terminal
+---@field cwd_provider? fun(context: { file: string?, file_dir: string?, cwd: string }): string?
+---@field cwd? string
+---@field git_repo_cwd? boolean
+---@field queue_timeout? any # Accepted for older configs, with no effect.
+---@field disable_broadcast_debouncing? any # Accepted for older configs, with no effect.
+
+---@class claudecode.Options.port_range
+---@field min? integer # The lowest port to listen on.
+---@field max? integer # The highest port to listen on.
+
+---@class claudecode.Options.diff_opts
+---@field layout? "vertical"|"horizontal"|"unified" # How a proposal is shown.
+---@field open_in_new_tab? boolean # Give each review a tab of its own.
+---@field keep_terminal_focus? boolean # Put the cursor in Claude's terminal, not in the proposal, when a review opens.
+---@field hide_terminal_in_new_tab? boolean # Leave Claude's terminal out of a review's tab.
+---@field auto_resize_terminal? boolean # Give the terminal diff_split_width_percentage while a review is open.
+---@field on_new_file_reject? "keep_empty"|"close_window" # With either value, rejecting a new file leaves your windows as they were before the review.
+---@field vertical_split? boolean # An older spelling that overrides layout: true is "vertical", false "horizontal".
+---@field open_in_current_tab? boolean # An older spelling that overrides open_in_new_tab, with the opposite meaning.
+---@field auto_close_on_accept? any # Accepted for older configs, with no effect.
+---@field show_diff_stats? any # Accepted for older configs, with no effect.
+
+---@class claudecode.Options.terminal
+---@field provider? "auto"|"snacks"|"native"|"tmux"|"external"|"none"|table # What runs the CLI. "auto" is snacks where that is installed, else native.
+---@field split_side? "right"|"left"|"top"|"bottom"|"float" # Where the terminal opens.
+---@field split_width_percentage? number # The terminal's share of the width; at the top or bottom, of the height.
+---@field diff_split_width_percentage? number # The terminal's share of the width while a review is open.
+---@field auto_close? boolean # Close the terminal when Claude exits without an error.
+---@field auto_insert? boolean # Enter Terminal mode when the terminal gets the focus.
+---@field show_native_term_exit_tip? boolean # Say once how to leave Terminal mode.
+---@field snacks_win_opts? table # Window options for the snacks provider.
+---@field fix_streamed_paste? boolean|"auto" # Join a long paste that Neovim splits. "auto" does so before Neovim 0.12.2.
+---@field cwd_provider? fun(context: { file: string?, file_dir: string?, cwd: string }): string? # Gives the folder in which Claude starts. It comes before cwd and git_repo_cwd.
+---@field cwd? string # The folder in which Claude starts. It comes before git_repo_cwd.
+---@field git_repo_cwd? boolean # Start Claude at the root of the current file's git repository.
+---@field provider_opts? claudecode.Options.terminal.provider_opts
+
+---@class claudecode.Options.terminal.provider_opts
+---@field external_terminal_cmd? string|fun(cmd: string, env: table): (string|string[]) # For the external provider: a command with one %s (Claude's command) or two (the folder, then the command), or a function that gives one.
+
+---@class claudecode.Config
+---@field auto_start boolean
+---@field port_range claudecode.Config.port_range
+---@field log_level "trace"|"debug"|"info"|"warn"|"error"
+---@field terminal_cmd string
+---@field env table<string, string|number>
+---@field models { name: string, value: string }[]
+---@field track_selection boolean
+---@field visual_demotion_delay_ms number
+---@field exclude string[]
+---@field focus_after_send boolean
+---@field mention_target "active"|"all"
+---@field connection_wait_delay number
+---@field connection_timeout number
+---@field diff_opts claudecode.Config.diff_opts
+---@field terminal claudecode.Config.terminal
+---@field queue_timeout? any
+---@field disable_broadcast_debouncing? any
+
+---@class claudecode.Config.port_range
+---@field min integer
+---@field max integer
+
+---@class claudecode.Config.diff_opts
+---@field layout "vertical"|"horizontal"|"unified"
+---@field open_in_new_tab boolean
+---@field keep_terminal_focus boolean
+---@field hide_terminal_in_new_tab boolean
+---@field auto_resize_terminal boolean
+---@field on_new_file_reject "keep_empty"|"close_window"
+---@field vertical_split? boolean
+---@field open_in_current_tab? boolean
+---@field auto_close_on_accept? any
+---@field show_diff_stats? any
+
+---@class claudecode.Config.terminal
+---@field provider "auto"|"snacks"|"native"|"tmux"|"external"|"none"|table
+---@field split_side "right"|"left"|"top"|"bottom"|"float"
+---@field split_width_percentage number
+---@field diff_split_width_percentage? number
+---@field auto_close boolean
+---@field auto_insert boolean
+---@field show_native_term_exit_tip boolean
+---@field snacks_win_opts table
+---@field fix_streamed_paste boolean|"auto"
+---@field cwd_provider? fun(context: { file: string?, file_dir: string?, cwd: string }): string?
+---@field cwd? string
+---@field git_repo_cwd? boolean
+---@field provider_opts claudecode.Config.terminal.provider_opts
+
+---@class claudecode.Config.terminal.provider_opts
+---@field external_terminal_cmd? string|fun(cmd: string, env: table): (string|string[])
