@@ -17,7 +17,8 @@ local STABLE_MS = 10000
 ---@field lock_dir string
 ---@field group integer
 ---@field crashes integer
----@field address? { port: integer, token: string }
+---@field address? { port: integer, token: string } Known before the lock file is written, in case it dies just then.
+---@field served? boolean It has been listening at some time.
 ---@field listening? boolean
 ---@field problem? string Why it ended.
 ---@field waited_for? boolean A caller is waiting, and reports a failure itself.
@@ -67,11 +68,11 @@ local function on_exit(owner, code, lasted_ms, last_words)
   end
   owner.listening = false
   owner.crashes = lasted_ms > STABLE_MS and 1 or owner.crashes + 1
-  local delay = owner.address and BACKOFF_MS[owner.crashes]
+  local delay = BACKOFF_MS[owner.crashes]
   if not delay then
-    local what = owner.address and "keeps dying" or "died at its start"
-    local text = "The claudecode-nvim binary %s (exit code %d%s). See :ClaudeCodeLog, then run :ClaudeCodeStart."
-    return give_up(text:format(what, code, last_words ~= "" and ": " .. last_words or ""))
+    local text =
+      "The claudecode-nvim binary keeps dying (exit code %d%s). See :ClaudeCodeLog, then run :ClaudeCodeStart."
+    return give_up(text:format(code, last_words ~= "" and ": " .. last_words or ""))
   end
   link.close(true)
   vim.defer_fn(spawn, delay)
@@ -184,17 +185,22 @@ end
 ---The port and token, without waiting. They stay known while a crashed binary starts again.
 ---@return { port: integer, token: string }?
 function M.address()
-  return run and run.address
+  return run and run.served and run.address or nil
 end
 
 ---@param address { port: integer, token: string }
-function M.calls.listening(address)
+function M.calls.bound(address)
   local current = assert(run, "the server is not running")
   if current.address and current.address.port ~= address.port then
     remove_lock(current)
     say.warn("Port %d was taken while the server restarted. Run /ide in Claude to reconnect.", current.address.port)
   end
-  current.address, current.listening = address, true
+  current.address = address
+end
+
+function M.calls.listening()
+  local current = assert(run, "the server is not running")
+  current.listening, current.served = true, true
 end
 
 ---@param params { message: string }

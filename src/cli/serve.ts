@@ -61,6 +61,7 @@ function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
     throw new Error(`No free port between ${min} and ${max}. Widen the port_range option, or free one of them.`);
   }
   const { port } = listener;
+  editor.tell(core.bound, { port, token });
   const lock = new OwnLock({ folder: hello.lock_dir, port, token, pid: hello.pid }, hello.folders, log, warn);
   undo.defer(() => lock.remove());
 
@@ -74,7 +75,7 @@ function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
     setLogLevel(log, settings.log_level);
   });
   startFeatures({ editor, workspace, listener, log, undo });
-  editor.tell(core.listening, { port, token });
+  editor.tell(core.listening, undefined);
   log.info("Version %s is listening on 127.0.0.1:%d for Neovim %d", VERSION, port, hello.pid);
   lock.sweep();
 }

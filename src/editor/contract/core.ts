@@ -31,6 +31,8 @@ export const configure = notice("configure", Settings);
 export const foldersChanged = notice("folders_changed", z.array(z.string()));
 export const stop = notice("stop", z.unknown());
 
-export const listening = order<{ port: number; token: string }>("core.listening");
+export const bound = order<{ port: number; token: string }>("core.bound");
+/** The lock file is written. */
+export const listening = order<undefined>("core.listening");
 export const failed = order<{ message: string }>("core.failed");
 export const notify = order<{ level: "info" | "warn" | "error"; text: string }>("core.notify");
