@@ -17,6 +17,7 @@ return {
   { "auto_start", "boolean", "Start the server in setup().", default = true },
   { "port_range.min", "integer", "The lowest port to listen on.", default = 10000, range = PORT },
   { "port_range.max", "integer", "The highest port to listen on.", default = 65535, range = PORT },
+  { "binary_path", "string", "A claudecode-nvim binary of your own, such as Nix's. Nothing is installed then." },
   { "log_level", '"trace"|"debug"|"info"|"warn"|"error"', "How much goes to the log.", default = "info" },
   { "terminal_cmd", "string", "The CLI's command. It is split like a shell line, with `~` expanded, and run without a shell.", default = "claude" },
   { "env", "table<string, string|number>", "More environment variables for the CLI.", default = {} },

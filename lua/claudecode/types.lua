@@ -4,6 +4,7 @@
 ---@class claudecode.Options
 ---@field auto_start? boolean # Start the server in setup().
 ---@field port_range? claudecode.Options.port_range
+---@field binary_path? string # A claudecode-nvim binary of your own, such as Nix's. Nothing is installed then.
 ---@field log_level? "trace"|"debug"|"info"|"warn"|"error" # How much goes to the log.
 ---@field terminal_cmd? string # The CLI's command. It is split like a shell line, with `~` expanded, and run without a shell.
 ---@field env? table<string, string|number> # More environment variables for the CLI.
@@ -60,6 +61,7 @@
 ---@class claudecode.Config
 ---@field auto_start boolean
 ---@field port_range claudecode.Config.port_range
+---@field binary_path? string
 ---@field log_level "trace"|"debug"|"info"|"warn"|"error"
 ---@field terminal_cmd string
 ---@field env table<string, string|number>
