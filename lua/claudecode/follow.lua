@@ -19,8 +19,75 @@ local conflicted = {}
 ---@type table<string, boolean>
 local expected = {}
 
+---Buffers whose 'autoread' is off while their file is followed.
+---@type table<integer, boolean>
+local held = {}
+
+---Makes Neovim take the file's new timestamp, by a write that writes nothing.
+---@param buf integer
+local function refresh_timestamp(buf)
+  local handler = vim.api.nvim_create_autocmd("BufWriteCmd", {
+    buffer = buf,
+    callback = function()
+      vim.bo[buf].modified = false
+    end,
+  })
+  local ignored = vim.o.eventignore
+  vim.o.eventignore = "" -- with BufWriteCmd ignored, this would be a real write
+  local ok, problem = pcall(vim.cmd --[[@as function]], "silent lockmarks write!")
+  vim.o.eventignore = ignored
+  vim.api.nvim_del_autocmd(handler)
+  assert(ok, problem)
+end
+
+---Whether a plugin (encryption, archives) stands between this buffer and its file's bytes.
+---@param buf integer
+---@return boolean
+local function has_own_writer(buf)
+  local name = vim.api.nvim_buf_get_name(buf)
+  return vim.iter(vim.api.nvim_get_autocmds({ event = "BufWriteCmd" })):any(function(handler)
+    if handler.buflocal then
+      return handler.buffer == buf
+    end
+    local subject = handler.pattern:find("/") and name or vim.fs.basename(name)
+    return vim.fn.match(subject, vim.fn.glob2regpat(handler.pattern)) >= 0
+  end)
+end
+
+---Keeps Neovim from acting on Claude's write before the binary has: by a reload, which misplaces marks and
+---folds, or by W13, which no handler can stop.
+---@param buf integer
+local function hold(buf)
+  local name = vim.api.nvim_buf_get_name(buf)
+  if not next(expected) or not buffers.is_file(buf) or not expected[paths.real(name)] or has_own_writer(buf) then
+    return
+  end
+  local options = vim.bo[buf]
+  if options.autoread == nil then -- the user has not set it for this buffer
+    held[buf], options.autoread = true, false
+  end
+  if not vim.uv.fs_stat(name) then
+    local modified = options.modified
+    vim.api.nvim_buf_call(buf, function()
+      refresh_timestamp(buf)
+    end)
+    options.modified = modified
+  end
+end
+
+---@param buf integer
+local function release(buf)
+  if held[buf] and vim.api.nvim_buf_is_loaded(buf) then
+    vim.api.nvim_buf_call(buf, function()
+      vim.cmd("set autoread<")
+    end)
+  end
+  held[buf] = nil
+end
+
 link.on("down", function()
   expected = {}
+  vim.tbl_map(release, vim.tbl_keys(held))
 end)
 
 ---@param buf integer
@@ -57,7 +124,21 @@ function M.track(group)
     })
   end
   on({ "BufReadPost", "BufNewFile", "BufWritePost" }, remember)
+  -- Later, because a write inside an autocommand would not reach the handler that stands in for it.
+  on({ "BufReadPost", "BufNewFile" }, vim.schedule_wrap(function(buf)
+    if vim.api.nvim_buf_is_loaded(buf) then
+      hold(buf)
+    end
+  end))
+  on({ "SessionWritePost" }, function()
+    if next(held) then
+      require("claudecode.review.session").rewrite(function(line)
+        return line ~= "setlocal noautoread" and line or nil
+      end)
+    end
+  end)
   on({ "BufUnload" }, function(buf)
+    release(buf)
     bases[buf], conflicted[buf] = nil, nil
   end)
   on({ "FileChangedShell" }, on_changed_outside)
@@ -66,6 +147,7 @@ end
 ---@param params { path: string, expected: boolean }
 function M.calls.expect(params)
   expected[params.path] = params.expected or nil
+  vim.tbl_map(params.expected and hold or release, buffers.of(params.path))
 end
 
 ---@param params { path: string, only_modified?: boolean }
@@ -87,37 +169,6 @@ function M.calls.read(params)
     end
   end
   return snapshots
-end
-
----Makes Neovim take the file's new timestamp, by a write that writes nothing.
----@param buf integer
-local function refresh_timestamp(buf)
-  local handler = vim.api.nvim_create_autocmd("BufWriteCmd", {
-    buffer = buf,
-    callback = function()
-      vim.bo[buf].modified = false
-    end,
-  })
-  local ignored = vim.o.eventignore
-  vim.o.eventignore = "" -- with BufWriteCmd ignored, this would be a real write
-  local ok, problem = pcall(vim.cmd --[[@as function]], "silent lockmarks write!")
-  vim.o.eventignore = ignored
-  vim.api.nvim_del_autocmd(handler)
-  assert(ok, problem)
-end
-
----Whether a plugin (encryption, archives) stands between this buffer and its file's bytes.
----@param buf integer
----@return boolean
-local function has_own_writer(buf)
-  local name = vim.api.nvim_buf_get_name(buf)
-  return vim.iter(vim.api.nvim_get_autocmds({ event = "BufWriteCmd" })):any(function(handler)
-    if handler.buflocal then
-      return handler.buffer == buf
-    end
-    local subject = handler.pattern:find("/") and name or vim.fs.basename(name)
-    return vim.fn.match(subject, vim.fn.glob2regpat(handler.pattern)) >= 0
-  end)
 end
 
 ---Replaces lines as one undo step. Marks on replaced lines stay, where Neovim would delete them.
@@ -200,8 +251,7 @@ function M.calls.patch(patch)
   options.modified = patch.base ~= nil
   options.modifiable, options.readonly = modifiable, readonly
   if patch.conflict and not conflicted[buf] then
-    local name = paths.short(vim.api.nvim_buf_get_name(buf))
-    say.warn("Claude's change to %s conflicts with your unsaved edits. Your text stays in the buffer.", name)
+    say.warn("%s on disk conflicts with your unsaved edits, which stay.", vim.fs.basename(vim.api.nvim_buf_get_name(buf)))
   end
   bases[buf], conflicted[buf] = patch.base, patch.conflict or nil
   remember(buf)

@@ -39,7 +39,10 @@ interface Entry extends Review {
 }
 
 /** Runs the life of reviews against the editor, the disk and the clients. */
-export class Reviews extends EventEmitter<{ opened: [Review]; answered: [Review, "accepted" | "rejected" | "failed"] }> {
+export class Reviews extends EventEmitter<{
+  opened: [Review];
+  answered: [Review, "accepted" | "rejected" | "failed"];
+}> {
   #state: life.State = [];
   readonly #entries = new Map<number, Entry>();
   /** The last accepted draft of each file that had unsaved edits merged in, until its buffer has followed. */
@@ -86,7 +89,13 @@ export class Reviews extends EventEmitter<{ opened: [Review]; answered: [Review,
     if (!client.isOpen) return Promise.resolve(undefined);
     const id = ++this.#lastId;
     const answer = Promise.withResolvers<string | undefined>();
-    this.#entries.set(id, { ...request, id, answer, session: this.sessions.of(client), target: realPath(request.newPath) });
+    this.#entries.set(id, {
+      ...request,
+      id,
+      answer,
+      session: this.sessions.of(client),
+      target: realPath(request.newPath),
+    });
     signal.addEventListener("abort", () => this.#dispatch({ type: "cancel", id }));
     this.#dispatch({ type: "propose", id, client: client.id, tabName: request.tabName });
     return answer.promise;
@@ -127,18 +136,21 @@ export class Reviews extends EventEmitter<{ opened: [Review]; answered: [Review,
   async #show(entry: Entry): Promise<void> {
     const { id, path, newPath, contents, tabName } = entry;
     if (Buffer.byteLength(contents) > MAX_FILE_BYTES) {
-      throw new Error(`The proposal for ${newPath} is too large to review: it is over the limit of ${MAX_FILE_BYTES / MIB} MiB`);
+      throw new Error(
+        `The proposal for ${newPath} is too large to review: it is over the limit of ${MAX_FILE_BYTES / MIB} MiB`,
+      );
     }
     let disk = readRegularFile(path, MAX_FILE_BYTES);
     this.follower.expect(newPath);
     this.emit("opened", entry);
     const asked = performance.now();
+    const waited = await this.editor.call(lua.idle, {}, Infinity);
     const [unsaved] = await this.editor.call(buffers.read, { path, only_modified: true }, Infinity);
     if (!this.#entries.has(id)) return;
-    if (performance.now() - asked > 100) disk = readRegularFile(path, MAX_FILE_BYTES); // Neovim was blocked
+    if (waited || performance.now() - asked > 100) disk = readRegularFile(path, MAX_FILE_BYTES); // Neovim was blocked
     entry.draft = new Draft(disk?.bytes, contents, unsaved);
     const facts = { id, tab_name: tabName, path, new_path: newPath, is_new: !disk, session: entry.session?.id ?? "" };
-    await this.editor.call(lua.open, { ...facts, ...entry.draft.view() }, Infinity);
+    await this.editor.call(lua.open, { ...facts, waited, ...entry.draft.view() }, Infinity);
   }
 
   #answer(entry: Entry, effect: Extract<life.Effect, { type: "answer" }>): void {

@@ -3,6 +3,7 @@ local paths = require("claudecode.paths")
 local registry = require("claudecode.review.registry")
 local say = require("claudecode.say")
 local scratch = require("claudecode.review.scratch")
+local session = require("claudecode.review.session")
 local settle = require("claudecode.review.settle")
 local writer = require("claudecode.review.writer")
 
@@ -24,7 +25,7 @@ function M.watch(review)
   local sweeping, exiting, relaxed, hinted = false, false, false, false
 
   local function rearm()
-    if relaxed and not review.settled and vim.api.nvim_buf_is_loaded(guard) then
+    if relaxed and not review.settled and vim.api.nvim_buf_is_loaded(guard) and vim.api.nvim_buf_is_valid(buf) then
       sweeping, exiting, relaxed, review.quitting = false, false, false, false
       vim.bo[buf].modified, vim.bo[guard].modified = true, true
     end
@@ -38,10 +39,10 @@ function M.watch(review)
   local function hint()
     if not hinted and not exiting then
       hinted = true
-      say.warn("That write did not accept Claude's proposal. To accept it, use :w in it, or :ClaudeCodeDiffAccept.")
+      say.warn("To accept the proposal, use :w in it, or :ClaudeCodeDiffAccept.")
     end
   end
-  local key_in_flight = writer.watch_keys(review, rearm)
+  local is_automatic = writer.watch(review, rearm)
 
   local function on_write(event)
     if review.settled then
@@ -54,8 +55,10 @@ function M.watch(review)
     elseif sweeping or exiting then
       sweeping = false
       relax()
+      -- An edited proposal is still modified, so a second sweep in the same command needs the guard again.
+      vim.bo[guard].modified = vim.bo[buf].modified and not exiting
       hint()
-    elseif writer.is_automatic(on_write, key_in_flight()) then
+    elseif is_automatic(on_write) then
       hint()
     else
       settle.accept(review)
@@ -70,15 +73,40 @@ function M.watch(review)
   end)
   registry.on(review, "ExitPre", nil, function()
     exiting = true
+    if not vim.api.nvim_buf_is_loaded(guard) then
+      return
+    end
     if review.settled then
       vim.bo[guard].modified = false
     else
       relax()
+      if vim.bo[buf].modified then
+        vim.schedule(function() -- reached only if Neovim has not exited
+          if not review.settled then
+            say.warn("You have edited a proposal: :w accepts, :ClaudeCodeDiffDeny drops it.")
+          end
+        end)
+      end
     end
   end)
   registry.on(review, "CmdlineLeave", buf, function()
-    if not review.settled and vim.fn.getcmdline():find("^%s*b[dw]%a*%s*$") then
+    local word = not review.settled and vim.fn.getcmdtype() == ":" and vim.fn.getcmdline():gsub("^%s*sil%a*!?", ""):match("^%s*(%a+)%s*$")
+    local command = word and vim.fn.fullcommand(word)
+    if command == "bdelete" or command == "bwipeout" or (command == "edit" and vim.o.autowriteall) then
       relax()
+      sweeping = true -- 'autowriteall' writes before `:edit`, and this buffer alone
+    end
+  end)
+  registry.on(review, "BufFilePost", buf, vim.schedule_wrap(function()
+    scratch.restore_name(buf, review.name)
+  end))
+  -- After `<C-w>T` or `:split`, the proposal lives on in another window.
+  registry.on(review, "WinClosed", nil, function(event)
+    if tonumber(event.match) == review.win then
+      review.win = vim.iter(vim.fn.win_findbuf(buf)):find(function(win)
+        return win ~= review.win
+      end) or review.win
+      vim.b[buf].claudecode_diff_new_win = review.old_buf and review.win
     end
   end)
   registry.on(review, "QuitPre", nil, function()
@@ -88,13 +116,26 @@ function M.watch(review)
       vim.api.nvim_open_win(file or vim.api.nvim_create_buf(true, false), false, { split = "left" })
     end
   end)
-  -- The second is for a proposal that is deleted before it is shown.
-  registry.on(review, { "BufWinLeave", "BufWipeout" }, buf, function()
+  local function on_gone()
     if not review.accepting then
       settle.reject(review, "closed")
     end
+  end
+  registry.on(review, { "BufWinLeave", "BufWipeout" }, buf, on_gone)
+  registry.on(review, "BufUnload", guard, on_gone) -- without it, `:wall` would accept
+  -- A window that is closed from an autocommand, or under `:noautocmd`, gives no event.
+  local function check_shown()
+    if #vim.fn.win_findbuf(buf) == 0 then
+      on_gone()
+    end
+  end
+  registry.on(review, "SafeState", nil, function()
+    if not review.settled and #vim.fn.win_findbuf(buf) == 0 then
+      vim.schedule(check_shown)
+    end
   end)
-  registry.on(review, "SessionWritePost", nil, scratch.clean_session)
+  vim.schedule(check_shown)
+  registry.on(review, "SessionWritePost", nil, session.clean)
 end
 
 return M

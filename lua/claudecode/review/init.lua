@@ -4,7 +4,6 @@ local config = require("claudecode.config")
 local gestures = require("claudecode.review.gestures")
 local layout = require("claudecode.review.layout")
 local link = require("claudecode.link")
-local paths = require("claudecode.paths")
 local registry = require("claudecode.review.registry")
 local rescue = require("claudecode.review.rescue")
 local say = require("claudecode.say")
@@ -61,15 +60,14 @@ local function present(review)
   -- Typing in some other terminal is typing too.
   local in_other_terminal = vim.api.nvim_get_mode().mode == "t"
     and vim.api.nvim_get_current_buf() ~= require("claudecode.terminal").get_active_terminal_bufnr()
-  review.unfocused = review.unfocused or in_other_terminal
+  review.unfocused = review.unfocused or review.waited or in_other_terminal
 
-  local placed = layout.open(review)
+  -- Set first: autosave recipes look at these as soon as the buffer is entered.
   local variables = vim.b[review.buf]
-  variables.claudecode_diff_tab_name = review.tab_name
+  variables.claudecode_diff_tab_name, variables.claudecode_inline_diff = review.tab_name, not review.old_buf or nil
+  local placed = layout.open(review)
   if review.old_win then
     variables.claudecode_diff_new_win, variables.claudecode_diff_target_win = review.win, review.old_win
-  else
-    variables.claudecode_inline_diff = true
   end
   for _, buf in ipairs({ review.buf, review.old_buf }) do
     scratch.copy_filetype(buf, review.new_path)
@@ -78,13 +76,13 @@ local function present(review)
   gestures.watch(review)
   require("claudecode.review.display").attach(review)
 
-  local name = paths.short(review.path)
+  local name = vim.fs.basename(review.path)
   if review.conflicts > 0 then
-    say.warn("Claude's proposal conflicts with your unsaved edits in %s. Resolve the markers, then :w.", name)
+    say.warn("This conflicts with your unsaved edits. Resolve the markers, then :w.")
   elseif review.heavy and config.get().diff_opts.layout ~= "unified" then
-    say.info("%s is shown in the unified layout: %s, which would freeze diff mode.", name, review.heavy)
+    say.info("Shown unified, as diff mode would freeze: %s.", review.heavy)
   elseif review.unfocused then
-    say.info("Claude's proposal for %s is open%s.", name, placed.tab_number and " in a new tab" or "")
+    say.info("Review open%s: %s", placed.tab_number and " in a new tab" or "", name)
   end
   review.opened = true
   say.event(
@@ -122,6 +120,25 @@ local function prepare(review, resume)
       coroutine.yield()
     until not buffers.user_is_busy()
     vim.api.nvim_del_autocmd(waiter)
+  end
+end
+
+---Answers once the user is not typing, with whether they were: what they type belongs in the merge.
+---@return fun(done: fun(waited: boolean))
+function M.calls.idle()
+  return function(done)
+    if not buffers.user_is_busy() then
+      return done(false)
+    end
+    local waiter
+    local check = vim.schedule_wrap(function()
+      if waiter and not buffers.user_is_busy() then
+        vim.api.nvim_del_autocmd(waiter)
+        waiter = nil
+        done(true)
+      end
+    end)
+    waiter = vim.api.nvim_create_autocmd({ "ModeChanged", "CmdwinLeave" }, { callback = check })
   end
 end
 

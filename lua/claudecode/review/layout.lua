@@ -49,10 +49,17 @@ local function remember_sizes(review)
   for _, win in ipairs(api.nvim_tabpage_list_wins(0)) do
     views[win] = api.nvim_win_call(win, vim.fn.winsaveview)
   end
+  local lines, columns = vim.o.lines, vim.o.columns
   registry.defer(review, function()
-    if api.nvim_tabpage_is_valid(tab) and vim.deep_equal(layout, vim.fn.winlayout(api.nvim_tabpage_get_number(tab))) then
+    if lines ~= vim.o.lines or columns ~= vim.o.columns then
+      return
+    elseif api.nvim_tabpage_is_valid(tab) and vim.deep_equal(layout, vim.fn.winlayout(api.nvim_tabpage_get_number(tab))) then
       api.nvim_win_call(api.nvim_tabpage_get_win(tab), function()
+        local cmdheight = vim.o.cmdheight -- it takes up the slack if a tab line has gone meanwhile
         vim.cmd(sizes)
+        if vim.o.cmdheight ~= cmdheight then
+          vim.o.cmdheight = cmdheight
+        end
       end)
       for win, view in pairs(views) do
         if is_open(win) and api.nvim_win_get_cursor(win)[1] == view.lnum then
@@ -68,9 +75,20 @@ end
 ---@param review claudecode.Review
 local function remember_focus(review)
   local origin, was_typing = api.nvim_get_current_win(), api.nvim_get_mode().mode == "t"
+  local previous = vim.fn.win_getid(vim.fn.winnr("#"))
+  for _, other in ipairs(registry.list()) do
+    if other.home and (origin == other.win or origin == other.old_win) then
+      review.home = other.home -- that review may end first, and take its windows along
+    end
+  end
+  review.home = review.home or origin
   registry.defer(review, function()
+    origin = is_open(origin) and origin or review.home
     if review.had_focus and is_open(origin) then
       api.nvim_set_current_win(origin)
+      if is_open(previous) and vim.fn.win_id2win(previous) > 0 then -- for `<C-w>p`
+        vim.cmd(("noautocmd call win_gotoid(%d) | noautocmd call win_gotoid(%d)"):format(previous, origin))
+      end
       if was_typing and vim.bo.buftype == "terminal" then
         vim.cmd.startinsert()
       elseif api.nvim_get_mode().mode:find("^[iR]") then
@@ -118,6 +136,7 @@ end
 local function borrow(review, win)
   local buf, view = api.nvim_win_get_buf(win), api.nvim_win_call(win, vim.fn.winsaveview)
   local tick = api.nvim_buf_get_changedtick(buf)
+  review.displaced = buffers.is_file(buf) and api.nvim_buf_get_name(buf) or nil
   show(win, review.old_buf)
   return function()
     local home = is_open(win) and win or review.win -- the user may have closed it

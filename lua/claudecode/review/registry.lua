@@ -22,6 +22,7 @@ local M = {}
 ---@field conflicts integer
 ---@field merged boolean
 ---@field heavy? string
+---@field waited boolean
 
 ---@class claudecode.Review: claudecode.Proposal
 ---@field layout "vertical"|"horizontal"|"unified"
@@ -46,6 +47,8 @@ local M = {}
 ---@field quitting? boolean `:quit` is closing it, which unloads the buffer when it has a `!`.
 ---@field merged_from? string The unsaved text of the file's buffer that the proposal includes.
 ---@field had_focus? boolean The user was in it when it was settled.
+---@field displaced? string The file whose window the old side has borrowed.
+---@field home? integer The user's own window, for the focus to go back to.
 ---@field redraw? fun()
 
 ---Oldest first.

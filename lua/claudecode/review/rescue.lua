@@ -3,6 +3,7 @@ local buffers = require("claudecode.buffers")
 local paths = require("claudecode.paths")
 local say = require("claudecode.say")
 local scratch = require("claudecode.review.scratch")
+local session = require("claudecode.review.session")
 local wire = require("claudecode.wire")
 
 local M = {}
@@ -36,10 +37,17 @@ function M.keep(path, text)
     buffer = buf,
     callback = function(event)
       if event.match == name then
-        say.warn("This proposal is no longer under review. Save it with :w <file>, or drop it with :bd!")
-      else
-        scratch.write_copy(buf, event.match)
+        say.warn("No longer under review. Save it with :w <file>, or drop it with :bd!")
+      elseif scratch.write_copy(buf, event.match) then
+        vim.bo[buf].modified = false
       end
+    end,
+  })
+  local cleaner = vim.api.nvim_create_autocmd("SessionWritePost", { callback = session.clean })
+  vim.api.nvim_create_autocmd("BufWipeout", {
+    buffer = buf,
+    callback = function()
+      vim.api.nvim_del_autocmd(cleaner)
     end,
   })
   return buf
@@ -98,8 +106,7 @@ function M.report_unwritten(id)
   for _, record in ipairs(accepted) do
     if (id or record.id) == record.id and not record.told and not is_on_disk(record) then
       record.told = true
-      local text = "Claude has not written the text that you accepted for %s. :ClaudeCodeCloseAllDiffs puts it in the buffer."
-      say.warn(text, paths.short(record.path))
+      say.warn("Claude has not written %s: :ClaudeCodeCloseAllDiffs recovers it.", vim.fs.basename(record.path))
     end
   end
 end

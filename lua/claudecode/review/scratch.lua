@@ -9,7 +9,7 @@ local SLICE = 10000
 ---@param buf integer
 ---@param name string
 local function name_uniquely(buf, name)
-  name = name:gsub("%c", " ")
+  name = name:gsub("%c", " "):gsub("^~", "./~") -- or it would name a home folder
   for attempt = 1, 1000 do
     if pcall(vim.api.nvim_buf_set_name, buf, attempt == 1 and name or ("%d %s"):format(attempt, name)) then
       return
@@ -23,6 +23,7 @@ end
 function M.create(name, buftype)
   local buf = vim.api.nvim_create_buf(false, true)
   vim.bo[buf].buftype, vim.bo[buf].undofile = buftype, false
+  vim.bo[buf].modifiable, vim.bo[buf].readonly = true, false -- whatever the global values
   name_uniquely(buf, name)
   return buf
 end
@@ -64,13 +65,17 @@ function M.copy_filetype(buf, path)
     filetype = ok and found or ""
   end
   if filetype ~= "" then
-    vim.bo[buf].filetype = filetype
+    local ok, problem = pcall(vim.api.nvim_set_option_value, "filetype", filetype, { buf = buf })
+    if not ok then
+      require("claudecode.say").warn("A plugin for %s files failed in the review: %s", filetype, problem)
+    end
   end
 end
 
 ---`:w other.txt`, which Neovim leaves to us in an `acwrite` buffer.
 ---@param buf integer
 ---@param path string
+---@return boolean written
 function M.write_copy(buf, path)
   local file, problem = io.open(path, "wb")
   if file then
@@ -80,24 +85,22 @@ function M.write_copy(buf, path)
   if problem then
     require("claudecode.say").error("Could not write %s (%s). Try another path.", path, problem)
   end
+  return not problem
 end
 
----Takes the buffers of reviews out of the session file just written; no event comes before that write.
-function M.clean_session()
-  local path = vim.v.this_session
-  local endings = { "(proposed)", "-\\ proposed)", "(unified\\ diff)", "(on\\ disk)", "edited\\ proposal)", "(write\\ guard)" }
-  local lines = {}
-  for _, line in ipairs(vim.fn.readfile(path)) do
-    local names_ours = vim.iter(endings):any(function(ending)
-      return line:find(ending, 1, true) ~= nil
-    end)
-    if names_ours and (line:find("^edit ") or line:find("^if bufexists")) then
-      table.insert(lines, "enew")
-    elseif not (names_ours or line:find("^setlocal buftype=acwrite") or line:find("^setlocal winbar=.*ClaudeCode")) then
-      table.insert(lines, line)
+---Undoes `:file` or `:saveas`, which leave the old name on a buffer of its own.
+---@param buf integer
+---@param name string
+function M.restore_name(buf, name)
+  if not vim.api.nvim_buf_is_valid(buf) or vim.api.nvim_buf_get_name(buf) == name then
+    return
+  end
+  for _, other in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.api.nvim_buf_get_name(other) == name then
+      M.wipe(other)
     end
   end
-  vim.fn.writefile(lines, path)
+  vim.api.nvim_buf_set_name(buf, name)
 end
 
 return M

@@ -41,6 +41,9 @@ local function finish(review, reason, after)
   review.settled = true
   review.had_focus = review.had_focus or registry.under_cursor() == review
   registry.remove(review)
+  if not vim.api.nvim_buf_is_valid(review.buf) then -- deleted before it was shown
+    return tear_down(review, reason)
+  end
   local text = wire.buffer_text(review.buf)
   local tick = vim.api.nvim_buf_get_changedtick(review.buf)
   vim.bo[review.buf].modified = false
@@ -61,7 +64,7 @@ end
 ---@param text string
 function M.keep(review, text)
   local buf = rescue.keep(review.new_path, text)
-  say.warn("The review of %s has ended. Your edited proposal is kept in :buffer %d", paths.short(review.path), buf)
+  say.warn("Review ended. Your edited proposal is kept in :buffer %d", buf)
 end
 
 ---@param review claudecode.Review
@@ -108,7 +111,7 @@ function M.accept(review)
   end
   local row = marker_line(review)
   if row then
-    return say.warn("Not accepted: line %d has a conflict marker. Resolve the conflict with your unsaved edits first.", row)
+    return say.warn("Not accepted: resolve the conflict marker on line %d first.", row)
   end
   local text = wire.buffer_text(review.buf)
   rescue.await_write({ id = review.id, path = review.new_path, text = text, merged_from = review.merged_from })

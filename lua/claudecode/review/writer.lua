@@ -1,55 +1,84 @@
----Tells a write that the user asked for from one made by `:wall`, 'autowrite' or an autosave plugin.
+---Tells a write that the user asked for from one made by an autosave plugin.
 local registry = require("claudecode.review.registry")
 
 local M = {}
 
----Watches keys for as long as the review lasts. `on_idle` also runs at each key and whenever Neovim rests.
----@param review claudecode.Review
----@param on_idle fun()
----@return fun(): boolean key_in_flight
-function M.watch_keys(review, on_idle)
-  local in_flight = false
-  local function landed()
-    in_flight = false
-  end
-  local listener = vim.on_key(function()
-    on_idle()
-    if not in_flight then
-      vim.schedule(landed) -- ahead of any callback that this key schedules
-    end
-    in_flight = true
-  end)
-  registry.on(review, "SafeState", nil, function()
-    landed()
-    on_idle()
-  end)
-  registry.defer(review, function()
-    vim.on_key(nil, listener)
-  end)
-  return function()
-    return in_flight
-  end
-end
+---One listener serves all reviews, since Neovim never frees a namespace.
+local NAMESPACE = vim.api.nvim_create_namespace("claudecode.review.keys")
+---By review.
+---@type table<integer, fun()>
+local key_handlers = {}
 
----Called from the BufWriteCmd `handler` itself.
----@param handler function
----@param key_in_flight boolean
----@return boolean
-function M.is_automatic(handler, key_in_flight)
-  local _, autocommands = vim.fn.expand("<stack>"):gsub("Autocommands for", "")
-  if autocommands > 1 or vim.fn.state("c") ~= "" then -- a nested autocommand, or timer_start()
-    return true
-  end
-  local bottom
+---The Lua frame that everything now running began in, and whether a `vim.wait()` lies between it and here.
+---@return debuginfo, boolean
+local function origin()
+  local bottom, in_wait = debug.getinfo(1, "Sf"), false
   for level = 2, math.huge do
     local frame = debug.getinfo(level, "Sf")
     if not frame then
       break
     end
-    bottom = frame
+    bottom, in_wait = frame, in_wait or frame.func == vim.wait
   end
-  -- A Lua function at the bottom of the stack is a mapping's or command's if a key started it, else a callback.
-  return bottom.func ~= handler and bottom.what ~= "main" and not key_in_flight
+  return bottom, in_wait
+end
+
+---@return integer
+local function running_autocommands()
+  -- The stack's entries are in the user's language.
+  local phrase = vim.fn.gettext('%s Autocommands for "%s"'):match("%%s(.-)%%s") or "Autocommands for"
+  return select(2, vim.fn.expand("<stack>"):gsub(vim.pesc(phrase), ""))
+end
+
+---Watches keys for as long as the review lasts. `on_idle` also runs at each key and whenever Neovim rests.
+---The function that it gives is for the BufWriteCmd `handler` itself to call.
+---@param review claudecode.Review
+---@param on_idle fun()
+---@return fun(handler: function): boolean is_automatic
+function M.watch(review, on_idle)
+  local in_flight = false
+  ---A mapping that waits, as for a formatter, lets callbacks run before it has ended.
+  ---@type function?
+  local waiting_mapping
+  local function landed()
+    local bottom, in_wait = origin()
+    waiting_mapping = in_flight and in_wait and bottom.func or nil
+    in_flight = false
+  end
+  local function on_key()
+    on_idle()
+    if not in_flight then
+      vim.schedule(landed) -- ahead of any callback that this key schedules
+    end
+    in_flight = true
+  end
+  if not next(key_handlers) then
+    vim.on_key(function()
+      for _, handler in pairs(key_handlers) do
+        handler()
+      end
+    end, NAMESPACE)
+  end
+  key_handlers[review.id] = on_key
+  registry.defer(review, function()
+    key_handlers[review.id] = nil
+    if not next(key_handlers) then
+      vim.on_key(nil, NAMESPACE)
+    end
+  end)
+  registry.on(review, "SafeState", nil, function()
+    in_flight, waiting_mapping = false, nil
+    on_idle()
+  end)
+
+  return function(handler)
+    local bottom, in_wait = origin()
+    if in_wait or running_autocommands() > 1 or vim.fn.state("c") ~= "" then -- the last is timer_start()
+      return true
+    end
+    -- A Lua function at the bottom of the stack is a mapping's or command's if a key started it, else a callback.
+    return bottom.func ~= handler and bottom.func ~= waiting_mapping and bottom.what ~= "main" and not in_flight
+  end
 end
 
 return M

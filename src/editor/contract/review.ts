@@ -27,12 +27,16 @@ export interface Proposal {
   merged: boolean;
   /** Why diff mode would freeze the editor, if it would. */
   heavy: string | undefined;
+  /** Whether the user was typing when it came. */
+  waited: boolean;
 }
 
 /** The lines that replace all but the first `head` and the last `tail` lines that the binary knows. */
 const Amendment = z.object({ head: z.int(), tail: z.int(), text: Packed });
 export type Amendment = z.infer<typeof Amendment>;
 
+/** Settles once the user is not typing, and gives whether they were. */
+export const idle = call<object>("review.idle")(z.boolean());
 export const open = call<Proposal>("review.open")(z.unknown());
 export const close = order<{ id: number; reason: string }>("review.close");
 export const hunks = order<{ id: number; tick: number; hunks: HunkView[] }>("review.hunks");

@@ -1,0 +1,61 @@
+---Keeps reviews out of saved Vim sessions. No event comes before that write, so the file is mended after it.
+local registry = require("claudecode.review.registry")
+
+local M = {}
+
+local ENDINGS = { "proposed)", "(unified\\ diff)", "(on\\ disk)", "(your\\ edited\\ proposal)" }
+
+---@param line string
+---@return boolean
+local function names_ours(line)
+  return (line:find("^file ") or line:find("^badd ") or line:find("^balt ")) ~= nil
+    and vim.iter(ENDINGS):any(function(ending)
+      return vim.endswith(line, ending)
+    end)
+end
+
+---The user's file, where `line` names the old side that stands in its window.
+---@param line string
+---@return string?
+local function displaced_by(line)
+  for _, review in ipairs(registry.list()) do
+    local is_shown = review.displaced and review.old_buf and vim.api.nvim_buf_is_valid(review.old_buf)
+    local name = is_shown and vim.fs.basename(vim.api.nvim_buf_get_name(review.old_buf))
+    if name and vim.endswith(line, vim.fn.fnameescape(name)) then
+      return review.displaced
+    end
+  end
+end
+
+---Replaces each line of the session just written by what `replace` gives for it; nil drops the line.
+---@param replace fun(line: string): string?
+function M.rewrite(replace)
+  local path, lines = vim.v.this_session, {}
+  local before = vim.fn.readfile(path)
+  for _, line in ipairs(before) do
+    lines[#lines + 1] = replace(line)
+  end
+  if not vim.deep_equal(lines, before) then
+    vim.fn.writefile(lines, path)
+  end
+end
+
+---Takes out the names of our buffers, and the options of their windows.
+function M.clean()
+  local in_our_window = false
+  M.rewrite(function(line)
+    if line == "wincmd w" or line:find("^tabnext") then
+      in_our_window = false
+    elseif names_ours(line) then
+      local is_window = line:find("^file ") ~= nil
+      local file = is_window and displaced_by(line)
+      in_our_window = in_our_window or is_window
+      return file and "edit " .. vim.fn.fnameescape(file) or nil
+    elseif in_our_window and line:find("^setlocal ") then
+      return nil
+    end
+    return line
+  end)
+end
+
+return M
