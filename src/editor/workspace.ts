@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, join, resolve, sep } from "node:path";
 import { realPath, shortPath } from "../system/files";
 import type { Settings } from "./contract/core";
 
@@ -31,15 +31,19 @@ export class Workspace {
 
   /** A test of paths against `exclude`. A glob without a slash matches the name; one with it, any end of the path. */
   excluder(): (path: string) => boolean {
-    const globs = (list: string[]): Bun.Glob[] => list.map((glob) => new Bun.Glob(glob));
+    // On macOS and Windows, `.ENV` opens `.env`.
+    const fold = (text: string): string => text.toLowerCase();
+    const literal = (text: string): string => text.replace(/[\\*?[\]{}!]/g, "\\$&");
+    const globs = (list: string[]): Bun.Glob[] => list.map((glob) => new Bun.Glob(fold(glob)));
     const { exclude } = this.settings;
     const byName = globs(exclude.filter((glob) => !glob.includes("/")));
     const anchored = (glob: string): string =>
-      /^(\/|~\/)/.test(glob) ? this.absolute(glob) : `**/${glob.replace(/^\.\//, "")}`;
+      /^~?\//.test(glob) ? glob.replace(/^~/, () => literal(homedir())) : `**/${glob.replace(/^\.\//, "")}`;
     const byPath = globs(
       exclude.filter((glob) => glob.includes("/")).map((glob) => anchored(glob.replace(/\/$/, "/**"))),
     );
-    return (path) => {
+    return (given) => {
+      const path = fold(given.split(sep).join("/"));
       const name = basename(path);
       return byName.some((glob) => glob.match(name)) || byPath.some((glob) => glob.match(path));
     };

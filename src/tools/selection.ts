@@ -18,23 +18,25 @@ interface Report {
 /** Tells each Claude what the user has selected, and answers the two selection tools. */
 export class Selections {
   readonly #ready = new Set<Client>();
-  #last: Report | undefined;
+  /** Kept as it came, because `exclude` may have changed by the time it is asked for. */
+  #latest: lua.Selection | undefined;
+  #sent: Report | undefined;
 
   constructor(
     private readonly editor: Editor,
     private readonly workspace: Workspace,
     clients: Clients,
   ) {
-    editor.on(lua.changed, (selection) => this.#publish(this.#report(selection)));
+    editor.on(lua.changed, (selection) => this.#publish(selection));
     clients.on("ready", (client) => {
       this.#ready.add(client);
-      if (this.#last) client.notify("selection_changed", this.#last);
+      if (this.#latest) client.notify("selection_changed", this.#report(this.#latest));
     });
     clients.on("closed", (client) => this.#ready.delete(client));
   }
 
   rangeIn(path: string): Report["selection"] | undefined {
-    return this.#last?.filePath === path ? this.#last.selection : undefined;
+    return this.#sent?.filePath === path ? this.#sent.selection : undefined;
   }
 
   tools(): Tool[] {
@@ -55,14 +57,16 @@ export class Selections {
         name: "getLatestSelection",
         description: "Get the most recent selection, even if the user has left that file",
         input: z.object({}),
-        run: async () => answer((await current()) ?? this.#last, "No selection available"),
+        run: async () => answer((await current()) ?? (this.#latest && this.#report(this.#latest)), "No selection available"),
       }),
     ];
   }
 
-  #publish(report: Report): void {
-    if (Bun.deepEquals(report, this.#last)) return;
-    this.#last = report;
+  #publish(selection: lua.Selection): void {
+    this.#latest = selection;
+    const report = this.#report(selection);
+    if (Bun.deepEquals(report, this.#sent)) return;
+    this.#sent = report;
     for (const client of this.#ready) client.notify("selection_changed", report);
   }
 

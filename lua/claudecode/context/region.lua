@@ -76,16 +76,23 @@ local function by_column(region)
   if vim.o.selection == "exclusive" and bottom[1] > top[2] then
     right = bottom[1] - 1
   end
+  local is_virtual = vim.o.virtualedit:find("block") or vim.o.virtualedit:find("all")
+  for row = region.from[2], region.to_line_ends and region.to[2] or 0 do
+    right = math.max(row > region.from[2] and right or 0, vim.fn.virtcol({ row, "$" }))
+  end
   return function(row, line)
     local width = vim.fn.virtcol({ row, "$" }) - 1
+    -- A yank pads a line that stops short of the block, and under 'virtualedit' one that stops inside it.
+    local is_padded = is_virtual or width < left - 1
+    local padding = (" "):rep(is_padded and right - math.max(width, left - 1) or 0)
     if width < left then
-      return "", #line, #line
+      return padding, #line, #line
     end
     local function character_at(cell)
       local byte = vim.fn.virtcol2col(0, row, cell) - 1
       return byte, vim.fn.virtcol({ row, byte + 1 }, true) --[[@as integer[] ]]
     end
-    local edge = region.to_line_ends and width or math.min(right, width)
+    local edge = math.min(right, width)
     local first, first_cells = character_at(left)
     local last, last_cells = character_at(edge)
     local stop = after_character(line, last)
@@ -93,7 +100,7 @@ local function by_column(region)
     local lead = first_cells[1] < left and math.min(first_cells[2], edge) - left + 1 or 0
     local trail = last_cells[2] > edge and (last > first or lead == 0) and edge - last_cells[1] + 1 or 0
     local whole = line:sub((lead > 0 and after_character(line, first) or first) + 1, trail > 0 and last or stop)
-    return (" "):rep(lead) .. whole .. (" "):rep(trail), first, stop
+    return (" "):rep(lead) .. whole .. (" "):rep(trail) .. padding, first, stop
   end
 end
 
@@ -102,6 +109,11 @@ end
 ---@return table
 function M.describe(region)
   return vim.api.nvim_buf_call(region.buf, function()
+    -- 'linebreak' adds cells where a line wraps, which a yank does not count.
+    local linebreak = region.kind == BLOCK and vim.wo.linebreak
+    if linebreak then
+      vim.cmd("noautocmd setlocal nolinebreak")
+    end
     local slice = (region.kind == BLOCK and by_column or by_character)(region)
     local top, bottom = region.from[2], region.to[2]
     local pieces, size, row = {}, 0, top
@@ -110,7 +122,7 @@ function M.describe(region)
       size, row = size + #pieces[#pieces] + 1, row + 1
     end
     local first_line, last_line = line_at(top), line_at(bottom)
-    return {
+    local selection = {
       path = vim.api.nvim_buf_get_name(region.buf),
       text = wire.pack(table.concat(pieces, "\n")),
       cut = row <= bottom,
@@ -119,6 +131,10 @@ function M.describe(region)
         ["end"] = { line = bottom - 1, character = wire.utf16(last_line, (select(3, slice(bottom, last_line)))) },
       },
     }
+    if linebreak then
+      vim.cmd("noautocmd setlocal linebreak")
+    end
+    return selection
   end)
 end
 

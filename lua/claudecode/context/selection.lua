@@ -50,16 +50,34 @@ local function cursor()
   return { path = vim.api.nvim_buf_get_name(buf), text = {}, cut = false, range = { start = at, ["end"] = at } }
 end
 
+---@return claudecode.Region?
+local function live()
+  local kind, buf = kind_of(vim.api.nvim_get_mode().mode), vim.api.nvim_get_current_buf()
+  return kind and require("claudecode.context.region").new(buf, kind, vim.fn.getpos("v"), vim.fn.getpos("."))
+end
+
 ---The live selection, else one just left, else the cursor.
 ---@return table?
 function M.calls.current()
-  local kind = kind_of(vim.api.nvim_get_mode().mode)
-  if kind and buffers.is_file(0) then
-    local region = require("claudecode.context.region")
-    return region.describe(region.new(vim.api.nvim_get_current_buf(), kind, vim.fn.getpos("v"), vim.fn.getpos(".")))
+  drop_outdated()
+  local region = buffers.is_file(0) and live() or held and held.region
+  return region and require("claudecode.context.region").describe(region) or cursor()
+end
+
+---Ends Visual mode, and gives the rows that were selected in this buffer. A `:<C-u>` mapping has just ended it itself.
+---@return integer? first
+---@return integer? last
+function M.take_rows()
+  local region, row = live(), vim.fn.line(".")
+  if region then
+    vim.cmd("normal! \27")
+    return region.from[2], region.to[2]
   end
   drop_outdated()
-  return held and require("claudecode.context.region").describe(held.region) or cursor()
+  region = held and held.region
+  if region and region.buf == vim.api.nvim_get_current_buf() and region.from[2] <= row and row <= region.to[2] then
+    return region.from[2], region.to[2]
+  end
 end
 
 local report
@@ -88,6 +106,18 @@ function report()
   end
 end
 
+---@param region claudecode.Region?
+local function hold(region)
+  held = region and { region = region, tick = visual_tick, left_at = vim.uv.now(), sent = false } or held
+end
+
+---Steady movement keeps putting off the report, which must not keep an old selection alive.
+local function on_cursor_moved()
+  if held and vim.uv.now() - held.left_at > DEBOUNCE_MS + config.get().visual_demotion_delay_ms then
+    held = nil
+  end
+end
+
 ---@param buf integer
 local function on_mode_changed(buf)
   local event = vim.v.event --[[@as { old_mode: string, new_mode: string }]]
@@ -97,8 +127,7 @@ local function on_mode_changed(buf)
   elseif is and not was then
     visual_tick, held = vim.api.nvim_buf_get_changedtick(buf), nil
   elseif was and not is then
-    local region = require("claudecode.context.region").new(buf, was, vim.fn.getpos("'<"), vim.fn.getpos("'>"))
-    held = { region = region, tick = visual_tick, left_at = vim.uv.now(), sent = false }
+    hold(require("claudecode.context.region").new(buf, was, vim.fn.getpos("'<"), vim.fn.getpos("'>")))
   end
 end
 
@@ -109,11 +138,16 @@ end)
 ---@param group integer
 function M.track(group)
   local events = { "CursorMoved", "CursorMovedI", "ModeChanged", "BufEnter", "WinEnter", "TextChanged", "BufFilePost" }
-  vim.api.nvim_create_autocmd(vim.list_extend(events, { "FocusGained", "FocusLost" }), {
+  vim.api.nvim_create_autocmd(vim.list_extend(events, { "WinLeave", "FocusGained", "FocusLost" }), {
     group = group,
     callback = function(event)
       if event.event == "ModeChanged" then
         on_mode_changed(event.buf)
+      elseif event.event == "WinLeave" and buffers.is_file(0) then
+        -- A change of window through the API can carry Visual mode along, with no ModeChanged in this buffer.
+        hold(live())
+      elseif event.event == "CursorMoved" and buffers.is_file(0) then
+        on_cursor_moved()
       elseif event.event == "FocusGained" or event.event == "FocusLost" then
         has_focus = event.event == "FocusGained"
       end

@@ -1,37 +1,88 @@
 ---The commands that mention files.
+local argument = require("claudecode.context.argument")
+local buffers = require("claudecode.buffers")
 local claudecode = require("claudecode")
+local explorers = require("claudecode.context.explorers")
 local say = require("claudecode.say")
+local selection = require("claudecode.context.selection")
 
 local M = { commands = {} }
 
----@param path string
----@param first? integer 1-based.
----@param last? integer
+---Tries each target, and gives one error for all that fail.
+---@param targets claudecode.Target[]
 ---@param context string
-local function mention(path, first, last, context)
-  local ok, problem = claudecode.send_at_mention(path, first and first - 1, last and last - 1, context)
-  if not ok then
-    say.error(problem or "")
+local function mention(targets, context)
+  local problems = {}
+  for _, target in ipairs(targets) do
+    local first, last = target.first and target.first - 1, target.last and target.last - 1
+    local ok, problem = claudecode.send_at_mention(target.path, first, last, context)
+    if not ok and not vim.list_contains(problems, problem) then
+      table.insert(problems, problem)
+    end
   end
+  if #problems > 0 then
+    say.error(table.concat(problems, "\n"))
+  end
+end
+
+---The command's range, else the selection, which a `<cmd>` mapping does not turn into a range.
+---@param call vim.api.keyset.create_user_command.command_args
+---@return integer? first
+---@return integer? last
+local function rows_of(call)
+  local first, last = selection.take_rows()
+  if call.range > 0 then
+    return call.line1, call.line2
+  end
+  return first, last
+end
+
+---@param call vim.api.keyset.create_user_command.command_args
+---@param context string
+local function mention_entries(call, context)
+  local found, problem = explorers.paths(rows_of(call))
+  if not found then
+    return say.error(problem or "")
+  end
+  local targets = vim.tbl_map(function(path)
+    return { path = path }
+  end, found)
+  mention(targets, context)
 end
 
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.commands.add(call)
-  local path, first, last = unpack(call.fargs)
-  mention(path, tonumber(first), tonumber(last), "ClaudeCodeAdd")
+  local target, problem = argument.parse(call.args)
+  if not target then
+    return say.error(problem or "")
+  end
+  mention({ target }, "ClaudeCodeAdd")
 end
 
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.commands.send(call)
-  local first, last = call.line1, call.line2
-  if call.range == 0 and vim.api.nvim_get_mode().mode:find("^[vV\22]") then
-    first, last = math.min(vim.fn.line("v"), vim.fn.line(".")), math.max(vim.fn.line("v"), vim.fn.line("."))
-    vim.cmd("normal! \27")
+  if explorers.is_current() then
+    return mention_entries(call, "ClaudeCodeSend")
+  elseif not buffers.is_file(0) then
+    return say.error("This buffer is not a file, so there is nothing to mention. Save it, or use :ClaudeCodeAdd.")
   end
-  if not require("claudecode.buffers").is_file(0) then
-    return say.error("This buffer is not a file, so there is nothing to mention.")
-  end
-  mention(vim.api.nvim_buf_get_name(0), first, last, "ClaudeCodeSend")
+  local first, last = rows_of(call)
+  local row = vim.fn.line(".")
+  mention({ { path = vim.api.nvim_buf_get_name(0), first = first or row, last = last or row } }, "ClaudeCodeSend")
+end
+
+---@param call vim.api.keyset.create_user_command.command_args
+function M.commands.tree_add(call)
+  mention_entries(call, "ClaudeCodeTreeAdd")
+end
+
+---Completes the path of :ClaudeCodeAdd.
+---@param lead string
+---@param line string
+---@param position integer
+---@return string[]
+function M.complete(lead, line, position)
+  return argument.complete(lead, line:sub(1, position):match("ClaudeCodeA%a*%s+(.*)$") or lead)
 end
 
 return M
