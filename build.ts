@@ -1,19 +1,79 @@
-import { renameSync } from "node:fs";
+// npm run build           this machine's binary, into bin/
+// npm run build -- --all  every platform's archive and their checksums, into dist/
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { sourceHash, VERSION } from "./src/version";
+
+const TARGETS = [
+  "linux-x64",
+  "linux-arm64",
+  "linux-x64-musl",
+  "linux-arm64-musl",
+  "darwin-x64",
+  "darwin-arm64",
+  "windows-x64",
+];
+const MAX_ARCHIVE_BYTES = 50_000_000;
 
 const root = import.meta.dir;
-const binary = join(root, "bin", process.platform === "win32" ? "claudecode-nvim.exe" : "claudecode-nvim.bin");
-const partial = `${binary}.${process.pid}.partial.exe`;
+const hash = sourceHash(root);
+const binaryName = (isWindows: boolean): string => `claudecode-nvim.${isWindows ? "exe" : "bin"}`;
 
-// Without the two autoload flags the binary would run code from the user's project (bunfig.toml).
-const flags = ["--compile", "--minify", "--bytecode", "--format=esm", "--trim"];
-const sealed = ["--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"];
-const { exitCode } = Bun.spawnSync(
-  [process.execPath, "build", ...flags, ...sealed, "src/main.ts", "--outfile", partial],
-  {
-    cwd: root,
-    stdio: ["ignore", "inherit", "inherit"],
-  },
-);
-if (exitCode !== 0) process.exit(exitCode);
-renameSync(partial, binary);
+function run(command: string[], cwd = root): void {
+  const { success } = Bun.spawnSync(command, { cwd, stdio: ["ignore", "inherit", "inherit"] });
+  if (!success) throw new Error(`\`${command.join(" ")}\` failed: see its error above.`);
+}
+
+/** For another platform, Bun fetches that platform's runtime from npm, and caches it. */
+function compile(outfile: string, target?: string): void {
+  const flags = ["--compile", "--minify", "--bytecode", "--format=esm", "--trim", `--define=BUILT_FROM="${hash}"`];
+  // Without these two the binary would run code from the user's project (bunfig.toml).
+  const sealed = ["--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"];
+  const platform = target ? [`--target=bun-${target}`] : [];
+  run([process.execPath, "build", ...flags, ...sealed, ...platform, "src/main.ts", "--outfile", outfile]);
+}
+
+function buildOwn(): void {
+  const binary = join(root, "bin", binaryName(process.platform === "win32"));
+  const partial = `${binary}.${process.pid}.partial.exe`;
+  try {
+    compile(partial);
+    renameSync(partial, binary);
+  } finally {
+    rmSync(partial, { force: true });
+  }
+  // From this the plugin learns that the binary fits, without running it.
+  writeFileSync(join(root, "bin", "claudecode-nvim.stamp"), `${hash} ${statSync(binary).size}\n`);
+}
+
+/** The names carry the source hash, so the list alone tells the installer whether a release fits. */
+function buildRelease(): void {
+  const dist = join(root, "dist");
+  rmSync(dist, { recursive: true, force: true });
+  mkdirSync(dist);
+  const lines = TARGETS.map((target) => {
+    const binary = binaryName(target.startsWith("windows"));
+    const archive = `claudecode-nvim-${VERSION}-${hash}-${target}.tar.gz`;
+    compile(join(dist, binary), target);
+    run(["tar", "-czf", archive, binary], dist);
+    rmSync(join(dist, binary));
+    const bytes = readFileSync(join(dist, archive));
+    console.log(`${archive}: ${(bytes.length / 1e6).toFixed(1)} MB`);
+    if (bytes.length > MAX_ARCHIVE_BYTES) throw new Error(`${archive} is over ${MAX_ARCHIVE_BYTES / 1e6} MB.`);
+    return `${Bun.CryptoHasher.hash("sha256", bytes, "hex")}  ${archive}\n`;
+  });
+  writeFileSync(join(dist, "SHA256SUMS"), lines.join(""));
+}
+
+const args = process.argv.slice(2).join(" ");
+if (args !== "" && args !== "--all") {
+  console.error(`Unknown arguments: ${args}. Usage: npm run build [-- --all]`);
+  process.exit(2);
+}
+try {
+  if (args === "--all") buildRelease();
+  else buildOwn();
+} catch (error) {
+  console.error(error instanceof Error ? error.message : error);
+  process.exit(1);
+}
