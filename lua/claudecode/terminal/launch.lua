@@ -46,6 +46,39 @@ function M.split(line)
   return words
 end
 
+---One word for `split`, or for a POSIX shell.
+---@param word string
+---@return string
+function M.quote(word)
+  return word:find("^[%w_./:=@,+-]+$") and word or "'" .. word:gsub("'", [['\'']]) .. "'"
+end
+
+---@param program string
+---@param env table<string, string>
+---@return string? path Absolute, since Claude may start in another folder.
+---@return string? problem
+function M.locate(program, env)
+  local own_path = vim.env.PATH
+  vim.env.PATH = env.PATH or own_path
+  local path = vim.fn.exepath(program)
+  vim.env.PATH = own_path
+  if path == "" then
+    return nil, ("`%s` was not found. Install Claude Code, or set terminal_cmd to its path."):format(program)
+  end
+  return vim.fn.fnamemodify(path, ":p")
+end
+
+---@param options table The `terminal` options.
+---@return string? folder
+---@return string? problem
+function M.folder(options)
+  local cwd = options.cwd or vim.fn.getcwd()
+  if vim.fn.isdirectory(cwd) == 0 then
+    return nil, ("Claude cannot start in %s: there is no such folder. Check terminal.cwd and cwd_provider."):format(cwd)
+  end
+  return cwd
+end
+
 ---@param args? string
 ---@return string
 function M.command(args)

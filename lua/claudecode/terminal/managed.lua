@@ -25,6 +25,36 @@ local M = {}
 ---@field config table
 ---@field focus boolean
 
+---@param cmd string
+---@param env table<string, string>
+---@param config table
+---@param focus boolean
+---@return claudecode.Spawn?
+---@return string? problem
+local function prepare(cmd, env, config, focus)
+  local argv, bad_command = launch.split(cmd)
+  if not argv then
+    return nil, bad_command
+  end
+  local program, missing = launch.locate(argv[1], env)
+  local cwd, bad_folder = launch.folder(config)
+  if not (program and cwd) then
+    return nil, missing or bad_folder
+  end
+  argv[1] = program
+  -- A provider that delegates to us may make its own environment.
+  local id = env[launch.SESSION_VARIABLE] or tostring(vim.uv.hrtime())
+  env = vim.tbl_extend("force", env, { [launch.SESSION_VARIABLE] = id })
+  return { id = id, argv = argv, env = env, cwd = cwd, config = config, focus = focus }
+end
+
+---A provider that delegates to us may pass only some options, or none.
+---@param config? table
+---@return table
+local function complete(config)
+  return vim.tbl_extend("force", require("claudecode.config").get().terminal, config or {})
+end
+
 ---@param spawn fun(spec: claudecode.Spawn): claudecode.Terminal It calls `registry.remove` when the process ends.
 ---@param is_available fun(): boolean
 ---@return claudecode.Provider
@@ -32,20 +62,21 @@ function M.provider(spawn, is_available)
   local provider = { is_available = is_available, setup = function() end }
 
   function provider.new(cmd, env, config, focus)
-    local argv, problem = launch.split(cmd)
-    if not argv then
+    local spec, problem = prepare(cmd, env or {}, complete(config), focus ~= false)
+    if not spec then
       return say.error(problem or "")
-    elseif vim.fn.executable(argv[1]) == 0 then
-      return say.error("`%s` was not found. Install Claude Code, or set terminal_cmd to its path.", argv[1])
     end
-    local id, cwd = env[launch.SESSION_VARIABLE] or tostring(vim.uv.hrtime()), config.cwd or vim.fn.getcwd()
-    registry.add(spawn({ id = id, argv = argv, env = env, cwd = cwd, config = config, focus = focus ~= false }))
+    local ok, terminal = pcall(spawn, spec)
+    if not ok then
+      return say.error("Claude's terminal did not open: %s", terminal)
+    end
+    registry.add(terminal)
   end
 
   function provider.open(cmd, env, config, focus)
     local terminal = registry.active()
     if terminal then
-      terminal.show(config, focus ~= false)
+      terminal.show(complete(config), focus ~= false)
     else
       provider.new(cmd, env, config, focus)
     end
@@ -54,7 +85,7 @@ function M.provider(spawn, is_available)
   function provider.close()
     local terminal = registry.active()
     if terminal then
-      terminal.hide()
+      terminal.hide(true)
     end
   end
 

@@ -10,11 +10,12 @@ local M = {}
 ---@field buf? integer
 ---@field name? string
 ---@field show fun(config: table, focus: boolean)
----@field hide fun()
+---@field hide fun(in_every_tab?: boolean)
 ---@field is_visible fun(): boolean In the current tab.
 ---@field is_focused fun(): boolean
 ---@field send fun(text: string)
 ---@field kill fun()
+---@field check? fun() Where no event tells of the process's end: removes the terminal if it has ended.
 
 ---The one last started or focused is at the end.
 ---@type claudecode.Terminal[]
@@ -62,7 +63,12 @@ end
 
 ---@return claudecode.Terminal?
 function M.active()
-  return terminals[#terminals]
+  local last = terminals[#terminals]
+  if last and last.check then
+    last.check()
+    return terminals[#terminals] == last and last or M.active()
+  end
+  return last
 end
 
 ---@param id string
@@ -75,7 +81,7 @@ end
 
 ---@return claudecode.Terminal[]
 function M.list()
-  return terminals
+  return vim.list_slice(terminals)
 end
 
 return M

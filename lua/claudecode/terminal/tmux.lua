@@ -1,0 +1,139 @@
+---Claude in a tmux pane beside Neovim. A hidden pane waits in a window of its own.
+local registry = require("claudecode.terminal.registry")
+local say = require("claudecode.say")
+local script = require("claudecode.terminal.tmux_script")
+
+local TIMEOUT_MS = 3000
+---tmux tells no outsider of a pane's end.
+local CHECK_MS = 250
+local SIDES = { left = "-hb", right = "-h", top = "-vb", bottom = "-v" }
+
+---@param args string[]
+---@param input? string
+---@return string? output
+---@return string? problem
+local function tmux(args, input)
+  local result = vim.system(vim.list_extend({ "tmux" }, args), { stdin = input }):wait(TIMEOUT_MS)
+  if result and result.code == 0 then
+    return result.stdout
+  end
+  return nil, ("tmux %s failed: %s"):format(args[1], vim.trim(result and result.stderr or "no answer"))
+end
+
+---@param args string[]
+---@param input? string
+local function tell(args, input)
+  local _, problem = tmux(args, input)
+  if problem then
+    say.error(problem)
+  end
+end
+
+---@param verb string
+---@param config table
+---@param focus boolean
+---@return string[]
+local function beside_neovim(verb, config, focus)
+  local size = ("%d%%"):format(config.split_width_percentage * 100 + 0.5)
+  return {
+    verb,
+    (SIDES[config.split_side] or SIDES.right) .. (focus and "" or "d"),
+    "-l",
+    size,
+    "-t",
+    vim.env.TMUX_PANE,
+  }
+end
+
+---@param pane string
+---@return "focused"|"visible"|nil
+local function state_of(pane)
+  local panes = tmux({ "list-panes", "-t", vim.env.TMUX_PANE, "-F", "#{pane_id} #{pane_active}" }) or ""
+  local active = panes:match(vim.pesc(pane) .. " (%d)")
+  return active and (active == "1" and "focused" or "visible")
+end
+
+---Panes of ended Claudes, which stay to be read until the next one starts.
+---@type string[]
+local remains = {}
+
+---Takes the terminal out of the registry when its process ends, and ends it with Neovim.
+---@param terminal claudecode.Terminal
+---@param pane string
+---@param status_file string
+local function watch(terminal, pane, status_file)
+  local timer = assert(vim.uv.new_timer())
+  local on_leave = vim.api.nvim_create_autocmd("VimLeavePre", { callback = terminal.kill })
+
+  function terminal.check()
+    local is_alive = vim.uv.kill(terminal.pid, 0) == 0
+    local code = vim.uv.fs_stat(status_file) and tonumber(vim.fn.readfile(status_file)[1] or "")
+    if timer:is_closing() or (is_alive and not code) then
+      return
+    end
+    timer:close()
+    vim.api.nvim_del_autocmd(on_leave)
+    os.remove(status_file)
+    registry.remove(terminal.id)
+    table.insert(remains, pane)
+    if code and code ~= 0 then
+      say.error("Claude exited with code %d. Its tmux pane stays open with what it printed.", code)
+    end
+  end
+  timer:start(CHECK_MS, CHECK_MS, vim.schedule_wrap(terminal.check))
+end
+
+---@param spec claudecode.Spawn
+---@return claudecode.Terminal
+local function spawn(spec)
+  while #remains > 0 do
+    tmux({ "kill-pane", "-t", table.remove(remains) })
+  end
+  local path, status_file = script.write(spec)
+  local split = beside_neovim("split-window", spec.config, spec.focus)
+  local created, problem = tmux(vim.list_extend(split, { "-P", "-F", "#{pane_id} #{pane_pid}", "/bin/sh", path }))
+  if not created then
+    os.remove(path)
+    error(problem, 0)
+  end
+  local pane, pid = created:match("(%S+) (%d+)")
+  tmux({ "set-option", "-p", "-t", pane, "remain-on-exit", "off" })
+
+  ---@type claudecode.Terminal
+  local terminal = {
+    id = spec.id,
+    cwd = spec.cwd,
+    pid = tonumber(pid),
+    show = function(config, focus)
+      if not state_of(pane) then
+        tell(vim.list_extend(beside_neovim("join-pane", config, focus), { "-s", pane }))
+      elseif focus then
+        tell({ "select-pane", "-t", pane })
+      end
+    end,
+    hide = function()
+      if state_of(pane) then
+        tell({ "break-pane", "-d", "-n", "claude", "-s", pane })
+      end
+    end,
+    is_visible = function()
+      return state_of(pane) ~= nil
+    end,
+    is_focused = function()
+      return state_of(pane) == "focused"
+    end,
+    send = function(text)
+      local name = "claudecode-" .. spec.id
+      tell({ "load-buffer", "-b", name, "-", ";", "paste-buffer", "-d", "-r", "-b", name, "-t", pane }, text)
+    end,
+    kill = function()
+      tmux({ "kill-pane", "-t", pane })
+    end,
+  }
+  watch(terminal, pane, status_file)
+  return terminal
+end
+
+return require("claudecode.terminal.managed").provider(spawn, function()
+  return vim.env.TMUX ~= nil and vim.env.TMUX_PANE ~= nil and vim.fn.executable("tmux") == 1
+end)
