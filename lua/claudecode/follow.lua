@@ -1,6 +1,7 @@
 ---Brings buffers up to what Claude wrote, by patching them: a reload would lose marks, folds and unsaved edits.
 local buffers = require("claudecode.buffers")
 local link = require("claudecode.link")
+local nesting = require("claudecode.nesting")
 local paths = require("claudecode.paths")
 local say = require("claudecode.say")
 local wire = require("claudecode.wire")
@@ -24,6 +25,7 @@ local expected = {}
 local held = {}
 
 ---Makes Neovim take the file's new timestamp, by a write that writes nothing.
+---Inside an autocommand the handler would not fire, and the write would be real.
 ---@param buf integer
 local function refresh_timestamp(buf)
   local handler = vim.api.nvim_create_autocmd("BufWriteCmd", {
@@ -66,13 +68,15 @@ local function hold(buf)
   if options.autoread == nil then -- the user has not set it for this buffer
     held[buf], options.autoread = true, false
   end
-  if not vim.uv.fs_stat(name) then
-    local modified = options.modified
-    vim.api.nvim_buf_call(buf, function()
-      refresh_timestamp(buf)
-    end)
-    options.modified = modified
-  end
+  nesting.outside(function()
+    if vim.api.nvim_buf_is_loaded(buf) and not vim.uv.fs_stat(name) then
+      local modified = options.modified
+      vim.api.nvim_buf_call(buf, function()
+        refresh_timestamp(buf)
+      end)
+      options.modified = modified
+    end
+  end)
 end
 
 ---@param buf integer
@@ -124,12 +128,13 @@ function M.track(group)
     })
   end
   on({ "BufReadPost", "BufNewFile", "BufWritePost" }, remember)
-  -- Later, because a write inside an autocommand would not reach the handler that stands in for it.
-  on({ "BufReadPost", "BufNewFile" }, vim.schedule_wrap(function(buf)
-    if vim.api.nvim_buf_is_loaded(buf) then
-      hold(buf)
-    end
-  end))
+  on({ "BufReadPost", "BufNewFile" }, function(buf)
+    vim.schedule(function()
+      if vim.api.nvim_buf_is_loaded(buf) then
+        hold(buf)
+      end
+    end)
+  end)
   on({ "SessionWritePost" }, function()
     if next(held) then
       require("claudecode.review.session").rewrite(function(line)
@@ -226,7 +231,7 @@ end
 
 ---@param patch claudecode.Patch
 ---@return boolean applied
-function M.calls.patch(patch)
+local function apply_patch(patch)
   if not is_current(patch) then
     return false
   end
@@ -256,6 +261,17 @@ function M.calls.patch(patch)
   bases[buf], conflicted[buf] = patch.base, patch.conflict or nil
   remember(buf)
   return true
+end
+
+---@param patch claudecode.Patch
+---@return fun(done: fun(applied?: boolean, problem?: string))
+function M.calls.patch(patch)
+  return function(done)
+    nesting.outside(function()
+      local ok, result = pcall(apply_patch, patch)
+      done(ok and result, not ok and tostring(result) or nil)
+    end)
+  end
 end
 
 return M

@@ -96,7 +96,7 @@ test.skipIf(Tmux.missing).each(LAYOUTS)("%s: an 80-column terminal never stops a
   await showsCalmly("<<<<<<<");
   tmux.command("ClaudeCodeDiffAccept");
   await showsCalmly("Not accepted");
-  tmux.type("\x17wx:q\r");
+  tmux.type("\x17Wx:q\r");
   expect((await second)[0]).toBe("DIFF_REJECTED");
   await showsCalmly(":buffer");
 });

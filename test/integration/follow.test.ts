@@ -125,3 +125,21 @@ test("once the server stops, 'autoread' is Neovim's again", async () => {
   await writeAndCheck(desk, desk.path, LONGER);
   await shows(desk, LONGER);
 });
+
+test("a write that comes while an autocommand waits never makes Neovim save the buffer", async () => {
+  await using desk = await Desk.open("vertical");
+  await accept(desk, NEW);
+  await desk.type("GA!<Esc>");
+  await desk.editor.lua(
+    `local path, text = ...
+    vim.api.nvim_create_autocmd("User", { pattern = "Slow", callback = function()
+      vim.fn.writefile(vim.split(text, "\\n"), path, "b")
+      vim.wait(300, function() return vim.fn.getline(2) == "TWO" end)
+    end })
+    vim.cmd("doautocmd User Slow")`,
+    desk.path,
+    NEW,
+  );
+  await shows(desk, NEW.replace("five", "five!"));
+  expect(desk.box.read("a.txt")).toBe(NEW);
+});

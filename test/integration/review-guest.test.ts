@@ -205,7 +205,10 @@ test("a screen that grew during the review is used in full afterwards", async ()
 test("reviews leave no timer or namespace behind", async () => {
   await using desk = await Desk.open("unified");
   const count = `local timers = 0
-    vim.uv.walk(function(handle) timers = timers + (handle:get_type() == "timer" and not handle:is_closing() and 1 or 0) end)
+    for _, value in pairs(debug.getregistry()) do -- vim.uv.walk() crashes Neovim 0.10
+      local is_timer = type(value) == "userdata" and tostring(value):find("^uv_timer")
+      timers = timers + (is_timer and not value:is_closing() and 1 or 0)
+    end
     return timers`;
   const round = async () => {
     await desk.propose();
@@ -213,6 +216,8 @@ test("reviews leave no timer or namespace behind", async () => {
     await desk.tidy();
   };
   await round();
+  await desk.editor.lua("_G.timer = vim.uv.new_timer()");
+  expect(await desk.editor.lua(count)).toBeGreaterThan(0);
   const [timers, namespace] = [
     await desk.editor.lua(count),
     await desk.editor.lua("return vim.api.nvim_create_namespace('')"),

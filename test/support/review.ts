@@ -17,8 +17,9 @@ const SCENE = `local api, windows, timers = vim.api, {}, 0
       if info.scope == "win" and name ~= "scroll" then options[name] = api.nvim_get_option_value(name, { win = win }) end
     end
     table.insert(windows, api.nvim_win_call(win, function()
+      local still = vim.bo.buftype ~= "terminal" -- a terminal moves its own cursor
       return { id = win, buf = vim.fn.bufnr(), alternate = vim.fn.bufnr("#"), options = options,
-        size = { vim.fn.winwidth(0), vim.fn.winheight(0) }, cursor = api.nvim_win_get_cursor(0), top = vim.fn.line("w0"),
+        size = { vim.fn.winwidth(0), vim.fn.winheight(0) }, cursor = still and api.nvim_win_get_cursor(0), top = still and vim.fn.line("w0"),
         folds = vim.tbl_map(vim.fn.foldclosed, vim.fn.range(1, 5)) }
     end))
   end

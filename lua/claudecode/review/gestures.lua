@@ -83,7 +83,7 @@ function M.watch(review)
       if vim.bo[buf].modified then
         vim.schedule(function() -- reached only if Neovim has not exited
           if not review.settled then
-            say.warn("You have edited a proposal: :w accepts, :ClaudeCodeDiffDeny drops it.")
+            say.warn("A proposal is edited: :w accepts, :ClaudeCodeDiffDeny drops it.")
           end
         end)
       end

@@ -78,7 +78,7 @@ local function present(review)
 
   local name = vim.fs.basename(review.path)
   if review.conflicts > 0 then
-    say.warn("This conflicts with your unsaved edits. Resolve the markers, then :w.")
+    say.warn("Conflict with your unsaved edits: resolve the markers, then :w.")
   elseif review.heavy and config.get().diff_opts.layout ~= "unified" then
     say.info("Shown unified, as diff mode would freeze: %s.", review.heavy)
   elseif review.unfocused then

@@ -37,7 +37,7 @@ function M.keep(path, text)
     buffer = buf,
     callback = function(event)
       if event.match == name then
-        say.warn("No longer under review. Save it with :w <file>, or drop it with :bd!")
+        say.warn("Not under review. Save it with :w <file>, or drop it with :bd!")
       elseif scratch.write_copy(buf, event.match) then
         vim.bo[buf].modified = false
       end
@@ -106,7 +106,7 @@ function M.report_unwritten(id)
   for _, record in ipairs(accepted) do
     if (id or record.id) == record.id and not record.told and not is_on_disk(record) then
       record.told = true
-      say.warn("Claude has not written %s: :ClaudeCodeCloseAllDiffs recovers it.", vim.fs.basename(record.path))
+      say.warn("%s not written; :ClaudeCodeCloseAllDiffs recovers it.", vim.fs.basename(record.path))
     end
   end
 end

@@ -1,4 +1,5 @@
 ---Tells a write that the user asked for from one made by an autosave plugin.
+local nesting = require("claudecode.nesting")
 local registry = require("claudecode.review.registry")
 
 local M = {}
@@ -21,13 +22,6 @@ local function origin()
     bottom, in_wait = frame, in_wait or frame.func == vim.wait
   end
   return bottom, in_wait
-end
-
----@return integer
-local function running_autocommands()
-  -- The stack's entries are in the user's language.
-  local phrase = vim.fn.gettext('%s Autocommands for "%s"'):match("%%s(.-)%%s") or "Autocommands for"
-  return select(2, vim.fn.expand("<stack>"):gsub(vim.pesc(phrase), ""))
 end
 
 ---Watches keys for as long as the review lasts. `on_idle` also runs at each key and whenever Neovim rests.
@@ -73,7 +67,7 @@ function M.watch(review, on_idle)
 
   return function(handler)
     local bottom, in_wait = origin()
-    if in_wait or running_autocommands() > 1 or vim.fn.state("c") ~= "" then -- the last is timer_start()
+    if in_wait or nesting.depth() > 1 or vim.fn.state("c") ~= "" then -- the last is timer_start()
       return true
     end
     -- A Lua function at the bottom of the stack is a mapping's or command's if a key started it, else a callback.
