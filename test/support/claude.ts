@@ -8,7 +8,7 @@ const squash = (text: string) => text.replace(/\s+/g, "");
 
 /** The real Claude Code CLI, launched by the plugin in a Neovim terminal. */
 export class Claude {
-  private constructor(
+  constructor(
     readonly editor: Editor,
     readonly buffer: number,
   ) {}
@@ -35,7 +35,7 @@ export class Claude {
     const pid = await editor.lua<number>("return vim.b[...].terminal_job_pid", buffer);
     box.defer(() => killTree(pid));
     await claude.shows("❯");
-    await until("Claude to connect", () => editor.lua(`return require("claudecode").is_claude_connected()`));
+    await until("Claude to connect", () => editor.isConnected());
     return claude;
   }
 

@@ -41,6 +41,21 @@ export class Editor {
     this.lock = await until("the lock file", () => box.locks().find((lock) => lock.pid === this.process.pid));
   }
 
+  /** Sets up without `auto_start`, then calls `start()`. Also gives whether the lock file was there on its return. */
+  startServer(options: object = {}): Promise<[ok: boolean, portOrError: any, hasLockFile: boolean]> {
+    return this.lua(
+      `local claudecode = require("claudecode")
+      claudecode.setup(...)
+      local ok, port = claudecode.start()
+      return { ok, port, ok and vim.uv.fs_stat(require("claudecode.lockfile").lock_dir .. "/" .. port .. ".lock") ~= nil }`,
+      { auto_start: false, terminal: { provider: "none" }, ...options },
+    );
+  }
+
+  isConnected(): Promise<boolean> {
+    return this.lua(`return require("claudecode").is_claude_connected()`);
+  }
+
   get hasExited(): boolean {
     return this.process.exitCode !== null || this.process.signalCode !== null;
   }

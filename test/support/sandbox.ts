@@ -20,7 +20,6 @@ export type Lock = { port: number; path: string; authToken: string; pid: number;
 
 /** A private home with one project in it. Disposing it ends whatever was started there. */
 export class Sandbox {
-  readonly nvim = neovim();
   readonly home = realpathSync(mkdtempSync(join(tmpdir(), "cc-")));
   readonly project = join(this.home, "project");
   readonly lockDir = join(this.home, "claude", "ide");
@@ -29,7 +28,6 @@ export class Sandbox {
     TMPDIR: join(this.home, "tmp"),
     CLAUDE_CODE_TMPDIR: join(this.home, "tmp"),
     XDG_RUNTIME_DIR: join(this.home, "run"),
-    PATH: [dirname(this.nvim), process.env.PATH].join(delimiter),
     LANG: "C.UTF-8",
     TERM: "xterm-256color",
     CLAUDE_CONFIG_DIR: dirname(this.lockDir),
@@ -40,7 +38,8 @@ export class Sandbox {
   };
   readonly #cleanups: (() => unknown)[] = [];
 
-  constructor() {
+  constructor(readonly nvim = neovim()) {
+    this.env.PATH = [dirname(nvim), process.env.PATH].join(delimiter);
     for (const name of ["project", "tmp", "run"]) mkdirSync(join(this.home, name), { mode: 0o700 });
     const onboarded = {
       hasCompletedOnboarding: true,

@@ -7,7 +7,8 @@ const os = process.platform === "darwin" ? "macos" : process.platform;
 const cpu = process.arch === "x64" ? "x86_64" : process.arch;
 
 export function neovimProgram(version: string): Program {
-  const folder = `nvim-${os}-${cpu}`;
+  const hasOldName = os === "linux" && cpu === "x86_64" && Bun.semver.satisfies(version, "<0.10.4");
+  const folder = hasOldName ? "nvim-linux64" : `nvim-${os}-${cpu}`;
   return {
     name: "nvim",
     version,

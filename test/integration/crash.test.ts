@@ -1,0 +1,110 @@
+import { expect, test } from "bun:test";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { Client, Editor, freeRange, isRunning, Sandbox, until } from "../support";
+
+const endings: [string, (editor: Editor) => unknown][] = [
+  [":ClaudeCodeStop", (editor) => editor.command("ClaudeCodeStop")],
+  [":qa", (editor) => editor.keys(":qa<CR>")],
+  ["SIGTERM of Neovim", (editor) => editor.process.kill("SIGTERM")],
+  ["SIGKILL of Neovim", (editor) => editor.kill()],
+];
+
+test.each(endings)("%s leaves no lock file and no binary, and answers an open review", async (_, end) => {
+  await using box = new Sandbox();
+  const editor = await Editor.start(box);
+  const sidecars = editor.sidecars();
+  expect(sidecars).toHaveLength(1);
+  const client = await Client.connect(box, editor.lock);
+  const reply = client.openDiff(box.write("a.txt", "old\n"), "new\n");
+  await editor.enterProposal();
+  await end(editor);
+  await until("the binary to end", () => !sidecars.some(isRunning));
+  expect(readdirSync(box.lockDir)).toEqual([]);
+  expect((await reply)[0]).toBeOneOf(["DIFF_REJECTED", "ERROR"]);
+});
+
+test("Neovim killed while the binary starts leaves nothing", async () => {
+  await using box = new Sandbox();
+  const editor = await Editor.bare(box);
+  await editor.lua(`require("claudecode").setup()`);
+  const sidecar = await until("the binary", () => editor.sidecars()[0]);
+  await editor.kill();
+  await until("the binary to end", () => !isRunning(sidecar));
+  expect(box.locks()).toEqual([]);
+});
+
+test("a killed binary comes back on the same port with the same token, without an error", async () => {
+  await using box = new Sandbox();
+  const editor = await Editor.start(box, { port_range: freeRange(20) });
+  await Client.connect(box, editor.lock);
+  const [first] = editor.sidecars();
+  process.kill(first!, "SIGKILL");
+  await until("the binary to end", () => !isRunning(first!));
+  const client = await until("the server", () => Client.connect(box, editor.lock).catch(() => undefined));
+  expect((await client.json("getWorkspaceFolders")).rootPath).toBe(box.project);
+  expect(box.locks()).toEqual([editor.lock]);
+  expect(editor.sidecars()).toHaveLength(1);
+  expect((await editor.notes()).filter(({ level }) => level > 3)).toEqual([]);
+});
+
+test("a binary that keeps dying gives one error, leaves no lock file, and can be started again", async () => {
+  await using box = new Sandbox();
+  const editor = await Editor.start(box);
+  const errors = async () => (await editor.notes()).filter(({ level }) => level > 3).map(({ text }) => text);
+  const killed = new Set<number>();
+  const killUntilGivenUp = async () => {
+    for (const pid of editor.sidecars().filter((pid) => !killed.has(pid))) {
+      killed.add(pid);
+      process.kill(pid, "SIGKILL");
+    }
+    return (await errors()).length > 0;
+  };
+  await until("the plugin to give up", killUntilGivenUp, 90_000);
+  expect(killed.size).toBeWithin(2, 20);
+  await until("the lock file to go", () => box.locks().length === 0);
+  await editor.command("ClaudeCodeStart");
+  await Client.connect(box, await until("a new lock file", () => box.locks()[0]));
+  expect(await errors()).toEqual([expect.stringMatching(/:ClaudeCode(Log|Start)|:checkhealth/)]);
+});
+
+test.each(endings.slice(0, 2))("%s just after the binary was killed still removes the lock file", async (_, end) => {
+  await using box = new Sandbox();
+  const editor = await Editor.start(box);
+  process.kill(editor.sidecars()[0]!, "SIGKILL");
+  await end(editor);
+  await until("the lock file and the binary to go", () => box.locks().length + editor.sidecars().length === 0);
+  expect(readdirSync(box.lockDir)).toEqual([]);
+});
+
+test("a start sweeps the lock files of dead Neovims, and nothing else", async () => {
+  await using box = new Sandbox();
+  const [live, dead] = await Promise.all([Editor.start(box), Editor.start(box)]);
+  const [sidecar] = dead.sidecars();
+  for (const pid of [dead.process.pid!, sidecar!]) process.kill(pid, "SIGSTOP"); // neither may clean up
+  process.kill(sidecar!, "SIGKILL");
+  await dead.kill();
+  expect(existsSync(dead.lock.path)).toBe(true);
+
+  const { min } = freeRange(4);
+  const others = {
+    [`${min}.lock`]: JSON.stringify({ ...dead.lock, ideName: "Visual Studio Code" }),
+    [`${min + 1}.lock`]: "not json",
+    [`${min + 2}.lock`]: JSON.stringify({ ideName: "Neovim" }),
+    "notes.txt": JSON.stringify(dead.lock),
+  };
+  for (const [name, text] of Object.entries(others)) writeFileSync(join(box.lockDir, name), text);
+  mkdirSync(join(box.lockDir, `${min + 3}.lock`));
+
+  const editor = await Editor.bare(box);
+  const [, port] = await editor.startServer();
+  await until("the sweep", () => !existsSync(dead.lock.path));
+  await Client.connect(box, {
+    ...live.lock,
+    port,
+    authToken: await editor.lua(`return require("claudecode").state.auth_token`),
+  });
+  const kept = [...Object.keys(others), `${min + 3}.lock`, basename(live.lock.path), `${port}.lock`];
+  expect(readdirSync(box.lockDir).sort()).toEqual(kept.sort());
+  expect(await editor.complaints()).toEqual([]);
+});

@@ -1,0 +1,16 @@
+import { expect, test } from "bun:test";
+import { Editor, Sandbox } from "../support";
+import { findNeovim } from "../support/toolchain/locate";
+
+// `NVIM_VERSION=0.9.5 npm test -- old-neovim` installs it.
+const old = findNeovim("0.9.5");
+
+test.skipIf(!old)("Neovim 0.9 gets one message that names the version needed, and no server", async () => {
+  await using box = new Sandbox(old);
+  const editor = await Editor.bare(box);
+  await editor.lua(`require("claudecode").setup({})`);
+  const messages = await editor.lua<string>(`return vim.fn.execute("messages")`);
+  const said = [...messages.split("\n").filter(Boolean), ...(await editor.complaints())];
+  expect(said).toEqual([expect.stringContaining("0.10")]);
+  expect(editor.sidecars()).toEqual([]);
+});
