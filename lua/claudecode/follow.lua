@@ -256,11 +256,30 @@ local function apply_patch(patch)
   options.modified = patch.base ~= nil
   options.modifiable, options.readonly = modifiable, readonly
   if patch.conflict and not conflicted[buf] then
-    say.warn("%s on disk conflicts with your unsaved edits, which stay.", vim.fs.basename(vim.api.nvim_buf_get_name(buf)))
+    say.warn(
+      "%s on disk conflicts with your unsaved edits, which stay.",
+      vim.fs.basename(vim.api.nvim_buf_get_name(buf))
+    )
   end
   bases[buf], conflicted[buf] = patch.base, patch.conflict or nil
   remember(buf)
   return true
+end
+
+---A hidden buffer's folds and cursor do not shift, so one that has lent its window to a review gets it back meanwhile.
+---@param patch claudecode.Patch
+---@return boolean applied
+local function in_its_window(patch)
+  local function action()
+    return apply_patch(patch)
+  end
+  local name = #patch.edits > 0 and is_current(patch) and vim.api.nvim_buf_get_name(patch.buf)
+  for _, review in ipairs(name and require("claudecode.review.registry").list() or {}) do
+    if review.displaced == name and review.with_displaced then
+      return review.with_displaced(patch.buf, action)
+    end
+  end
+  return action()
 end
 
 ---@param patch claudecode.Patch
@@ -268,7 +287,7 @@ end
 function M.calls.patch(patch)
   return function(done)
     nesting.outside(function()
-      local ok, result = pcall(apply_patch, patch)
+      local ok, result = pcall(in_its_window, patch)
       done(ok and result, not ok and tostring(result) or nil)
     end)
   end

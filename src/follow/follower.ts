@@ -35,7 +35,10 @@ export class Follower extends EventEmitter<{ changed: [path: string]; followed: 
     const known = this.#watched.get(path);
     this.#watched.delete(path);
     known?.();
-    this.#watched.set(path, watchFile(path, () => void this.follow(path)));
+    this.#watched.set(
+      path,
+      watchFile(path, () => void this.follow(path)),
+    );
     if (!known) this.editor.tell(lua.expect, { path, expected: true });
     const [oldest] = this.#watched.keys();
     if (oldest && this.#watched.size > MAX_WATCHED) this.forget(oldest);

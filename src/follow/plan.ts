@@ -8,7 +8,10 @@ import { packLines, unpackLines } from "../editor/method";
 export const bufferLines = (packed: Buffer): string[] => unpackLines(packed, "latin1");
 
 /** The lines and options that a buffer would have after reading these bytes. */
-export function asBuffer(bytes: Buffer, buffer: Pick<Snapshot, "encoding" | "format">): { lines: string[]; options: Patch["options"] } {
+export function asBuffer(
+  bytes: Buffer,
+  buffer: Pick<Snapshot, "encoding" | "format">,
+): { lines: string[]; options: Patch["options"] } {
   const { text, encoding } = decode(bytes, buffer.encoding);
   const bomb = text.startsWith("\ufeff");
   const body = Buffer.from(bomb ? text.slice(1) : text).toString("latin1");

@@ -53,13 +53,20 @@ export function step(state: State, event: Event): Outcome {
     case "overdue":
       return { state, effects: state.filter(accepted(event.id)).map(({ id }) => ({ type: "unwritten", id })) };
     case "close_tab":
-      return withdraw(state, ({ client, tabName }) => client === event.client && tabName === event.tabName, "closed by Claude");
+      return withdraw(
+        state,
+        ({ client, tabName }) => client === event.client && tabName === event.tabName,
+        "closed by Claude",
+      );
     case "close_all":
       return withdraw(state, ({ client }) => client === event.client, "closed by Claude");
     case "disconnect": {
       const outcome = withdraw(state, ({ client }) => client === event.client, "disconnected");
       const orphans = outcome.state.filter(({ client }) => client === event.client);
-      return { ...outcome, effects: [...outcome.effects, ...orphans.map(({ id }): Effect => ({ type: "unwritten", id }))] };
+      return {
+        ...outcome,
+        effects: [...outcome.effects, ...orphans.map(({ id }): Effect => ({ type: "unwritten", id }))],
+      };
     }
     case "stop":
       return withdraw(state, () => true, "server stopped");
@@ -67,8 +74,14 @@ export function step(state: State, event: Event): Outcome {
 }
 
 type Test = (review: Review) => boolean;
-const pending = (id: number): Test => (review) => review.id === id && review.phase === "pending";
-const accepted = (id: number): Test => (review) => review.id === id && review.phase === "accepted";
+const pending =
+  (id: number): Test =>
+  (review) =>
+    review.id === id && review.phase === "pending";
+const accepted =
+  (id: number): Test =>
+  (review) =>
+    review.id === id && review.phase === "accepted";
 
 function end(state: State, ends: Test, effectsOf: (id: number) => Effect[]): Outcome {
   return {
@@ -90,7 +103,11 @@ function withdraw(state: State, matches: Test, reason: string): Outcome {
 }
 
 function propose(before: State, { id, client, tabName }: Omit<Review, "phase">): Outcome {
-  const { state, effects } = withdraw(before, (other) => other.client === client && other.tabName === tabName, "replaced");
+  const { state, effects } = withdraw(
+    before,
+    (other) => other.client === client && other.tabName === tabName,
+    "replaced",
+  );
   if (state.filter(({ phase }) => phase === "pending").length >= MAX_OPEN) {
     const cause = `Too many open reviews: the limit is ${MAX_OPEN}. Settle some in Neovim first.`;
     return { state, effects: [...effects, { type: "answer", id, verdict: "failed", cause }, { type: "forget", id }] };

@@ -126,7 +126,8 @@ export class Reviews extends EventEmitter<{
     const { id } = effect;
     const entry = this.#entries.get(id);
     if (effect.type === "close") this.editor.tell(lua.close, { id, reason: effect.reason });
-    else if (effect.type === "written" || effect.type === "unwritten") this.editor.tell(lua[effect.type], { id });
+    else if (effect.type === "written") this.editor.tell(lua.written, { id });
+    else if (effect.type === "unwritten") this.editor.tell(lua.unwritten, { id });
     else if (!entry) return;
     else if (effect.type === "answer") this.#answer(entry, effect);
     else if (effect.type === "forget") this.#forget(entry);

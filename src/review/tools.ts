@@ -19,7 +19,10 @@ export function reviewTools(reviews: Reviews, workspace: Workspace): Tool<IdeCon
       async run(input, context: IdeContext) {
         const path = workspace.absolute(input.old_file_path);
         const newPath = workspace.absolute(input.new_file_path ?? path);
-        const text = await reviews.open({ path, newPath, contents: input.new_file_contents, tabName: input.tab_name }, context);
+        const text = await reviews.open(
+          { path, newPath, contents: input.new_file_contents, tabName: input.tab_name },
+          context,
+        );
         return text === undefined ? ["DIFF_REJECTED", input.tab_name] : ["FILE_SAVED", text];
       },
     }),

@@ -32,6 +32,7 @@ export function tooHeavyForDiffMode(old: string[], lines: string[], hunks: Hunk[
   if (old.some(isLong) || lines.some(isLong)) return "a line is very long";
   const rewritten = hunks.reduce((sum, hunk) => sum + Math.min(hunk.oldCount, hunk.newCount), 0);
   if (rewritten > MAX_DIFF_MODE_CHANGED_LINES) return `${rewritten} lines are rewritten`;
-  if (hunks.length * lines.length > MAX_DIFF_MODE_HUNKS_TIMES_LINES) return `it has ${hunks.length} hunks in ${lines.length} lines`;
+  if (hunks.length * lines.length > MAX_DIFF_MODE_HUNKS_TIMES_LINES)
+    return `it has ${hunks.length} hunks in ${lines.length} lines`;
   return undefined;
 }

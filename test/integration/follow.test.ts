@@ -143,3 +143,17 @@ test("a write that comes while an autocommand waits never makes Neovim save the 
   await shows(desk, NEW.replace("five", "five!"));
   expect(desk.box.read("a.txt")).toBe(NEW);
 });
+
+test.each(LAYOUTS)("%s: cursor and folds follow a write that comes while the review is open", async (layout) => {
+  await using desk = await Desk.open(layout);
+  await desk.type(":3,4fold<CR>5Gl");
+  await desk.propose(LONGER);
+  desk.box.write("a.txt", LONGER);
+  await shows(desk, LONGER);
+  const inDiff = `return #vim.tbl_filter(function(win) return vim.wo[win].diff end, vim.api.nvim_list_wins())`;
+  expect(await desk.editor.lua(inDiff)).toBe(layout === "unified" ? 0 : 2);
+  await desk.client.call("closeAllDiffTabs");
+  await desk.tidy();
+  const state = `return { vim.fn.foldclosed(5), vim.api.nvim_win_get_cursor(0) }`;
+  expect(await desk.editor.lua(state)).toEqual([4, [6, 1]]);
+});

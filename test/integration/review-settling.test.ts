@@ -235,3 +235,39 @@ test("stopping the server rejects, and accepting a new file does not create it",
   await desk.tidy();
   expect(existsSync(path)).toBe(false);
 });
+
+test.each(LAYOUTS)("%s: in a tab of its own, each way out takes the tab along", async (layout) => {
+  await using desk = await Desk.open(layout, { open_in_new_tab: true });
+  await desk.editor.command("tabnew | tabfirst");
+  const home = await desk.editor.lua("return vim.fn.win_getid()");
+  for (const keys of [":wq<CR>", ":q<CR>", ":tabclose<CR>", ":bd!<CR>", ":only<CR>ZZ", "<C-w>t:tabclose<CR>"]) {
+    const { reply } = await desk.propose();
+    await desk.type(keys);
+    expect(await reply, keys).toEqual(/wq|ZZ/.test(keys) ? SAVED : REJECTED);
+    await desk.tidy();
+    expect(await desk.editor.lua("return { vim.fn.win_getid(), #vim.api.nvim_list_wins() }"), keys).toEqual([home, 2]);
+  }
+  await desk.propose();
+  await desk.type(":tabonly<CR>:wq<CR>");
+  await desk.tidy();
+  await desk.expectNoErrors();
+});
+
+test.each(LAYOUTS)("%s: deleting every buffer rejects", async (layout) => {
+  await using desk = await Desk.open(layout);
+  for (const command of [":%bd!", ":%bw!"]) {
+    const { reply } = await desk.propose();
+    await desk.type(`${command}<CR>`);
+    expect(await reply).toEqual(REJECTED);
+    await desk.tidy();
+  }
+  await desk.expectNoErrors();
+});
+
+test(":edit! goes back to the proposal as it came", async () => {
+  await using desk = await Desk.open("unified");
+  const { reply } = await desk.propose();
+  await desk.type(`${EDIT}:edit!<CR>`);
+  await desk.type("ZZ");
+  expect(await reply).toEqual(SAVED);
+});

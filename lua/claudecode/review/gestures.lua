@@ -90,16 +90,23 @@ function M.watch(review)
     end
   end)
   registry.on(review, "CmdlineLeave", buf, function()
-    local word = not review.settled and vim.fn.getcmdtype() == ":" and vim.fn.getcmdline():gsub("^%s*sil%a*!?", ""):match("^%s*(%a+)%s*$")
+    local word = not review.settled
+      and vim.fn.getcmdtype() == ":"
+      and vim.fn.getcmdline():gsub("^%s*sil%a*!?", ""):match("^%s*(%a+)%s*$")
     local command = word and vim.fn.fullcommand(word)
     if command == "bdelete" or command == "bwipeout" or (command == "edit" and vim.o.autowriteall) then
       relax()
       sweeping = true -- 'autowriteall' writes before `:edit`, and this buffer alone
     end
   end)
-  registry.on(review, "BufFilePost", buf, vim.schedule_wrap(function()
-    scratch.restore_name(buf, review.name)
-  end))
+  registry.on(
+    review,
+    "BufFilePost",
+    buf,
+    vim.schedule_wrap(function()
+      scratch.restore_name(buf, review.name)
+    end)
+  )
   -- After `<C-w>T` or `:split`, the proposal lives on in another window.
   registry.on(review, "WinClosed", nil, function(event)
     if tonumber(event.match) == review.win then

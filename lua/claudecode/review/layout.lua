@@ -38,7 +38,9 @@ end
 local function tab_is_taken()
   return vim.iter(api.nvim_tabpage_list_wins(0)):any(function(win)
     local buf = api.nvim_win_get_buf(win)
-    local covers = vim.bo[buf].buftype == "terminal" and buffers.is_floating(win) and not api.nvim_win_get_config(win).hide
+    local covers = vim.bo[buf].buftype == "terminal"
+      and buffers.is_floating(win)
+      and not api.nvim_win_get_config(win).hide
     return vim.wo[win].diff or covers or vim.b[buf].claudecode_diff_tab_name ~= nil
   end)
 end
@@ -53,7 +55,9 @@ local function remember_sizes(review)
   registry.defer(review, function()
     if lines ~= vim.o.lines or columns ~= vim.o.columns then
       return
-    elseif api.nvim_tabpage_is_valid(tab) and vim.deep_equal(layout, vim.fn.winlayout(api.nvim_tabpage_get_number(tab))) then
+    elseif
+      api.nvim_tabpage_is_valid(tab) and vim.deep_equal(layout, vim.fn.winlayout(api.nvim_tabpage_get_number(tab)))
+    then
       api.nvim_win_call(api.nvim_tabpage_get_win(tab), function()
         local cmdheight = vim.o.cmdheight -- it takes up the slack if a tab line has gone meanwhile
         vim.cmd(sizes)
@@ -138,6 +142,21 @@ local function borrow(review, win)
   local tick = api.nvim_buf_get_changedtick(buf)
   review.displaced = buffers.is_file(buf) and api.nvim_buf_get_name(buf) or nil
   show(win, review.old_buf)
+  function review.with_displaced(patched, action)
+    if patched ~= buf or not is_open(win) or api.nvim_win_get_buf(win) ~= review.old_buf then
+      return action()
+    end
+    local old_view = api.nvim_win_call(win, vim.fn.winsaveview)
+    show(win, buf)
+    local ok, result = pcall(action)
+    view, tick = api.nvim_win_call(win, vim.fn.winsaveview), api.nvim_buf_get_changedtick(buf)
+    show(win, review.old_buf)
+    api.nvim_win_call(win, function()
+      vim.fn.winrestview(old_view)
+    end)
+    assert(ok, result)
+    return result
+  end
   return function()
     local home = is_open(win) and win or review.win -- the user may have closed it
     local shown = home and is_open(home) and api.nvim_win_get_buf(home)
@@ -158,10 +177,22 @@ local function open_tab(review)
   local origin = api.nvim_get_current_win()
   vim.cmd("silent keepalt tab sbuffer " .. (review.old_buf or review.buf))
   local tab, win = api.nvim_get_current_tabpage(), api.nvim_get_current_win()
-  local terminal, options = terminal_buffer(review), config.get()
-  local was_visible = terminal and vim.iter(vim.fn.win_findbuf(terminal)):any(function(shown)
-    return api.nvim_win_get_tabpage(shown) == api.nvim_win_get_tabpage(origin) and not buffers.is_floating(shown)
+  -- Closing a tab moves the focus to the next one before the review hears of it.
+  local leaving = false
+  registry.on(review, "TabLeave", nil, function()
+    leaving = api.nvim_get_current_tabpage() == tab
+    vim.schedule(function()
+      leaving = false
+    end)
   end)
+  registry.on(review, "TabClosed", nil, function()
+    review.had_focus = review.had_focus or leaving
+  end)
+  local terminal, options = terminal_buffer(review), config.get()
+  local was_visible = terminal
+    and vim.iter(vim.fn.win_findbuf(terminal)):any(function(shown)
+      return api.nvim_win_get_tabpage(shown) == api.nvim_win_get_tabpage(origin) and not buffers.is_floating(shown)
+    end)
   if terminal and was_visible and not options.diff_opts.hide_terminal_in_new_tab then
     local width = math.floor(vim.o.columns * options.terminal.split_width_percentage)
     local side = options.terminal.split_side == "left" and "left" or "right"

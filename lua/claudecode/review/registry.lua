@@ -49,6 +49,7 @@ local M = {}
 ---@field had_focus? boolean The user was in it when it was settled.
 ---@field displaced? string The file whose window the old side has borrowed.
 ---@field home? integer The user's own window, for the focus to go back to.
+---@field with_displaced? fun(buf: integer, action: fun(): any): any See `in_its_window` in follow.lua.
 ---@field redraw? fun()
 
 ---Oldest first.
@@ -120,7 +121,11 @@ end
 ---@return string[]
 function M.removed_lines(review, hunk, most)
   review.old_lines = review.old_lines or require("claudecode.wire").lines(review.old)
-  return vim.list_slice(review.old_lines, hunk.old_start + 1, hunk.old_start + math.min(hunk.old_count, most or math.huge))
+  return vim.list_slice(
+    review.old_lines,
+    hunk.old_start + 1,
+    hunk.old_start + math.min(hunk.old_count, most or math.huge)
+  )
 end
 
 return M

@@ -40,9 +40,13 @@ function M.track(review)
     local dirty = review.dirty or { head = head, tail = tail }
     review.dirty = { head = math.min(dirty.head, head), tail = math.min(dirty.tail, tail) }
     review.tick = review.tick + 1
-    timer:start(DEBOUNCE_MS, 0, vim.schedule_wrap(function()
-      send(review)
-    end))
+    timer:start(
+      DEBOUNCE_MS,
+      0,
+      vim.schedule_wrap(function()
+        send(review)
+      end)
+    )
   end
   local function attach()
     local count = vim.api.nvim_buf_line_count(review.buf)
