@@ -57,7 +57,8 @@ export class Selections {
         name: "getLatestSelection",
         description: "Get the most recent selection, even if the user has left that file",
         input: z.object({}),
-        run: async () => answer((await current()) ?? (this.#latest && this.#report(this.#latest)), "No selection available"),
+        run: async () =>
+          answer((await current()) ?? (this.#latest && this.#report(this.#latest)), "No selection available"),
       }),
     ];
   }

@@ -11,13 +11,14 @@ const EXPLORERS = [
   {
     name: "nvim-tree",
     needs: ["NVIM_TREE_DIR"],
-    open: `require("nvim-tree").setup(); vim.cmd.NvimTreeOpen()`,
+    open: `require("nvim-tree").setup(); require("nvim-tree.api").tree.open()`,
     mark: "m",
   },
   {
     name: "neo-tree",
     needs: ["NEO_TREE_DIR", "NUI_DIR", "PLENARY_DIR"],
     open: `require("neo-tree").setup({}); require("neo-tree.command").execute({})`,
+    mark: "<Tab>",
   },
   { name: "oil", needs: ["OIL_DIR"], open: `require("oil").setup(); require("oil").open()` },
   { name: "mini.files", needs: ["MINI_FILES_DIR"], open: `require("mini.files").setup(); MiniFiles.open()` },
@@ -34,14 +35,14 @@ async function explore(box: Sandbox, open: string, needs: string[] = []) {
   const editor = await Editor.start(box);
   const client = await Client.connect(box, editor.lock);
   for (const name of needs) await editor.lua("vim.opt.rtp:append(...)", process.env[name]);
-  await editor.lua(open);
+  await editor.lua(`vim.fn.mkdir(vim.fn.stdpath("data"), "p"); ${open}`);
   const rowOf = (name: string) =>
     until(`${name} in the listing`, () =>
       editor.lua<number>(`local row = vim.fn.search("\\\\V" .. ..., "nw"); return row > 0 and row`, name),
     );
   const goTo = async (name: string) => {
     const row = await rowOf(name);
-    await editor.keys(`${row}G`);
+    await editor.keys(`:${row}<CR>`);
     await until(`the cursor on ${name}`, async () => (await editor.lua("return vim.fn.line('.')")) === row);
   };
   let seen = 0;

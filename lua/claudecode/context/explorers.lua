@@ -19,6 +19,19 @@ local function under_cursor(read)
   end
 end
 
+---@return table
+local function neo_tree_state()
+  return require("neo-tree.sources.manager").get_state_for_window() or {}
+end
+
+---@param row_or_id integer|string
+---@return string?
+local function neo_tree_path(row_or_id)
+  local tree = neo_tree_state().tree
+  local node = tree and tree:get_node(row_or_id)
+  return node and node.type ~= "message" and node.type ~= "terminal" and node.path or nil
+end
+
 ---@return table?
 local function snacks_picker()
   return vim.iter(require("snacks").picker.get()):find(function(picker)
@@ -42,10 +55,11 @@ local EXPLORERS = {
     end,
   },
   ["neo-tree"] = {
-    entry = function(row)
-      local state = require("neo-tree.sources.manager").get_state_for_window()
-      local node = state and state.tree and state.tree:get_node(row)
-      return node and node.type ~= "message" and node.type ~= "terminal" and node.path or nil
+    entry = neo_tree_path,
+    marks = function()
+      local ids = vim.tbl_keys(neo_tree_state().selected or {})
+      table.sort(ids)
+      return vim.iter(ids):map(neo_tree_path):totable()
     end,
   },
   oil = {

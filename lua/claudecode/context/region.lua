@@ -20,7 +20,8 @@ local BLOCK = "\22"
 ---@param other integer[]
 ---@return claudecode.Region
 function M.new(buf, kind, one, other)
-  local ordered = one[2] < other[2] or (one[2] == other[2] and one[3] <= other[3])
+  local ordered = one[2] < other[2]
+    or (one[2] == other[2] and (one[3] == other[3] and one[4] <= other[4] or one[3] < other[3]))
   return {
     buf = buf,
     kind = kind,
@@ -43,6 +44,20 @@ end
 local function after_character(line, byte)
   local rest = line:sub(byte + 1, byte + 64):gsub("%z", " ")
   return math.min(byte + #vim.fn.strcharpart(rest, 0, 1, 1), #line)
+end
+
+---The first and last screen cell of the character at this 0-based byte.
+---@param row integer
+---@param line string
+---@param byte integer
+---@return integer[]
+local function cells_of(row, line, byte)
+  local span = vim.fn.virtcol({ row, byte + 1 }, true) --[[@as integer[] ]]
+  if line:sub(byte + 1, byte + 1) == "\t" then
+    -- While 'virtualedit' is in effect, virtcol() gives a tab one cell.
+    span[2] = vim.fn.virtcol({ row, after_character(line, byte) + 1 }, true)[1] - 1
+  end
+  return span
 end
 
 ---For a row of the region, gives its selected text and the 0-based bytes at which that starts and ends.
@@ -68,15 +83,20 @@ end
 ---@param region claudecode.Region
 ---@return claudecode.Slicer
 local function by_column(region)
+  local is_virtual = vim.o.virtualedit:find("block") or vim.o.virtualedit:find("all")
   local function cells(position)
-    return vim.fn.virtcol({ position[2], position[3], position[4] }, true) --[[@as integer[] ]]
+    local line = line_at(position[2])
+    local span = cells_of(position[2], line, position[3] - 1)
+    if is_virtual and (position[3] > #line or line:sub(position[3], position[3]) == "\t") then
+      return { span[1] + position[4], span[1] + position[4] }
+    end
+    return span
   end
   local top, bottom = cells(region.from), cells(region.to)
   local left, right = math.min(top[1], bottom[1]), math.max(top[2], bottom[2])
   if vim.o.selection == "exclusive" and bottom[1] > top[2] then
     right = bottom[1] - 1
   end
-  local is_virtual = vim.o.virtualedit:find("block") or vim.o.virtualedit:find("all")
   for row = region.from[2], region.to_line_ends and region.to[2] or 0 do
     right = math.max(row > region.from[2] and right or 0, vim.fn.virtcol({ row, "$" }))
   end
@@ -90,7 +110,7 @@ local function by_column(region)
     end
     local function character_at(cell)
       local byte = vim.fn.virtcol2col(0, row, cell) - 1
-      return byte, vim.fn.virtcol({ row, byte + 1 }, true) --[[@as integer[] ]]
+      return byte, cells_of(row, line, byte)
     end
     local edge = math.min(right, width)
     local first, first_cells = character_at(left)
