@@ -9,6 +9,7 @@ vim.o.statusline = " Demo: the real CLI with a scripted model. No account is use
 
 local file = vim.fn.fnamemodify(vim.fn.argv(0), ":p")
 local original = vim.fn.readfile(file)
+local has_mentioned = false -- remembered, since the mention scrolls out of a small terminal
 
 local function is_proposal(buf)
   return vim.b[buf].claudecode_diff_tab_name ~= nil and vim.bo[buf].buftype == "acwrite"
@@ -29,7 +30,8 @@ local function next_step()
     return "3/4 Go to the proposal's window: click it, or Ctrl-\\ Ctrl-N, then Ctrl-W w"
   elseif vim.fn.filereadable(file) == 1 and not vim.deep_equal(vim.fn.readfile(file), original) then
     return "4/4 The edit is on disk. To leave: " .. (in_terminal and "Ctrl-\\ Ctrl-N, then :qa!" or ":qa!")
-  elseif vim.iter(buffers):any(shows_mention) then
+  elseif has_mentioned or vim.iter(buffers):any(shows_mention) then
+    has_mentioned = true
     return in_terminal and '2/4 Ask for anything, such as "fix this", and press Enter'
       or "2/4 The mention is in Claude's prompt. Go there with :ClaudeCodeOpen"
   end
