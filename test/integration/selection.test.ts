@@ -101,6 +101,21 @@ test("a selection made and left within the debounce is sent, and then the cursor
   expect(all().at(-2).text).toBe("two");
 });
 
+test("a selection that was left ends even if the cursor never rests", async () => {
+  await using box = new Sandbox();
+  const { editor, client, last } = await start(box, "one two\n");
+  await editor.keys("viw");
+  await last("the selection", (sent) => sent.text === "one");
+  await editor.keys("<Esc>");
+  let moves = 0;
+  const current = await until("the cursor", async () => {
+    await editor.keys(moves++ % 2 ? "h" : "l");
+    const answer = await client.json("getCurrentSelection");
+    return answer.selection.isEmpty && answer;
+  });
+  expect(current.text).toBe("");
+});
+
 test.each([
   "<C-w>p",
   "<Esc><C-w>p",
@@ -144,6 +159,8 @@ test("terminals, proposals and other special buffers are not reported", async ()
     expect(await client.json("getLatestSelection")).toMatchObject({ filePath: path, text: "" });
     await editor.keys("<Esc>");
   };
+  // Some builds of 0.10 lack the parser that help's ftplugin starts.
+  await editor.command("filetype plugin off");
   for (const open of ["help", "new | call setline(1, 'x')", "new | terminal cat", "copen", "new | Explore"]) {
     await editor.command(open);
     await select();

@@ -98,7 +98,8 @@ local function by_column(region)
     right = bottom[1] - 1
   end
   for row = region.from[2], region.to_line_ends and region.to[2] or 0 do
-    right = math.max(row > region.from[2] and right or 0, vim.fn.virtcol({ row, "$" }))
+    local line_end = vim.fn.virtcol({ row, "$" }) --[[@as integer]]
+    right = math.max(row > region.from[2] and right or 0, line_end)
   end
   return function(row, line)
     local width = vim.fn.virtcol({ row, "$" }) - 1
