@@ -47,6 +47,7 @@ describe.each(LAYOUTS)("%s", (layout) => {
     for (const [keys, answer] of cases) {
       const { reply } = await desk.propose();
       await desk.editor.keys(keys);
+      await until(`an answer to ${keys}`, () => Bun.peek.status(reply) !== "pending");
       expect(await reply, keys).toEqual([...answer]);
       await desk.tidy();
       expect(desk.box.read("a.txt"), keys).toBe(OLD);

@@ -87,7 +87,7 @@ local function remember_focus(review)
   end
   review.home = review.home or origin
   registry.defer(review, function()
-    origin = is_open(origin) and origin or review.home
+    origin = is_open(origin) and origin or review.home or origin
     if review.had_focus and is_open(origin) then
       api.nvim_set_current_win(origin)
       if is_open(previous) and vim.fn.win_id2win(previous) > 0 then -- for `<C-w>p`

@@ -159,6 +159,7 @@ function M.save_unwritten()
     local file = assert(io.open(path, "wb"))
     file:write(record.text)
     file:close()
+    -- selene: allow(incorrect_standard_library_use)
     io.stderr:write(("Claude did not write %s. The text that you accepted is in %s\n"):format(record.path, path))
   end
 end

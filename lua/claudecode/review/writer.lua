@@ -36,7 +36,7 @@ function M.watch(review, on_idle)
   local waiting_mapping
   local function landed()
     local bottom, in_wait = origin()
-    waiting_mapping = in_flight and in_wait and bottom.func or nil
+    waiting_mapping = in_wait and (in_flight and bottom.func or waiting_mapping) or nil
     in_flight = false
   end
   local function on_key()
