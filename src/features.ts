@@ -4,6 +4,7 @@ import { Follower } from "./follow/follower";
 import { Mentions } from "./mentions/mentions";
 import { Reviews } from "./review/reviews";
 import { reviewTools } from "./review/tools";
+import { serveScripts } from "./scripts/routes";
 import { Clients } from "./server/clients";
 import type { Listener } from "./server/listener";
 import { Sessions } from "./sessions/sessions";
@@ -34,6 +35,7 @@ export function startFeatures({ editor, workspace, listener, log, undo }: Founda
   undo.defer(() => mentions.stop());
   const reviews = new Reviews(editor, follower, sessions, clients);
   undo.defer(() => reviews.stop());
+  serveScripts(listener, editor, workspace, sessions, mentions);
 
   clients.tools.push(
     ...documentTools(editor, workspace, (path) => selections.rangeIn(path)),

@@ -1,9 +1,10 @@
-import { defineCommand, runMain } from "citty";
-import { VERSION } from "./version";
+import { runCli } from "./cli/run";
 
-await runMain(
-  defineCommand({
-    meta: { name: "claudecode-nvim", version: VERSION, description: "Neovim integration for the Claude Code CLI" },
-    subCommands: { serve: async () => (await import("./cli/serve")).serve },
-  }),
-);
+await runCli(process.argv.slice(2), {
+  doctor: async () => (await import("./cli/doctor")).doctor,
+  list: async () => (await import("./cli/list")).list,
+  send: async () => (await import("./cli/send")).send,
+  headless: async () => (await import("./cli/headless")).headless,
+  serve: async () => (await import("./cli/serve")).serve,
+  "free-socket": async () => (await import("./cli/free-socket")).freeSocketCommand,
+});

@@ -103,6 +103,15 @@ function M.open_with_model(args)
   require("claudecode.terminal").open_with_model(args)
 end
 
+---Like `serverstart()`, but it first removes a socket that a killed Neovim has left at the path.
+---Raises an error where the path is in use, or is no socket.
+---@param path string
+---@param options? { force?: boolean } With `force`, it also takes the path from a Neovim that does not answer.
+---@return string address
+function M.serverstart(path, options)
+  return require("claudecode.socket").start(path, options or {})
+end
+
 ---@return { version: string, major: integer, minor: integer, patch: integer, prerelease: string? }
 function M.get_version()
   local version = M.version

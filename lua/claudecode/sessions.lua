@@ -24,6 +24,10 @@ function M.calls.update(params)
   sessions = params.sessions
 end
 
+function M.calls.wanted()
+  require("claudecode.terminal").reveal({ launch = true, focus = false })
+end
+
 ---@return claudecode.Session[]
 function M.list()
   return sessions

@@ -1,4 +1,3 @@
-import { defineCommand } from "citty";
 import { readLock } from "../discovery/locks";
 import { OwnLock } from "../discovery/own-lock";
 import * as core from "../editor/contract/core";
@@ -9,9 +8,12 @@ import { Listener, newToken, portsIn } from "../server/listener";
 import { messageOf } from "../system/errors";
 import { createLog, setLogLevel } from "../system/log";
 import { VERSION } from "../version";
+import { subcommand } from "./command";
 
-export const serve = defineCommand({
-  meta: { name: "serve", description: "Serve one Neovim over stdio (the plugin runs this)" },
+export const serve = subcommand({
+  name: "serve",
+  description: "Serve one Neovim over stdio (the plugin runs this)",
+  args: {},
   run() {
     const editor = new Editor(process.stdin, process.stdout);
     const undo = new DisposableStack();

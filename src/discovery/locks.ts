@@ -1,5 +1,6 @@
 import { readdirSync, unlinkSync } from "node:fs";
-import { join } from "node:path";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
 import { z } from "zod";
 import { codeOf, messageOf } from "../system/errors";
 import { MIB, readRegularFile } from "../system/files";
@@ -22,9 +23,12 @@ export type LockEntry = { port: number; path: string } & (
   | { status: "unreadable"; cause: string }
 );
 
+/** For the command line. A serving binary is told the folder by Lua. */
+export const lockFolder = (): string => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "ide");
+
 export const lockPath = (folder: string, port: number): string => join(folder, `${port}.lock`);
 
-export function parseLock(text: string): Lock | undefined {
+function parseLock(text: string): Lock | undefined {
   try {
     return Lock.parse(JSON.parse(text));
   } catch {

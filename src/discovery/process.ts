@@ -30,3 +30,20 @@ export function environmentValue(pid: number, name: string): string | undefined 
   const entries = procFile(pid, "environ")?.split("\0");
   return entries?.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
 }
+
+function ps(pid: number, column: string): string | undefined {
+  if (!Bun.which("ps")) return undefined;
+  return (
+    Bun.spawnSync(["ps", "-o", `${column}=`, "-p", String(pid)], {
+      env: { LC_ALL: "C", TZ: "UTC", PATH: process.env.PATH },
+    })
+      .stdout.toString()
+      .trim() || undefined
+  );
+}
+
+/** The process's parent, that one's parent, and so on. */
+export function ancestors(pid: number): number[] {
+  const parent = Number(process.platform === "linux" ? statFields(pid)?.[1] : ps(pid, "ppid"));
+  return parent > 1 ? [parent, ...ancestors(parent)] : [];
+}

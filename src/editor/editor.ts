@@ -1,14 +1,12 @@
 import type { NeovimClient } from "neovim";
-// The package's index also loads its plugin host, which costs time at every start.
-import { attach } from "neovim/lib/attach/attach";
 import { z } from "zod";
 import { messageOf } from "../system/errors";
+import { attachNeovim } from "./attach";
 import * as core from "./contract/core";
 import type { Call, Notice } from "./method";
 
 const ENTRY = "require('claudecode.rpc').receive(...)";
 const DEFAULT_TIMEOUT_MS = 4000;
-const SILENT = { level: "error", info() {}, warn() {}, error() {}, debug() {} };
 
 const Answer = z.object({ id: z.int(), value: z.unknown().optional(), error: z.string().optional() });
 
@@ -25,7 +23,7 @@ export class Editor {
   #lastId = 0;
 
   constructor(reader: NodeJS.ReadableStream, writer: NodeJS.WritableStream) {
-    this.#nvim = attach({ reader, writer, options: { logger: SILENT as never } });
+    this.#nvim = attachNeovim(reader, writer);
     this.#nvim.on("notification", (name: string, [payload]: unknown[]) => {
       for (const handler of this.#handlers.get(name) ?? []) void this.#run(name, handler, payload);
     });

@@ -39,8 +39,7 @@ export class Mentions {
     clients: Clients,
   ) {
     editor.on(lua.send, async ({ id, ...mention }) => {
-      const failure = await this.send(mention);
-      if (failure) await this.#report(failure, mention);
+      await this.send(mention);
       editor.tell(lua.settled, { ids: [id] });
     });
     sessions.on("connected", (session, client) => {
@@ -54,8 +53,8 @@ export class Mentions {
     });
   }
 
-  /** Settles when the mention has left the queue, with why it did not arrive, if it did not. */
-  async send(mention: Mention): Promise<queue.Failure | undefined> {
+  /** Settles when the mention has left the queue. If it did not arrive, it gives the error that the user was shown. */
+  async send(mention: Mention): Promise<string | undefined> {
     const { connection_timeout, connection_wait_delay } = this.workspace.settings;
     const deadline = performance.now() + connection_timeout + connection_wait_delay;
     const deliveries = this.#targets().map((target) => {
@@ -65,14 +64,15 @@ export class Mentions {
       this.#dispatch({ type: "send", entry: { id, deadline, target } });
       return promise;
     });
-    return (await Promise.all(deliveries)).find(Boolean);
+    const failure = (await Promise.all(deliveries)).find(Boolean);
+    return failure && this.#report(failure, mention);
   }
 
   stop(): void {
     this.#dispatch({ type: "stop" });
   }
 
-  explain(failure: queue.Failure, mentions: Mention[]): string {
+  #explain(failure: queue.Failure, mentions: Mention[]): string {
     const names = mentions.slice(0, MAX_NAMES).map(({ path }) => this.workspace.short(path));
     const more = mentions.length > MAX_NAMES ? ` and ${mentions.length - MAX_NAMES} more` : "";
     return `Could not send ${names.join(", ")}${more}: ${CAUSES[failure]}`;
@@ -117,13 +117,16 @@ export class Mentions {
     this.#waiting.delete(id);
   }
 
-  async #report(failure: queue.Failure, mention: Mention): Promise<void> {
+  async #report(failure: queue.Failure, mention: Mention): Promise<string> {
     const batch = this.#unreported.get(failure) ?? [];
     this.#unreported.set(failure, batch);
     const isFirst = batch.push(mention) === 1;
     await Bun.sleep(REPORT_WINDOW_MS);
-    if (!isFirst) return;
-    this.#unreported.delete(failure);
-    this.editor.notify("error", this.explain(failure, batch));
+    const text = this.#explain(failure, batch);
+    if (isFirst) {
+      this.#unreported.delete(failure);
+      this.editor.notify("error", text);
+    }
+    return text;
   }
 }

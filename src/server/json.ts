@@ -1,3 +1,6 @@
+import { z } from "zod";
+import { messageOf } from "../system/errors";
+
 export const MAX_JSON_DEPTH = 200;
 
 /** `JSON.parse` for outside text. It refuses deep nesting first, and never quotes the text in an error. */
@@ -8,6 +11,22 @@ export function parseJson(text: string): unknown {
   } catch {
     throw new Error("The message is not valid JSON.");
   }
+}
+
+/** A route that takes JSON and gives JSON. A body that does not fit the schema gets status 400, with the cause. */
+export function jsonRoute<Body>(
+  schema: z.ZodType<Body>,
+  answer: (body: Body, request: Request) => object | Promise<object>,
+): (request: Request) => Promise<Response> {
+  return async (request) => {
+    let body: Body;
+    try {
+      body = schema.parse(parseJson(await request.text()));
+    } catch (error) {
+      return new Response(error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error), { status: 400 });
+    }
+    return Response.json(await answer(body, request));
+  };
 }
 
 function isTooDeep(text: string): boolean {

@@ -57,6 +57,12 @@ export class Sessions extends EventEmitter<{ connected: [Session, Client]; ended
     return this.#byClient.get(client);
   }
 
+  views(): lua.SessionView[] {
+    return this.all.map(({ id, name, cwd, state, pid, clients }) => {
+      return { id, name, cwd, state, pid, active: id === this.active?.id, connected: clients.size > 0 };
+    });
+  }
+
   #ensure(id: string): Session {
     const known = this.#sessions.get(id);
     if (known) return known;
@@ -118,9 +124,6 @@ export class Sessions extends EventEmitter<{ connected: [Session, Client]; ended
   }
 
   #publish(): void {
-    const sessions = this.all.map(({ id, name, cwd, state, pid, clients }) => {
-      return { id, name, cwd, state, pid, active: id === this.active?.id, connected: clients.size > 0 };
-    });
-    this.editor.tell(lua.update, { sessions });
+    this.editor.tell(lua.update, { sessions: this.views() });
   }
 }

@@ -21,3 +21,5 @@ export const focused = notice("session_focused", z.object({ id: z.string() }));
 export const ended = notice("session_ended", z.object({ id: z.string() }));
 
 export const update = order<{ sessions: SessionView[] }>("sessions.update");
+/** A mention from a shell waits for a Claude: start one, as for a mention from the editor. */
+export const wanted = order<undefined>("sessions.wanted");

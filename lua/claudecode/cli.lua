@@ -1,0 +1,18 @@
+---Runs one of the binary's subcommands, and waits for it.
+local M = {}
+
+---@param args string[]
+---@param timeout_ms integer
+---@param env? table<string, string>
+---@return vim.SystemCompleted
+function M.run(args, timeout_ms, env)
+  local binary = require("claudecode.paths").binary()
+  if vim.fn.executable(binary) == 0 then
+    return { code = 127, signal = 0, stderr = ("The binary %s is missing. Run :ClaudeCodeInstall."):format(binary) }
+  end
+  -- Bun reads these two at start, and would run other code than ours.
+  env = vim.tbl_extend("force", env or {}, { BUN_OPTIONS = "", BUN_BE_BUN = "" })
+  return vim.system(vim.list_extend({ binary }, args), { env = env, text = true }):wait(timeout_ms)
+end
+
+return M

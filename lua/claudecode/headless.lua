@@ -1,0 +1,50 @@
+---The editor's side of `claudecode-nvim headless`.
+local M = {}
+
+local LEVELS = { [vim.log.levels.WARN] = "warn", [vim.log.levels.ERROR] = "error" }
+
+---Starts the server, settles each review as asked, and reports what happens to the command line's process.
+---@param params { channel: integer, review: "accept"|"reject" }
+---@return { error: string }|{ port: integer, socket: string, env: string }
+function M.start(params)
+  if vim.v.errmsg ~= "" then
+    return { error = "The init file failed: " .. vim.v.errmsg }
+  elseif not require("claudecode.supported")() then
+    return { error = "claudecode-nvim needs Neovim 0.10 or later. Upgrade Neovim." }
+  end
+  ---As JSON, since keys from outside must never be those of a msgpack map.
+  ---@param event table
+  local function report(event)
+    vim.rpcnotify(params.channel, "happened", vim.json.encode(event))
+  end
+  ---@diagnostic disable-next-line: duplicate-set-field
+  vim.notify = function(text, level) -- selene: allow(incorrect_standard_library_use)
+    report({ event = "message", level = LEVELS[level] or "info", text = text })
+  end
+  require("claudecode.config").get().terminal.provider = "none"
+
+  vim.api.nvim_create_autocmd("User", {
+    pattern = "ClaudeCode*",
+    callback = function(event)
+      report(vim.tbl_extend("force", event.data or {}, { event = event.match }))
+      if event.match == "ClaudeCodeDiffOpened" and vim.api.nvim_win_is_valid(event.data.diff_window) then
+        local diff = require("claudecode.diff")
+        vim.api.nvim_win_call(
+          event.data.diff_window,
+          params.review == "accept" and diff.accept_current_diff or diff.deny_current_diff
+        )
+      end
+    end,
+  })
+  local ok, port = require("claudecode").start(false)
+  if not ok then
+    return { error = "The server did not start: " .. port }
+  end
+  return {
+    port = port --[[@as integer]],
+    socket = vim.v.servername,
+    env = vim.json.encode(require("claudecode.terminal.launch").env()),
+  }
+end
+
+return M

@@ -1,0 +1,48 @@
+---`:checkhealth claudecode`: the findings of `claudecode-nvim doctor`, and what can be said without the binary.
+local M = {}
+
+local TIMEOUT_MS = 30000
+local REPORTS = { ok = "ok", info = "info", warning = "warn", failure = "error" }
+
+---@param claude string
+local function check_without_binary(claude)
+  vim.health.ok("Neovim " .. tostring(vim.version()))
+  if vim.fn.executable(claude) == 1 then
+    vim.health.ok("The Claude Code CLI is at " .. vim.fn.exepath(claude))
+  else
+    vim.health.error(("`%s` was not found."):format(claude), "Install Claude Code, or set terminal_cmd to its path.")
+  end
+  vim.health.info("Lock files are in " .. require("claudecode.lockfile").lock_dir)
+  vim.health.info("The log is " .. require("claudecode.paths").log_file())
+end
+
+function M.check()
+  vim.health.start("claudecode-nvim")
+  if vim.fn.has("nvim-0.10") == 0 then
+    return vim.health.error("This Neovim is too old.", "Upgrade to Neovim 0.10 or later.")
+  end
+  local words = require("claudecode.terminal.launch").split(require("claudecode.config").get().terminal_cmd)
+  local claude = words and words[1] or "claude"
+  local args = {
+    "doctor",
+    "--json",
+    "--claude=" .. claude,
+    "--nvim=" .. vim.v.progpath,
+    "--plugin=" .. require("claudecode.paths").root,
+  }
+  local result = require("claudecode.cli").run(args, TIMEOUT_MS)
+  local ok, report = pcall(vim.json.decode, result.stdout or "")
+  if not ok then
+    vim.health.error("The binary did not run: " .. vim.trim(result.stderr or ""), "Run :ClaudeCodeInstall.")
+    return check_without_binary(claude)
+  end
+  for _, finding in ipairs(report.findings) do
+    local advice = (finding.status == "warning" or finding.status == "failure") and finding.remedy or nil
+    vim.health[REPORTS[finding.status]](finding.message, advice)
+  end
+  if not require("claudecode.sidecar").is_running() then
+    vim.health.warn("This Neovim's server is not running.", "Run :ClaudeCodeStart.")
+  end
+end
+
+return M

@@ -1,0 +1,43 @@
+import { styleText } from "node:util";
+import { lockFolder } from "../discovery/locks";
+import { applyFix, type Finding, type Fixable } from "../doctor/finding";
+import { checkLocks } from "../doctor/locks";
+import { checkBinary, checkCli, checkNeovim, checkProxy } from "../doctor/programs";
+import { checkSockets } from "../doctor/sockets";
+import { pluginFolder } from "../system/plugin";
+import { JSON_FLAG, print, printJson, subcommand } from "./command";
+
+const COLOURS = { ok: "green", info: "cyan", warning: "yellow", failure: "red" } as const;
+
+function line({ status, message, remedy }: Finding): string {
+  const advice = status === "warning" || status === "failure" ? `\n${" ".repeat(9)}${remedy}` : "";
+  return `${styleText(COLOURS[status], status.padEnd(8))} ${message}${advice}`;
+}
+
+export const doctor = subcommand({
+  name: "doctor",
+  description: "Check the installation, and say how to mend what is wrong",
+  args: {
+    json: JSON_FLAG,
+    fix: { type: "boolean", description: "Remove stale lock files and sockets, and make the lock folder private" },
+    claude: { type: "string", default: "claude", valueHint: "program", description: "The CLI to check" },
+    nvim: { type: "string", default: "nvim", valueHint: "program", description: "The Neovim to check" },
+    plugin: { type: "string", valueHint: "folder", description: "The plugin, where this binary is not in its bin/" },
+  },
+  examples: ["doctor", "doctor --fix", "doctor --json"],
+  async run(args) {
+    const checks: (Fixable | Fixable[])[] = await Promise.all([
+      checkNeovim(args.nvim),
+      checkCli(args.claude),
+      checkBinary(pluginFolder(args.plugin)),
+      checkLocks(lockFolder()),
+      checkProxy(process.env),
+      checkSockets(process.env),
+    ]);
+    const findings = checks.flat().map((finding) => applyFix(args.fix ? finding : { ...finding, fix: undefined }));
+    const ok = findings.every(({ status }) => status !== "failure");
+    if (args.json) printJson({ ok, findings });
+    else print(findings.map(line).join("\n"));
+    process.exitCode = ok ? 0 : 1;
+  },
+});

@@ -1,0 +1,42 @@
+import type { Mention } from "../mentions/mentions";
+import { MENTION_ROUTE, MentionReply } from "../scripts/api";
+import { chooseNeovim } from "../scripts/neovims";
+import { parsePathRange, RangeSyntaxError } from "../scripts/path-range";
+import { ask } from "../scripts/request";
+import { parsePort, say, subcommand, UsageError } from "./command";
+
+const TIMEOUT_MS = 30_000;
+
+function parse(argument: string): Mention {
+  try {
+    return parsePathRange(argument);
+  } catch (error) {
+    throw error instanceof RangeSyntaxError ? new UsageError(error.message) : error;
+  }
+}
+
+export const send = subcommand({
+  name: "send",
+  description: "Mention files in Claude's prompt, through a running Neovim",
+  args: {
+    path: { type: "positional", description: "One or more of path[:first[-last]]; lines count from 1" },
+    port: { type: "string", description: "The Neovim to use, as `list` shows it" },
+  },
+  examples: ["send src/main.ts:10-20 README.md", "send --port 41234 notes.md"],
+  async run(args) {
+    const port = parsePort(args.port);
+    const mentions = args._.map(parse);
+    const neovim = await chooseNeovim(
+      mentions.map(({ path }) => path),
+      port,
+    );
+    const reply = await ask(neovim, MENTION_ROUTE, MentionReply, { body: { mentions }, timeoutMs: TIMEOUT_MS }).catch(
+      (error: Error) => {
+        throw new Error(`Could not send: ${error.message}. Run \`claudecode-nvim doctor\`.`);
+      },
+    );
+    if (reply.error) throw new Error(reply.error);
+    if (reply.queued)
+      say("No Claude is connected yet, so the mention waits in the queue. Neovim reports it if none comes.");
+  },
+});

@@ -1,0 +1,32 @@
+import * as lua from "../editor/contract/sessions";
+import type { Editor } from "../editor/editor";
+import type { Workspace } from "../editor/workspace";
+import type { Mentions } from "../mentions/mentions";
+import { jsonRoute } from "../server/json";
+import type { Listener } from "../server/listener";
+import type { Sessions } from "../sessions/sessions";
+import { VERSION } from "../version";
+import { MENTION_ROUTE, MentionRequest, STATUS_ROUTE, type Status } from "./api";
+
+/** Neither route needs Neovim, which may be waiting for the very shell command that calls it. */
+export function serveScripts(
+  listener: Listener,
+  editor: Editor,
+  workspace: Workspace,
+  sessions: Sessions,
+  mentions: Mentions,
+): void {
+  listener.route(STATUS_ROUTE, () => Response.json({ version: VERSION, claudes: sessions.views() } satisfies Status));
+  listener.route(
+    MENTION_ROUTE,
+    jsonRoute(MentionRequest, async (request) => {
+      const sent = request.mentions.map((mention) =>
+        mentions.send({ ...mention, path: workspace.absolute(mention.path) }),
+      );
+      if (sessions.all.some(({ clients }) => clients.size))
+        return { queued: false, error: (await Promise.all(sent)).find(Boolean) };
+      editor.tell(lua.wanted, undefined);
+      return { queued: true };
+    }),
+  );
+}
