@@ -25,7 +25,13 @@ export function parseDocument(text: string): Document {
 /** The document's text with these lines. Unchanged lines keep their ends; new ones take the usual end. */
 export function renderDocument(document: Document, lines: string[]): string {
   const usual = document.crlf.filter(Boolean).length * 2 >= document.crlf.length - (document.finalNewline ? 0 : 1);
-  const crlf = document.crlf.length ? applyHunks(document.crlf, lines.map(() => usual), diff(document.lines, lines)) : [];
+  const crlf = document.crlf.length
+    ? applyHunks(
+        document.crlf,
+        lines.map(() => usual),
+        diff(document.lines, lines),
+      )
+    : [];
   const isBare = (index: number): boolean => index === lines.length - 1 && !document.finalNewline;
   const body = lines.map((line, index) => (isBare(index) ? line : line + (crlf[index] ? "\r\n" : "\n")));
   return (document.bom ? BOM : "") + body.join("");

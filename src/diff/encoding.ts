@@ -10,7 +10,13 @@ export function markedEncoding(bytes: Uint8Array): MarkedEncoding | undefined {
 }
 
 /** Neovim's names for encodings that the web knows by others. */
-const LABELS: Record<string, string> = { "utf-16": "utf-16be", cp932: "shift_jis", cp936: "gbk", cp949: "euc-kr", cp950: "big5" };
+const LABELS: Record<string, string> = {
+  "utf-16": "utf-16be",
+  cp932: "shift_jis",
+  cp936: "gbk",
+  cp949: "euc-kr",
+  cp950: "big5",
+};
 
 /**
  * Decodes a file as Neovim would: by its mark, which stays in the text; else in the encoding that

@@ -15,7 +15,9 @@ type SidedHunk = Hunk & { side: Side };
 export function merge(base: string[], ours: string[], theirs: string[]): Region[] {
   const sides = { ours, theirs };
   const sided = (side: Side): SidedHunk[] => diff(base, sides[side]).map((hunk) => ({ ...hunk, side }));
-  const hunks = [...sided("ours"), ...sided("theirs")].sort((a, b) => a.oldStart - b.oldStart || a.oldCount - b.oldCount);
+  const hunks = [...sided("ours"), ...sided("theirs")].sort(
+    (a, b) => a.oldStart - b.oldStart || a.oldCount - b.oldCount,
+  );
 
   const regions: Region[] = [];
   const keep = (from: number, to: number): void => {
@@ -28,7 +30,11 @@ export function merge(base: string[], ours: string[], theirs: string[]): Region[
     const old = base.slice(start, end);
     const of = (side: Side): SidedHunk[] => members.filter((hunk) => hunk.side === side);
     const version = (side: Side): string[] =>
-      applyHunks(old, sides[side], of(side).map((hunk) => ({ ...hunk, oldStart: hunk.oldStart - start })));
+      applyHunks(
+        old,
+        sides[side],
+        of(side).map((hunk) => ({ ...hunk, oldStart: hunk.oldStart - start })),
+      );
     const region = { base: old, ours: version("ours"), theirs: version("theirs") };
     if (!of("theirs").length) regions.push({ kind: "ours", ...region });
     else if (!of("ours").length) regions.push({ kind: "theirs", ...region });

@@ -11,8 +11,14 @@ const MIN_COMMON_SHARE = 0.25;
 export function changedWords(before: string[], after: string[]): { before: Word[]; after: Word[] } {
   const [old, next] = [tokens(before), tokens(after)];
   const hunks = diff(old, next);
-  const removed = marked(old, hunks.map((hunk) => [hunk.oldStart, hunk.oldCount]));
-  const added = marked(next, hunks.map((hunk) => [hunk.newStart, hunk.newCount]));
+  const removed = marked(
+    old,
+    hunks.map((hunk) => [hunk.oldStart, hunk.oldCount]),
+  );
+  const added = marked(
+    next,
+    hunks.map((hunk) => [hunk.newStart, hunk.newCount]),
+  );
   const size = (list: string[]): number => list.reduce((sum, token) => sum + token.trim().length, 0);
   const common = size(old.filter((_, index) => !removed[index]));
   if (common < Math.min(size(old), size(next)) * MIN_COMMON_SHARE) return { before: [], after: [] };
