@@ -129,7 +129,7 @@ function M.adopt(buf, spec, show)
     registry.remove(spec.id)
   end)
   on("TermClose", function()
-    local code = vim.v.event.status
+    local code = vim.v.event.status --[[@as integer]]
     registry.remove(spec.id)
     vim.schedule(function()
       if was_killed then

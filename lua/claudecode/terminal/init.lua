@@ -83,7 +83,7 @@ local function act(action, overrides, args, focus)
   local env = not starts and (kind ~= "custom" and {} or last_env) or launch.env()
   paste.join_chunks(is_claude)
   burst_ends = 0
-  local run = provider[action] or provider.simple_toggle
+  local run = provider[action] or provider.simple_toggle ---@type function
   run(launch.command(args), env, options, focus)
   if kind ~= "managed" then
     last_env = env

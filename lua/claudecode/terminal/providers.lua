@@ -42,7 +42,7 @@ local function try_custom(custom, options)
 end
 
 ---@return claudecode.Provider
----@return "managed"|"external"|"custom"|"none" kind A managed one keeps its terminals in the registry.
+---@return string kind "external", "custom", "none", or "managed" for one whose terminals are in the registry.
 function M.current()
   local options = config.get().terminal
   local wanted, problem = options.provider, nil
