@@ -70,7 +70,7 @@ test("openFile keeps unsaved text, and names a file that is missing", async () =
 test("getOpenEditors tells which file is active and which is dirty", async () => {
   await using box = new Sandbox();
   const { editor, client } = await connected(box);
-  const [a, b] = [box.write("a.lua", "1\n2\n"), box.write("b.py", "")];
+  const [a, b] = [box.write("a.css", "1\n2\n"), box.write("b.py", "")];
   await editor.edit(a);
   await editor.command("call setline(1, 'x')");
   await editor.edit(b);
@@ -78,8 +78,8 @@ test("getOpenEditors tells which file is active and which is dirty", async () =>
     {
       uri: `file://${a}`,
       fileName: a,
-      label: "a.lua",
-      languageId: "lua",
+      label: "a.css",
+      languageId: "css",
       lineCount: 2,
       isActive: false,
       isDirty: true,
