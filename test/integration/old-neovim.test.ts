@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { Editor, Sandbox } from "../support";
 import { findNeovim } from "../support/toolchain/locate";
 
-// `NVIM_VERSION=0.9.5 npm test -- old-neovim` installs it.
+// Needs a working 0.9.5 on the PATH or in .tools/nvim-0.9.5. conda-forge has one, but it does not start.
 const old = findNeovim("0.9.5");
 
 test.skipIf(!old)("Neovim 0.9 gets one message that names the version needed, and no server", async () => {
