@@ -15,9 +15,23 @@ function M.log_file()
   return M.state_dir() .. "/claudecode.log"
 end
 
+---Where the installer puts the binary.
+---@return string
+function M.installed_binary()
+  return M.root .. "/bin/claudecode-nvim" .. (vim.fn.has("win32") == 1 and ".exe" or ".bin")
+end
+
+---The binary to run. A `binary_path` that is a bare name is looked up on the PATH.
 ---@return string
 function M.binary()
-  return M.root .. "/bin/claudecode-nvim" .. (vim.fn.has("win32") == 1 and ".exe" or ".bin")
+  local own = require("claudecode.config").get().binary_path
+  if not own then
+    return M.installed_binary()
+  elseif own:find("[/\\]") then
+    return M.absolute(own)
+  end
+  local found = vim.fn.exepath(own)
+  return found ~= "" and found or own
 end
 
 ---An absolute path, with a leading `~` expanded. Nothing else in it is special.

@@ -1,5 +1,6 @@
 ---The binary's process: starting it, stopping it, and starting it again when it dies.
 local config = require("claudecode.config")
+local install = require("claudecode.install")
 local link = require("claudecode.link")
 local paths = require("claudecode.paths")
 local say = require("claudecode.say")
@@ -11,6 +12,7 @@ local STOP_TIMEOUT_MS = 1500
 local BACKOFF_MS = { 20, 100, 300, 800, 1500 }
 ---A binary that lasted this long has its earlier crashes forgiven.
 local STABLE_MS = 10000
+local INSTALLING = "claudecode-nvim is being installed. The server starts after that."
 
 ---From a start to the stop; it may span several processes.
 ---@class claudecode.Run
@@ -21,12 +23,14 @@ local STABLE_MS = 10000
 ---@field served? boolean It has been listening at some time.
 ---@field listening? boolean
 ---@field problem? string Why it ended.
+---@field installing? { postponed: fun()[], announced?: boolean }
+---@field examined? boolean The installer has just found that the binary fits, though it may have left no stamp.
 ---@field waited_for? boolean A caller is waiting, and reports a failure itself.
 
 ---@type claudecode.Run?
 local run
 ---The process, which may belong to an earlier run and still be leaving.
----@type { job: integer }?
+---@type { job: integer, discarded?: boolean }?
 local process
 
 ---What a killed binary could not do for itself. The file goes only if it is still this run's.
@@ -61,8 +65,11 @@ local spawn
 ---@param lasted_ms number
 ---@param last_words string
 local function on_exit(owner, code, lasted_ms, last_words)
+  local discarded = process and process.discarded
   process = nil
-  if owner ~= run then
+  if discarded then
+    return spawn()
+  elseif owner ~= run then
     remove_lock(owner)
     return spawn()
   end
@@ -70,16 +77,34 @@ local function on_exit(owner, code, lasted_ms, last_words)
   owner.crashes = lasted_ms > STABLE_MS and 1 or owner.crashes + 1
   local delay = BACKOFF_MS[owner.crashes]
   if not delay then
-    local text =
-      "The claudecode-nvim binary keeps dying (exit code %d%s). See :ClaudeCodeLog, then run :ClaudeCodeStart."
+    local text = "The claudecode-nvim binary keeps dying (exit code %d%s). See :ClaudeCodeLog, then run "
+      .. (config.get().binary_path and ":ClaudeCodeStart. Check binary_path too." or ":ClaudeCodeStart.")
     return give_up(text:format(code, last_words ~= "" and ": " .. last_words or ""))
   end
   link.close(true)
   vim.defer_fn(spawn, delay)
 end
 
+---The run goes on meanwhile, so mentions wait in their queue as they do during a restart.
+---@param owner claudecode.Run
+local function install_then_spawn(owner)
+  local installing = { postponed = {} }
+  owner.installing = installing
+  install.run(function(ok, text)
+    owner.installing = nil
+    if owner ~= run then
+      return not ok and not run and say.error(text) or nil
+    elseif not ok then
+      return give_up(text)
+    end
+    owner.examined = true
+    spawn()
+    vim.tbl_map(vim.schedule, owner == run and installing.postponed or {})
+  end)
+end
+
 function spawn()
-  if not run or process or vim.v.exiting ~= vim.NIL then
+  if not run or run.installing or process or vim.v.exiting ~= vim.NIL then
     return
   end
   local owner, started, last_words = run, vim.uv.now(), ""
@@ -97,12 +122,23 @@ function spawn()
       on_exit(owner, code, vim.uv.now() - started, last_words)
     end,
   })
-  if not ok or job <= 0 then
-    return give_up(("Could not run %s. Run `npm run build` in %s."):format(binary, paths.root))
+  process = ok and job > 0 and { job = job } or nil
+  -- The sources are hashed while the binary boots. It does nothing until it gets `hello`.
+  local status, is_own, examined = install.status(), config.get().binary_path ~= nil, owner.examined
+  owner.examined = false
+  if not (is_own or examined or (status.ok and process)) then
+    if process then
+      process.discarded = true
+      vim.fn.jobstop(job)
+    end
+    return install_then_spawn(owner)
+  elseif not process then
+    return give_up(status.problem or ("Could not run %s. Check that it is meant for this machine."):format(binary))
   end
-  process = { job = job }
   link.open(job, {
     version = require("claudecode.version"):string(),
+    source_hash = status.source_hash,
+    own_binary = is_own,
     pid = vim.fn.getpid(),
     lock_dir = owner.lock_dir,
     log_file = paths.log_file(),
@@ -137,7 +173,33 @@ function M.start()
   return started
 end
 
----Starts the binary, and waits until it listens and its lock file is written.
+---@return boolean
+function M.is_installing()
+  return run ~= nil and run.installing ~= nil
+end
+
+---@param installing { announced?: boolean }
+local function announce(installing)
+  -- Once, since a statusline may ask for the port at every redraw.
+  if not installing.announced then
+    installing.announced = true
+    say.info(INSTALLING)
+  end
+end
+
+---Starts the server. If the binary has to be installed first, `action` runs after that.
+---@param action fun() Dropped if the install fails, or the server is stopped.
+---@return boolean postponed False if the caller should go ahead now.
+function M.postpone(action)
+  local installing = M.start().installing
+  if installing then
+    table.insert(installing.postponed, action)
+    announce(installing)
+  end
+  return installing ~= nil
+end
+
+---Starts the binary, and waits until it listens and its lock file is written. It never waits for an install.
 ---@return { port: integer, token: string }? address
 ---@return string? problem Already shown to the user.
 function M.await()
@@ -145,11 +207,14 @@ function M.await()
   if not awaited.problem then
     awaited.waited_for = true
     vim.wait(START_TIMEOUT_MS, function()
-      return awaited.listening or awaited ~= run
+      return awaited.listening or awaited.installing ~= nil or awaited ~= run
     end, 1)
     awaited.waited_for = false
     if awaited.listening and awaited == run then
       return awaited.address
+    elseif awaited.installing then
+      announce(awaited.installing)
+      return nil, INSTALLING
     end
     say.error(awaited.problem or "The claudecode-nvim binary has not started in time. See :ClaudeCodeLog.")
   end
@@ -188,9 +253,14 @@ function M.address()
   return run and run.served and run.address or nil
 end
 
----@param address { port: integer, token: string }
-function M.calls.bound(address)
+---@param params { port: integer, token: string, version?: string }
+function M.calls.bound(params)
   local current = assert(run, "the server is not running")
+  local address, version = { port = params.port, token = params.token }, require("claudecode.version"):string()
+  if params.version ~= version then
+    local text = "The plugin is version %s, but %s is %s. Update both to one version, and restart Neovim."
+    return give_up(text:format(version, paths.binary(), params.version or "older"))
+  end
   if current.address and current.address.port ~= address.port then
     remove_lock(current)
     say.warn("Port %d was taken while the server restarted. Run /ide in Claude to reconnect.", current.address.port)

@@ -7,7 +7,7 @@ import { startFeatures } from "../features";
 import { Listener, newToken, portsIn } from "../server/listener";
 import { messageOf } from "../system/errors";
 import { createLog, setLogLevel } from "../system/log";
-import { VERSION } from "../version";
+import { SOURCE_HASH, VERSION } from "../version";
 import { subcommand } from "./command";
 
 export const serve = subcommand({
@@ -30,9 +30,10 @@ export const serve = subcommand({
     for (const stream of [process.stdin, process.stdout, process.stderr]) stream.on("error", () => exit(0));
     for (const signal of ["SIGTERM", "SIGHUP", "SIGINT"]) process.on(signal, () => exit(0));
 
-    editor.on(core.hello, (hello) => {
+    editor.on(core.hello, (greeting) => {
       try {
-        start(editor, hello, undo);
+        checkFit(editor, greeting);
+        start(editor, core.Hello.parse(greeting), undo);
       } catch (error) {
         editor.tell(core.failed, { message: messageOf(error) });
         exit(1);
@@ -41,13 +42,20 @@ export const serve = subcommand({
   },
 });
 
+/** The user's own binary may come from another commit of the same version; ours may not. */
+function checkFit(editor: Editor, { version, source_hash, own_binary }: core.Greeting): void {
+  const remedy = own_binary
+    ? "Set binary_path to one built from the plugin's commit, or remove the option."
+    : "Run :ClaudeCodeInstall, and restart Neovim if the plugin was updated.";
+  if (version !== VERSION) throw new Error(`The binary is version ${VERSION}, but the plugin is ${version}. ${remedy}`);
+  if (source_hash === undefined || source_hash === SOURCE_HASH) return;
+  const problem = `The binary was built from other sources than the plugin's. ${remedy}`;
+  if (!own_binary) throw new Error(problem);
+  editor.notify("warn", problem);
+}
+
 /** All of it is synchronous, so that every handler is in place for the notices that follow `hello`. */
 function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
-  if (hello.version !== VERSION) {
-    throw new Error(
-      `The binary is version ${VERSION}, but the plugin is ${hello.version}. Run 'npm run build' in the plugin's folder.`,
-    );
-  }
   const log = createLog(hello.log_file, hello.settings.log_level);
   editor.onError = (text) => log.error(text);
   process.on("unhandledRejection", (error) => log.error("Unhandled: %s", error instanceof Error ? error.stack : error));
@@ -63,7 +71,7 @@ function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
     throw new Error(`No free port between ${min} and ${max}. Widen the port_range option, or free one of them.`);
   }
   const { port } = listener;
-  editor.tell(core.bound, { port, token });
+  editor.tell(core.bound, { port, token, version: VERSION });
   const lock = new OwnLock({ folder: hello.lock_dir, port, token, pid: hello.pid }, hello.folders, log, warn);
   undo.defer(() => lock.remove());
 

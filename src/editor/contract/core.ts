@@ -11,8 +11,17 @@ const Settings = z.object({
 });
 export type Settings = z.infer<typeof Settings>;
 
-const Hello = z.object({
+/** Every version must understand these fields, or it could not say that the two halves differ. */
+const Greeting = z.looseObject({
   version: z.string(),
+  /** The checkout's, unless it has no sources. */
+  source_hash: z.string().optional(),
+  /** The user chose the binary, with `binary_path`. */
+  own_binary: z.boolean().optional(),
+});
+export type Greeting = z.infer<typeof Greeting>;
+
+export const Hello = z.object({
   pid: z.int(),
   lock_dir: z.string(),
   log_file: z.string(),
@@ -26,12 +35,12 @@ const Hello = z.object({
 export type Hello = z.infer<typeof Hello>;
 
 /** The first message to every binary. What else Lua has kept follows it as ordinary notices. */
-export const hello = notice("hello", Hello);
+export const hello = notice("hello", Greeting);
 export const configure = notice("configure", Settings);
 export const foldersChanged = notice("folders_changed", z.array(z.string()));
 export const stop = notice("stop", z.unknown());
 
-export const bound = order<{ port: number; token: string }>("core.bound");
+export const bound = order<{ port: number; token: string; version: string }>("core.bound");
 /** The lock file is written. */
 export const listening = order<undefined>("core.listening");
 export const failed = order<{ message: string }>("core.failed");

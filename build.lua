@@ -1,0 +1,28 @@
+-- lazy.nvim's build step, which it runs in a coroutine with the plugin off the runtimepath.
+-- `nvim -l build.lua` does the same from a shell.
+local root = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h")
+local in_lazy = coroutine.running() ~= nil
+local lines, succeeded = {}, nil
+
+dofile(root .. "/lua/claudecode/install/job.lua")(root, function(text)
+  table.insert(lines, text)
+end, function(ok, text)
+  table.insert(lines, text)
+  succeeded = ok
+end)
+
+while succeeded == nil or #lines > 0 do
+  local line = table.remove(lines, 1)
+  if in_lazy and succeeded == false and #lines == 0 then
+    error(line, 0)
+  elseif in_lazy then
+    coroutine.yield(line)
+  elseif line then
+    io.stderr:write(line, "\n")
+  else
+    vim.wait(20)
+  end
+end
+if not succeeded then
+  os.exit(1)
+end

@@ -1,0 +1,68 @@
+import { expect, test } from "bun:test";
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { sourceHash, VERSION } from "../../src/version";
+import { Editor, PLUGIN, Sandbox, until } from "../support";
+import { Checkout, limitPath, Release, reviewAnEdit } from "../support/install";
+
+const OPTIONS = { terminal: { provider: "none" } };
+const BUILD_MS = 110_000;
+
+test("with no release it builds from source, and changes no tracked file", async () => {
+  await using box = new Sandbox();
+  limitPath(box);
+  const checkout = new Checkout(box);
+  checkout.commit();
+  // With these packages at hand, the build needs no network.
+  symlinkSync(join(PLUGIN, "node_modules"), join(checkout.root, "node_modules"));
+  const editor = await Editor.bare(box, checkout.root);
+  await editor.lua(`require("claudecode").setup(...)`, OPTIONS);
+  await reviewAnEdit(box, editor, BUILD_MS);
+  expect((await editor.notes()).map(({ text }) => text)).toContainEqual(expect.stringContaining("built from source"));
+  expect([await editor.complaints(), checkout.git("status", "--porcelain")]).toEqual([[], ""]);
+  expect(checkout.bin()).toEqual(["claudecode-nvim", "claudecode-nvim.bin", "claudecode-nvim.stamp"]);
+});
+
+test("the npm package holds the same sources, and its command installs the binary", async () => {
+  await using box = new Sandbox();
+  const npm = ["npm", "pack", "--silent", "--offline", "--pack-destination", box.home];
+  const tarball = Bun.spawnSync(npm, { cwd: PLUGIN, env: box.env }).stdout.toString().trim();
+  Bun.spawnSync(["tar", "-xzf", tarball], { cwd: box.home });
+  const root = join(box.home, "package");
+  expect(sourceHash(root)).toBe(sourceHash(PLUGIN));
+
+  limitPath(box);
+  const release = new Release(box);
+  box.env.CLAUDECODE_NVIM_RELEASE_URL = release.url;
+  const run = async (argument: string) => {
+    const child = Bun.spawn([join(root, "bin/claudecode-nvim"), argument], { env: box.env, stderr: "ignore" });
+    return [await child.stdout.text(), await child.exited];
+  };
+  expect([await run("doctor"), release.requests]).toEqual([["", 1], []]);
+  expect(await run("--version")).toEqual([expect.stringContaining(VERSION), 0]);
+  const editor = await Editor.bare(box, root);
+  await editor.setup(box);
+  await reviewAnEdit(box, editor);
+  expect(release.downloads()).toBe(1);
+});
+
+test.if(Boolean(process.env.LAZY_NVIM))("lazy.nvim installs it from a local git URL (needs LAZY_NVIM)", async () => {
+  await using box = new Sandbox();
+  // lazy.nvim clones with `git submodule`, which is a shell script.
+  limitPath(box, ["git", "curl", "tar", "gzip", "sha256sum", "basename", "sed", "uname"]);
+  const release = new Release(box);
+  box.env.CLAUDECODE_NVIM_RELEASE_URL = release.url;
+  const origin = new Checkout(box);
+  origin.commit();
+  origin.git("tag", `v${VERSION}`);
+  const editor = await Editor.bare(box, process.env.LAZY_NVIM);
+  const spec = { url: `file://${origin.root}`, version: "*", opts: { ...OPTIONS, auto_start: false } };
+  await editor.lua(`vim.go.loadplugins = true; require("lazy").setup({ ... }, { rocks = { enabled = false } })`, spec);
+  // No server has been asked for yet, so this binary is the work of build.lua.
+  await until("the build step", () => editor.lua(`return require("claudecode.install").status().ok`));
+  await editor.command("ClaudeCodeStart");
+  await reviewAnEdit(box, editor);
+  const clone = join(box.home, ".local/share/nvim/lazy/claudecode-nvim");
+  expect([box.git("-C", clone, "status", "--porcelain"), release.downloads()]).toEqual(["", 1]);
+  expect(await editor.complaints()).toEqual([]);
+});
