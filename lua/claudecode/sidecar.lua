@@ -93,13 +93,15 @@ local function install_then_spawn(owner)
   install.run(function(ok, text)
     owner.installing = nil
     if owner ~= run then
-      return not ok and not run and say.error(text) or nil
+      return
     elseif not ok then
       return give_up(text)
     end
     owner.examined = true
     spawn()
-    vim.tbl_map(vim.schedule, owner == run and installing.postponed or {})
+    for _, action in ipairs(owner == run and installing.postponed or {}) do
+      vim.schedule(action)
+    end
   end)
 end
 

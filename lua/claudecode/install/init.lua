@@ -33,11 +33,6 @@ function M.status()
   return { path = path, ok = not problem, problem = problem and problem:format(path), source_hash = hash }
 end
 
----@return boolean
-function M.is_under_way()
-  return waiting ~= nil
-end
-
 ---One line that replaces the last: more than that would stop the user at a hit-enter prompt.
 ---@param text string
 local function show(text)

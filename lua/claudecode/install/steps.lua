@@ -109,7 +109,8 @@ local function obtain(work, wanted)
       return ("claudecode-nvim %s is installed (%s)."):format(wanted.version, way.done)
     end
     table.insert(problems, ("%s: %s%s"):format(way.name, problem, space_advice()))
-    system.progress("%s", problem:match("[^\n]*"))
+    -- The cause without its remedy, since the next way may yet succeed.
+    system.progress("%s", (problem:match("[^\n]*"):gsub("%. %u.*", ".")))
     vim.fn.delete(folder, "rf")
   end
   error(table.concat(problems, "\n"), 0)
