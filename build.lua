@@ -18,7 +18,8 @@ while succeeded == nil or #lines > 0 do
   elseif in_lazy then
     coroutine.yield(line)
   elseif line then
-    io.stderr:write(line, "\n")
+    io.write(line, "\n")
+    io.flush()
   else
     vim.wait(20)
   end

@@ -3,8 +3,8 @@ local M = {}
 
 ---@param message table Read by job.lua.
 function M.report(message)
-  io.stdout:write(vim.json.encode(message), "\n")
-  io.stdout:flush()
+  io.write(vim.json.encode(message), "\n")
+  io.flush()
 end
 
 ---@param text string
