@@ -99,9 +99,14 @@ local function install_then_spawn(owner)
     end
     owner.examined = true
     spawn()
-    for _, action in ipairs(owner == run and installing.postponed or {}) do
-      vim.schedule(action)
-    end
+    -- In one callback: an action may wait for the port, and a second callback would overtake it meanwhile.
+    vim.schedule(function()
+      for _, action in ipairs(installing.postponed) do
+        if owner == run then
+          action()
+        end
+      end
+    end)
   end)
 end
 
