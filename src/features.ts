@@ -24,7 +24,7 @@ interface Foundation {
 
 /** Builds every feature, and connects them to each other. */
 export function startFeatures({ editor, workspace, listener, log, undo }: Foundation): void {
-  const clients = new Clients(listener, workspace.settings);
+  const clients = new Clients(listener, workspace.settings, log);
   clients.on("joined", ({ id, pid }) => log.info("Client %d connected (pid %s)", id, pid ?? "unknown"));
   clients.on("closed", ({ id }) => log.info("Client %d disconnected", id));
 

@@ -8,7 +8,8 @@ local M = {}
 ---@return boolean
 function M.is_file(buf)
   local name = vim.api.nvim_buf_get_name(buf)
-  return name ~= "" and vim.bo[buf].buftype == "" and not name:find("^%a[%w+.-]+://")
+  local options = vim.bo[buf]
+  return name ~= "" and options.buftype == "" and options.filetype ~= "netrw" and not name:find("^%a[%w+.-]+://")
 end
 
 ---@return integer[]

@@ -108,6 +108,9 @@ function M.for_binary()
     connection_wait_delay = options.connection_wait_delay,
     mention_target = options.mention_target,
     exclude = options.exclude,
+    track_selection = options.track_selection,
+    hooks = options.hooks,
+    diagnostics_wait = options.diagnostics_wait,
   }
 end
 

@@ -47,6 +47,9 @@ function M.setup(options)
   if package.loaded["claudecode.link"] then
     require("claudecode.link").notify("configure", config.for_binary())
   end
+  if type(config.get().terminal.provider) == "table" then
+    require("claudecode.terminal.providers").current() -- its own setup() is due now
+  end
   start_due = config.get().auto_start
   vim.schedule(start_if_due)
   return M

@@ -40,6 +40,9 @@ return {
   { "connection_wait_delay", "number", "Milliseconds after its handshake at which a Claude that has answered no ping counts as ready.", default = 600, range = TIME },
   { "connection_timeout", "number", "Milliseconds, on top of connection_wait_delay, for which a mention waits for a Claude.", default = 10000, range = TIME },
 
+  { "hooks", "boolean", "Load the bridge, a generated Claude Code plugin, into each Claude that is launched. Reasons for rejections, the model's tools, review after the write and holds need it.", default = true },
+  { "diagnostics_wait", "number", "Milliseconds to wait for a language server after an edit, to tell the model of new errors. 0 turns that off.", default = 1500, range = { 0, 60000 } },
+
   { "diff_opts.layout", '"vertical"|"horizontal"|"unified"', "How a proposal is shown.", default = "vertical" },
   { "diff_opts.open_in_new_tab", "boolean", "Give each review a tab of its own.", default = false },
   { "diff_opts.keep_terminal_focus", "boolean", "Put the cursor in Claude's terminal, not in the proposal, when a review opens.", default = false },

@@ -16,6 +16,8 @@
 ---@field mention_target? "active"|"all" # Which sessions get a mention.
 ---@field connection_wait_delay? number # Milliseconds after its handshake at which a Claude that has answered no ping counts as ready.
 ---@field connection_timeout? number # Milliseconds, on top of connection_wait_delay, for which a mention waits for a Claude.
+---@field hooks? boolean # Load the bridge, a generated Claude Code plugin, into each Claude that is launched. Reasons for rejections, the model's tools, review after the write and holds need it.
+---@field diagnostics_wait? number # Milliseconds to wait for a language server after an edit, to tell the model of new errors. 0 turns that off.
 ---@field diff_opts? claudecode.Options.diff_opts
 ---@field terminal? claudecode.Options.terminal
 ---@field cwd_provider? fun(context: { file: string?, file_dir: string?, cwd: string }): string?
@@ -73,6 +75,8 @@
 ---@field mention_target "active"|"all"
 ---@field connection_wait_delay number
 ---@field connection_timeout number
+---@field hooks boolean
+---@field diagnostics_wait number
 ---@field diff_opts claudecode.Config.diff_opts
 ---@field terminal claudecode.Config.terminal
 ---@field queue_timeout? any

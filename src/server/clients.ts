@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import { z } from "zod";
 import type { Settings } from "../editor/contract/core";
+import type { Log } from "../system/log";
 import type { Tool } from "../tools/tool";
 import type { Listener } from "./listener";
 import type { Socket } from "./socket";
@@ -11,6 +12,7 @@ export const PROBE_HEADER = "x-claudecode-nvim-probe";
 /** The CLI loses notifications for a moment after `tools/list`; a ping answered after this pause is past that. */
 const PING_DELAY_MS = 100;
 
+const Named = z.object({ name: z.string() });
 const IdeConnected = z.object({ pid: z.int().positive() });
 
 /** One IDE connection. */
@@ -42,7 +44,6 @@ export interface IdeContext {
 /** The IDE protocol's connections. Each that has `joined` has `closed` later, and is `ready` at most once between. */
 export class Clients extends EventEmitter<{
   joined: [Client];
-  identified: [Client];
   ready: [Client];
   closed: [Client];
 }> {
@@ -52,6 +53,7 @@ export class Clients extends EventEmitter<{
   constructor(
     listener: Listener,
     private readonly settings: Settings,
+    private readonly log: Log,
   ) {
     super();
     listener.onUpgrade = async (request) => {
@@ -91,11 +93,11 @@ export class Clients extends EventEmitter<{
       this.emit("ready", client);
     };
     const transport = mcp.socketTransport(socket, (method, params) => {
+      this.log.debug("Client %d: %s %s", client.id, method, Named.safeParse(params).data?.name ?? "");
       if (method === "initialize") timers.push(setTimeout(ready, this.settings.connection_wait_delay));
       if (method === "ide_connected" && client.pid === undefined) {
         client.pid = IdeConnected.safeParse(params).data?.pid;
-        if (phase === "new") join();
-        else this.emit("identified", client);
+        join();
       }
       if (method === "tools/list" || method === "tools/call") join();
       if (method === "tools/list" && phase === "joined") {

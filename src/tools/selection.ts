@@ -30,7 +30,8 @@ export class Selections {
     editor.on(lua.changed, (selection) => this.#publish(selection));
     clients.on("ready", (client) => {
       this.#ready.add(client);
-      if (this.#latest) client.notify("selection_changed", this.#report(this.#latest));
+      const latest = workspace.settings.track_selection && this.#latest;
+      if (latest) client.notify("selection_changed", this.#report(latest));
     });
     clients.on("closed", (client) => this.#ready.delete(client));
   }

@@ -26,16 +26,9 @@ local function kind_of(mode)
   return KINDS[mode:sub(1, 1)]
 end
 
----netrw leaves 'buftype' empty.
----@param buf integer
----@return boolean
-local function is_file(buf)
-  return buffers.is_file(buf) and vim.bo[buf].filetype ~= "netrw"
-end
-
 ---@return boolean
 local function is_away()
-  return not has_focus or not is_file(0) or vim.api.nvim_get_mode().mode == "c"
+  return not has_focus or not buffers.is_file(0) or vim.api.nvim_get_mode().mode == "c"
 end
 
 local function drop_outdated()
@@ -47,9 +40,9 @@ end
 
 ---@return table?
 local function cursor()
-  local win = is_file(0) and 0 or file_window
+  local win = buffers.is_file(0) and 0 or file_window
   local buf = win and vim.api.nvim_win_is_valid(win) and vim.api.nvim_win_get_buf(win)
-  if not (win and buf and is_file(buf)) then
+  if not (win and buf and buffers.is_file(buf)) then
     return nil
   end
   local row, byte = unpack(vim.api.nvim_win_get_cursor(win))
@@ -67,7 +60,7 @@ end
 ---@return table?
 function M.calls.current()
   drop_outdated()
-  local region = is_file(0) and live() or held and held.region
+  local region = buffers.is_file(0) and live() or held and held.region
   return region and require("claudecode.context.region").describe(region) or cursor()
 end
 
@@ -129,7 +122,7 @@ end
 local function on_mode_changed(buf)
   local event = vim.v.event --[[@as { old_mode: string, new_mode: string }]]
   local was, is = kind_of(event.old_mode), kind_of(event.new_mode)
-  if not is_file(buf) then
+  if not buffers.is_file(buf) then
     return
   elseif is and not was then
     visual_tick, held = vim.api.nvim_buf_get_changedtick(buf), nil
@@ -150,15 +143,15 @@ function M.track(group)
     callback = function(event)
       if event.event == "ModeChanged" then
         on_mode_changed(event.buf)
-      elseif event.event == "WinLeave" and is_file(0) then
+      elseif event.event == "WinLeave" and buffers.is_file(0) then
         -- A change of window through the API can carry Visual mode along, with no ModeChanged in this buffer.
         hold(live())
-      elseif event.event == "CursorMoved" and is_file(0) then
+      elseif event.event == "CursorMoved" and buffers.is_file(0) then
         on_cursor_moved()
       elseif event.event == "FocusGained" or event.event == "FocusLost" then
         has_focus = event.event == "FocusGained"
       end
-      if is_file(0) then
+      if buffers.is_file(0) then
         file_window = vim.api.nvim_get_current_win()
         report_in(DEBOUNCE_MS)
       end

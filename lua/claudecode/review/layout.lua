@@ -193,11 +193,13 @@ local function open_tab(review)
     and vim.iter(vim.fn.win_findbuf(terminal)):any(function(shown)
       return api.nvim_win_get_tabpage(shown) == api.nvim_win_get_tabpage(origin) and not buffers.is_floating(shown)
     end)
-  if terminal and was_visible and not options.diff_opts.hide_terminal_in_new_tab then
-    local width = math.floor(vim.o.columns * options.terminal.split_width_percentage)
-    local side = options.terminal.split_side == "left" and "left" or "right"
-    local copy = api.nvim_open_win(terminal, false, { split = side, win = -1, width = width })
-    vim.wo[copy].winfixwidth = true
+  if
+    terminal
+    and was_visible
+    and options.terminal.split_side ~= "float"
+    and not options.diff_opts.hide_terminal_in_new_tab
+  then
+    local copy = require("claudecode.terminal.window").open(terminal, options.terminal)
     registry.defer(review, function()
       review.had_focus = review.had_focus or api.nvim_get_current_tabpage() == tab
       if is_open(copy) and #api.nvim_list_wins() > 1 then

@@ -8,6 +8,9 @@ const Settings = z.object({
   connection_wait_delay: z.number(),
   mention_target: z.enum(["active", "all"]),
   exclude: z.array(z.string()),
+  track_selection: z.boolean(),
+  hooks: z.boolean(),
+  diagnostics_wait: z.number(),
 });
 export type Settings = z.infer<typeof Settings>;
 
