@@ -5,6 +5,8 @@ await runCli(process.argv.slice(2), {
   list: async () => (await import("./cli/list")).list,
   send: async () => (await import("./cli/send")).send,
   headless: async () => (await import("./cli/headless")).headless,
+  attach: async () => (await import("./cli/attach")).attach,
+  hook: async () => (await import("./cli/hook")).hook,
   serve: async () => (await import("./cli/serve")).serve,
   "free-socket": async () => (await import("./cli/free-socket")).freeSocketCommand,
 });

@@ -25,6 +25,8 @@ M.list = {
   { name = "ClaudeCodeOpen", run = { "terminal", "open" }, args = "[args]", plug = { "n" }, desc = "Open and focus the terminal" },
   { name = "ClaudeCodeClose", run = { "terminal", "close" }, plug = { "n", "t" }, desc = "Close the terminal's window; Claude goes on" },
   { name = "ClaudeCodeSelectModel", run = { "terminal", "select_model" }, args = "[args]", plug = { "n" }, desc = "Pick a model, and start Claude with it" },
+  { name = "ClaudeCodeNew", run = { "picker", "new" }, args = "[args]", plug = { "n" }, desc = "Start one more Claude" },
+  { name = "ClaudeCodeSessions", run = { "picker", "pick" }, plug = { "n" }, desc = "Pick a session to show, rename or end" },
   { name = "ClaudeCodeSendText", run = { "terminal", "send_text" }, args = "{text}", bang = true, desc = "Type text into the terminal, and submit it unless there is a !" },
 
   { name = "ClaudeCodeAdd", run = { "context.send", "add" }, args = "{path} [first] [last]", complete = "complete", desc = "Mention a file or folder" },

@@ -88,6 +88,24 @@ function M.is_claude_connected()
   return require("claudecode.sessions").count_connected() > 0
 end
 
+---The running Claudes. Reads a local mirror.
+---@return claudecode.SessionInfo[]
+function M.sessions()
+  return require("claudecode.sessions").public()
+end
+
+---A short summary, empty with nothing to say. Reads a local mirror.
+---@return string
+function M.statusline()
+  return require("claudecode.statusline")()
+end
+
+---Gives the model a tool. See `:help claudecode.register_tool()`.
+---@param spec table
+function M.register_tool(spec)
+  return require("claudecode.tools.custom").register(spec)
+end
+
 ---Mentions a file or folder in Claude's prompt, now or as soon as Claude is ready.
 ---@param path string
 ---@param first? integer 0-based.

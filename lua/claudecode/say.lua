@@ -23,4 +23,13 @@ function M.event(pattern, data)
   end
 end
 
+---What `statusline()` or `sessions()` gives has changed.
+---@param data table
+function M.status_changed(data)
+  if vim.v.exiting == vim.NIL then
+    M.event("ClaudeCodeStatusChanged", data)
+    vim.cmd("redrawstatus!")
+  end
+end
+
 return M

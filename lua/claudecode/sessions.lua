@@ -1,36 +1,41 @@
 ---A mirror of the binary's sessions, so that reading them costs no call.
 local link = require("claudecode.link")
+local say = require("claudecode.say")
 
 local M = { calls = {} }
 
----@class claudecode.Session
+---@class claudecode.SessionInfo
 ---@field id string
 ---@field name string
 ---@field cwd string
 ---@field state "starting"|"idle"|"working"|"waiting"
 ---@field active boolean
+
+---@class claudecode.Session: claudecode.SessionInfo
 ---@field connected boolean
+---@field ready boolean
+---@field bridged boolean
 ---@field pid? integer
 
 ---@type claudecode.Session[]
 local sessions = {}
-
-link.on("down", function()
-  sessions = {}
-end)
-
----@param params { sessions: claudecode.Session[] }
-function M.calls.update(params)
-  sessions = params.sessions
-end
-
-function M.calls.wanted()
-  require("claudecode.terminal").reveal({ launch = true, focus = false })
-end
+---What a binary that starts again after a crash is told: the sessions as the last one had them.
+---@type claudecode.Session[]
+local before_crash = {}
+---The generated Claude Code plugin, while there is one.
+---@type string?
+local bridge_folder
 
 ---@return claudecode.Session[]
 function M.list()
   return sessions
+end
+
+---@return claudecode.SessionInfo[]
+function M.public()
+  return vim.tbl_map(function(session)
+    return { id = session.id, name = session.name, cwd = session.cwd, state = session.state, active = session.active }
+  end, sessions)
 end
 
 ---@param id string
@@ -47,5 +52,85 @@ function M.count_connected()
     return session.connected
   end, sessions)
 end
+
+---@return string?
+function M.bridge_folder()
+  return bridge_folder
+end
+
+---@param id string
+---@param name string
+function M.rename(id, name)
+  link.notify("session_named", { id = id, name = name })
+end
+
+---@param session claudecode.Session
+---@param was? string Its state until now.
+local function announce(session, was)
+  local finished = session.state == "idle" and was == "working"
+  if not (finished or (session.state == "waiting" and was ~= "waiting")) then
+    return
+  end
+  local terminal = require("claudecode.terminal.registry").get(session.id)
+  local buf = not terminal and require("claudecode.terminal").get_active_terminal_bufnr() -- a custom provider's
+  if not ((terminal and terminal.is_visible()) or (buf and session.active and vim.fn.bufwinid(buf) ~= -1)) then
+    say.info(finished and "%s has finished." or "%s is waiting for you.", session.name)
+  end
+end
+
+---@param params { sessions: claudecode.Session[] }
+function M.calls.update(params)
+  local shown, states = M.public(), {}
+  for _, session in ipairs(sessions) do
+    states[session.id] = session.state
+  end
+  sessions = params.sessions
+  for _, session in ipairs(sessions) do
+    announce(session, states[session.id])
+  end
+  if not vim.deep_equal(shown, M.public()) then
+    say.status_changed({ sessions = M.public() })
+  end
+end
+
+---@param params { folder?: string }
+function M.calls.bridged(params)
+  bridge_folder = params.folder
+end
+
+function M.calls.wanted()
+  require("claudecode.terminal").reveal({ launch = true, focus = false })
+end
+
+---`LaunchPlan` in src/scripts/api.ts.
+---@return table
+function M.calls.launch_plan()
+  local launch = require("claudecode.terminal.launch")
+  local command, problem = launch.split(launch.command())
+  local env = {}
+  for name, value in pairs(launch.env()) do
+    table.insert(env, { name, value })
+  end
+  return { command = command or error(problem, 0), env = env, bridged = bridge_folder ~= nil }
+end
+
+link.on("down", function(crashed)
+  before_crash = not crashed and {} or #sessions > 0 and sessions or before_crash
+  bridge_folder = crashed and bridge_folder or nil
+  M.calls.update({ sessions = {} })
+end)
+
+link.on("up", function()
+  for _, session in ipairs(before_crash) do
+    M.rename(session.id, session.name)
+  end
+  vim.schedule(function() -- after the terminals have been handed over
+    for _, session in ipairs(before_crash) do
+      if session.active then
+        link.notify("session_focused", { id = session.id })
+      end
+    end
+  end)
+end)
 
 return M

@@ -149,6 +149,7 @@ function spawn()
     pid = vim.fn.getpid(),
     lock_dir = owner.lock_dir,
     log_file = paths.log_file(),
+    temp_dir = vim.fs.dirname(vim.fn.tempname()),
     port_range = config.get().port_range,
     previous = owner.address,
     folders = require("claudecode.context.workspace").folders(),

@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
 import { lockFolder } from "../discovery/locks";
+import { checkBridges } from "../doctor/bridge";
 import { applyFix, type Finding, type Fixable } from "../doctor/finding";
 import { checkLocks } from "../doctor/locks";
 import { checkBinary, checkCli, checkNeovim, checkProxy } from "../doctor/programs";
@@ -31,6 +32,7 @@ export const doctor = subcommand({
       checkCli(args.claude),
       checkBinary(pluginFolder(args.plugin)),
       checkLocks(lockFolder()),
+      checkBridges(),
       checkProxy(process.env),
       checkSockets(process.env),
     ]);

@@ -84,7 +84,7 @@ function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
     Object.assign(workspace.settings, settings);
     setLogLevel(log, settings.log_level);
   });
-  startFeatures({ editor, workspace, listener, log, undo });
+  startFeatures({ hello, token, editor, workspace, listener, log, undo });
   editor.tell(core.listening, undefined);
   log.info("Version %s is listening on 127.0.0.1:%d for Neovim %d", VERSION, port, hello.pid);
   lock.sweep();

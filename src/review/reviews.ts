@@ -4,7 +4,8 @@ import * as lua from "../editor/contract/review";
 import type { Editor } from "../editor/editor";
 import { type Follower, MAX_FILE_BYTES } from "../follow/follower";
 import type { Clients, IdeContext } from "../server/clients";
-import type { Session, Sessions } from "../sessions/sessions";
+import type { Session } from "../sessions/session";
+import type { Sessions } from "../sessions/sessions";
 import { messageOf } from "../system/errors";
 import { MIB, readRegularFile, realPath } from "../system/files";
 import { Draft } from "./draft";
@@ -12,6 +13,7 @@ import * as life from "./life";
 
 /** The CLI writes within milliseconds; after this long the user is told that it has not. */
 const WRITE_PATIENCE_MS = 10_000;
+const CLOSE_PATIENCE_MS = 5000;
 /** Accepted reviews whose write is still awaited. Past this, the oldest are left to Lua, which has their text. */
 const MAX_AWAITED = 20;
 
@@ -28,8 +30,6 @@ export interface Review extends Request {
   /** The real path of the file that Claude will write. */
   readonly target: string;
   draft?: Draft;
-  /** Why the user rejected it, if they said. */
-  reason?: string | undefined;
 }
 
 interface Entry extends Review {
@@ -43,6 +43,8 @@ export class Reviews extends EventEmitter<{
   opened: [Review];
   answered: [Review, "accepted" | "rejected" | "failed"];
 }> {
+  /** Gives Claude the reason for a rejection, and tells whether that was possible. */
+  passOn: (review: Review, reason: string) => Promise<boolean> = async () => false;
   #state: life.State = [];
   readonly #entries = new Map<number, Entry>();
   /** The last accepted draft of each file that had unsaved edits merged in, until its buffer has followed. */
@@ -65,9 +67,10 @@ export class Reviews extends EventEmitter<{
       if (amendment) this.#entries.get(id)?.draft?.amend(amendment);
       this.#dispatch({ type: "accept", id });
     });
-    editor.on(lua.rejected, ({ id, reason }) => {
+    editor.on(lua.rejected, async ({ id, reason }) => {
       const entry = this.#entries.get(id);
-      if (entry) entry.reason = reason;
+      // A CLI that has the reason closes the review itself. Our own answer must not get there first.
+      if (entry && reason && (await this.passOn(entry, reason))) await Bun.sleep(CLOSE_PATIENCE_MS);
       this.#dispatch({ type: "reject", id });
     });
     clients.on("closed", (client) => {

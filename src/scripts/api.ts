@@ -4,6 +4,8 @@ import { z } from "zod";
 export const STATUS_ROUTE = "/status";
 export const Status = z.object({
   version: z.string(),
+  /** The generated plugin's folder, unless the bridge is off. */
+  bridge: z.string().optional(),
   claudes: z.array(
     z.object({
       id: z.string(),
@@ -12,6 +14,7 @@ export const Status = z.object({
       state: z.string(),
       pid: z.int().optional(),
       connected: z.boolean(),
+      bridged: z.boolean(),
     }),
   ),
 });
@@ -25,3 +28,6 @@ export const MentionRequest = z.object({
 });
 /** `queued` means that no Claude is connected: the mentions wait, and Neovim reports them if none comes. */
 export const MentionReply = z.object({ queued: z.boolean(), error: z.string().optional() });
+
+export const LAUNCH_ROUTE = "/launch";
+export { LaunchPlan } from "../editor/contract/sessions";

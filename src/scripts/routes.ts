@@ -1,22 +1,21 @@
 import * as lua from "../editor/contract/sessions";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
+import type { Foundation } from "../foundation";
 import type { Mentions } from "../mentions/mentions";
 import { jsonRoute } from "../server/json";
-import type { Listener } from "../server/listener";
 import type { Sessions } from "../sessions/sessions";
 import { VERSION } from "../version";
 import { MENTION_ROUTE, MentionRequest, STATUS_ROUTE, type Status } from "./api";
 
 /** Neither route needs Neovim, which may be waiting for the very shell command that calls it. */
 export function serveScripts(
-  listener: Listener,
-  editor: Editor,
-  workspace: Workspace,
+  { listener, editor, workspace }: Foundation,
   sessions: Sessions,
   mentions: Mentions,
+  bridgeFolder: () => string | undefined,
 ): void {
-  listener.route(STATUS_ROUTE, () => Response.json({ version: VERSION, claudes: sessions.views() } satisfies Status));
+  listener.route(STATUS_ROUTE, () =>
+    Response.json({ version: VERSION, bridge: bridgeFolder(), claudes: sessions.views() } satisfies Status),
+  );
   listener.route(
     MENTION_ROUTE,
     jsonRoute(MentionRequest, async (request) => {

@@ -1,5 +1,6 @@
 // The SDK is slow to load, so this file is only ever imported dynamically, after the lock file is written.
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
   CallToolRequestSchema,
@@ -39,6 +40,13 @@ export function toolServer<Context>(
     }
   });
   return server;
+}
+
+/** MCP over HTTP, with a server for each request. */
+export async function answerOverHttp(server: Server, request: Request, parsedBody: unknown): Promise<Response> {
+  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+  await server.connect(transport);
+  return transport.handleRequest(request, { parsedBody }).finally(() => server.close());
 }
 
 const WithId = z.object({ id: z.union([z.string(), z.number()]) });

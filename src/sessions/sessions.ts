@@ -4,29 +4,25 @@ import * as lua from "../editor/contract/sessions";
 import type { Editor } from "../editor/editor";
 import type { Workspace } from "../editor/workspace";
 import type { Client, Clients } from "../server/clients";
+import { SESSION_VARIABLE, Session } from "./session";
 
-/** The variable that carries a launch's id into Claude's environment. */
-export const SESSION_VARIABLE = "CLAUDECODE_NVIM_SESSION";
-
-/** One Claude process. */
-export interface Session {
-  readonly id: string;
-  name: string;
-  cwd: string;
-  pid: number | undefined;
-  /** The process in our terminal, if we have one for it: Claude, or a wrapper around it. */
-  terminalPid: number | undefined;
-  state: lua.SessionState;
-  readonly clients: Set<Client>;
-}
+/** How often a Claude with no connection to watch is looked for. */
+const ALIVE_CHECK_MS = 300;
+const MAX_REMEMBERED = 200;
 
 /** Which Claudes there are, which connections are theirs, and which one is active. */
-export class Sessions extends EventEmitter<{ connected: [Session, Client]; ended: [Session] }> {
+export class Sessions extends EventEmitter<{
+  connected: [Session, Client];
+  /** Its pid has become known. */
+  identified: [Session];
+  ended: [Session];
+}> {
   readonly #sessions = new Map<string, Session>();
   readonly #byClient = new WeakMap<Client, Session>();
-  /** Ids, the one last started or focused at the end. */
-  #recency: string[] = [];
-  #named = 0;
+  /** Names and ranks outlive their sessions, for a plain Claude that reconnects. The highest rank is active. */
+  readonly #remembered = new Map<string, { name: string; rank: number }>();
+  #lastRank = 0;
+  #timer: Timer | undefined;
 
   constructor(
     private readonly editor: Editor,
@@ -34,14 +30,23 @@ export class Sessions extends EventEmitter<{ connected: [Session, Client]; ended
     clients: Clients,
   ) {
     super();
-    editor.on(lua.launched, ({ id, cwd, name, pid }) => {
-      const session = this.#ensure(id);
-      Object.assign(session, { cwd, terminalPid: pid, name: name ?? session.name });
-      this.#publish();
+    editor.on(lua.launched, ({ id, cwd, pid }) => {
+      Object.assign(this.#ensure(id), { cwd, terminalPid: pid });
+      this.#focus(id);
+    });
+    editor.on(lua.named, ({ id, name }) => {
+      this.#remembered.set(id, { name, rank: this.#remembered.get(id)?.rank ?? ++this.#lastRank });
+      const session = this.#sessions.get(id);
+      if (session) session.name = name;
+      this.publish();
     });
     editor.on(lua.focused, ({ id }) => this.#focus(id));
     editor.on(lua.ended, ({ id }) => this.#end(id));
     clients.on("joined", (client) => this.#join(client));
+    clients.on("ready", (client) => {
+      Object.assign(this.of(client) ?? {}, { ready: true });
+      this.publish();
+    });
     clients.on("closed", (client) => this.#leave(client));
   }
 
@@ -49,81 +54,107 @@ export class Sessions extends EventEmitter<{ connected: [Session, Client]; ended
     return [...this.#sessions.values()];
   }
 
+  /** The one last started or focused. One that never connects, such as `claude -p`, could take no mention. */
   get active(): Session | undefined {
-    return this.#sessions.get(this.#recency.at(-1) ?? "");
+    const rank = ({ id }: Session): number => this.#remembered.get(id)?.rank ?? 0;
+    const reachable = this.all.filter(
+      ({ clients, terminalPid, ready }) => clients.size || ready || terminalPid !== undefined,
+    );
+    return reachable.sort((a, b) => rank(a) - rank(b)).at(-1);
   }
 
   of(client: Client): Session | undefined {
     return this.#byClient.get(client);
   }
 
+  /** The session of a Claude that has this pid or launch id, as far as they are known. */
+  identify(pid: number | undefined, launch: string | undefined): Session {
+    const known = pid && this.all.find((session) => session.pid === pid || session.terminalPid === pid);
+    // A Claude that another Claude starts inherits the launch id, and is a session of its own.
+    const owner = launch && this.#sessions.get(launch)?.pid;
+    const isNested = pid !== undefined && owner && isAlive(owner);
+    const session = known || this.#ensure(launch && !isNested ? launch : `pid-${pid}`);
+    if (pid !== undefined && session.pid !== pid) {
+      session.pid = pid;
+      this.emit("identified", session);
+    }
+    return session;
+  }
+
   views(): lua.SessionView[] {
-    return this.all.map(({ id, name, cwd, state, pid, clients }) => {
-      return { id, name, cwd, state, pid, active: id === this.active?.id, connected: clients.size > 0 };
+    const { active } = this;
+    return this.all.map(({ id, name, cwd, state, pid, ready, bridged, clients }) => {
+      return { id, name, cwd, state, pid, ready, bridged, active: id === active?.id, connected: clients.size > 0 };
     });
+  }
+
+  /** Brings Lua's mirror up to date. */
+  publish(): void {
+    this.editor.tell(lua.update, { sessions: this.views() });
+    if (this.all.some(({ pid, clients }) => pid !== undefined && !clients.size)) {
+      this.#timer ??= setTimeout(() => this.#dropDead(), ALIVE_CHECK_MS);
+    }
+  }
+
+  #dropDead(): void {
+    this.#timer = undefined;
+    const unconnected = this.all.filter(({ pid, clients }) => pid !== undefined && !clients.size);
+    for (const { id, pid } of unconnected) if (pid && !isAlive(pid)) this.#end(id);
+    if (unconnected.length) this.#timer ??= setTimeout(() => this.#dropDead(), ALIVE_CHECK_MS);
   }
 
   #ensure(id: string): Session {
     const known = this.#sessions.get(id);
     if (known) return known;
-    const session: Session = {
-      id,
-      name: `claude-${++this.#named}`,
-      cwd: this.workspace.root,
-      pid: undefined,
-      terminalPid: undefined,
-      state: "starting",
-      clients: new Set(),
-    };
+    const past = this.#remembered.get(id) ?? { name: this.#freeName(), rank: ++this.#lastRank };
+    this.#remembered.set(id, past);
+    const stale = this.#remembered.keys().find((other) => other !== id && !this.#sessions.has(other));
+    if (stale && this.#remembered.size > MAX_REMEMBERED) this.#remembered.delete(stale);
+    const session = new Session(id, past.name, this.workspace.root);
     this.#sessions.set(id, session);
-    this.#recency.push(id);
     return session;
   }
 
-  #identify({ pid, id }: Client): Session {
-    if (pid === undefined) return this.#ensure(`connection-${id}`);
-    const known = this.all.find((session) => session.pid === pid || session.terminalPid === pid);
-    if (known) return known;
-    // A Claude that another Claude starts inherits the variable, and is a session of its own.
-    const launch = environmentValue(pid, SESSION_VARIABLE);
-    const owner = launch && this.#sessions.get(launch)?.pid;
-    return this.#ensure(launch && !(owner && isAlive(owner)) ? launch : `pid-${pid}`);
+  #freeName(): string {
+    const taken = new Set(this.#remembered.values().map(({ name }) => name));
+    let number = 1;
+    while (taken.has(`claude-${number}`)) number++;
+    return `claude-${number}`;
   }
 
   #join(client: Client): void {
-    const session = this.#identify(client);
-    session.pid = client.pid;
+    const { pid, id } = client;
+    const session = this.identify(
+      pid,
+      pid === undefined ? `connection-${id}` : environmentValue(pid, SESSION_VARIABLE),
+    );
     session.clients.add(client);
     if (session.state === "starting") session.state = "idle";
     this.#byClient.set(client, session);
     this.emit("connected", session, client);
-    this.#publish();
+    this.publish();
   }
 
   #leave(client: Client): void {
     const session = this.of(client);
     if (!session) return;
     session.clients.delete(client);
-    if (!session.clients.size && session.terminalPid === undefined) this.#end(session.id);
-    else this.#publish();
+    const isPlain = session.terminalPid === undefined && !session.bridged;
+    if (!session.clients.size && isPlain) this.#end(session.id);
+    else this.publish();
   }
 
   #focus(id: string): void {
-    if (!this.#sessions.has(id)) return;
-    this.#recency = [...this.#recency.filter((other) => other !== id), id];
-    this.#publish();
+    const past = this.#remembered.get(id);
+    if (past) past.rank = ++this.#lastRank;
+    this.publish();
   }
 
   #end(id: string): void {
     const session = this.#sessions.get(id);
     if (!session) return;
     this.#sessions.delete(id);
-    this.#recency = this.#recency.filter((other) => other !== id);
     this.emit("ended", session);
-    this.#publish();
-  }
-
-  #publish(): void {
-    this.editor.tell(lua.update, { sessions: this.views() });
+    this.publish();
   }
 }

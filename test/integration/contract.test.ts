@@ -7,6 +7,9 @@ const words = (text: string) => text.trim().split(/\s+/);
 
 const COMMANDS: Record<string, string> = {
   "": "* ",
+  New: "* ",
+  Sessions: "0 ",
+  Install: "0 ",
   Focus: "* ",
   Open: "* ",
   Close: "0 ",
@@ -39,7 +42,8 @@ const PLUGS = [
 
 const PROVIDER = "setup open close simple_toggle focus_toggle get_active_bufnr is_available";
 const FUNCTIONS = {
-  claudecode: "setup start stop send_at_mention is_claude_connected open_with_model get_version",
+  claudecode:
+    "setup start stop send_at_mention is_claude_connected open_with_model get_version serverstart sessions statusline register_tool",
   "claudecode.terminal": `open toggle simple_toggle focus_toggle ensure_visible toggle_open_no_focus close
     get_active_terminal_bufnr send_to_terminal`,
   "claudecode.terminal.native": PROVIDER,
@@ -56,6 +60,8 @@ const DEFAULTS = {
   log_level: "info",
   focus_after_send: false,
   mention_target: "active",
+  hooks: true,
+  diagnostics_wait: 1500,
   visual_demotion_delay_ms: 50,
   connection_wait_delay: 600,
   connection_timeout: 10000,

@@ -3,7 +3,7 @@ local config = require("claudecode.config")
 
 local M = {}
 
----Carries a launch's id to the binary; src/sessions/sessions.ts reads it.
+---Carries a launch's id to the binary; src/sessions/session.ts reads it.
 M.SESSION_VARIABLE = "CLAUDECODE_NVIM_SESSION"
 
 local LOOPBACK = { "localhost", "127.0.0.1", "::1" }
@@ -111,6 +111,18 @@ function M.env()
   }
   for name, value in pairs(config.get().env) do
     env[name] = tostring(value)
+  end
+  local bridge = require("claudecode.sessions").bridge_folder()
+  if bridge and config.get().hooks then
+    local separator = vim.fn.has("win32") == 1 and ";" or ":"
+    -- Inside another Neovim's Claude, that Neovim's bridge is not the user's own plugin.
+    local folders = vim.tbl_filter(
+      function(folder)
+        return not folder:find("claudecode%-bridge%-%d+$")
+      end,
+      vim.split(env.CLAUDE_CODE_PLUGIN_DIRS or vim.env.CLAUDE_CODE_PLUGIN_DIRS or "", separator, { trimempty = true })
+    )
+    env.CLAUDE_CODE_PLUGIN_DIRS = table.concat(vim.list_extend(folders, { bridge }), separator)
   end
   env.no_proxy = proxy_exceptions(env)
   env.NO_PROXY = env.no_proxy

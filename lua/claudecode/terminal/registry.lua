@@ -8,7 +8,6 @@ local M = {}
 ---@field cwd string
 ---@field pid? integer
 ---@field buf? integer
----@field name? string
 ---@field show fun(config: table, focus: boolean)
 ---@field hide fun(in_every_tab?: boolean)
 ---@field is_visible fun(): boolean In the current tab.
@@ -23,7 +22,7 @@ local terminals = {}
 
 ---@param terminal claudecode.Terminal
 local function announce(terminal)
-  link.notify("session_launched", { id = terminal.id, cwd = terminal.cwd, pid = terminal.pid, name = terminal.name })
+  link.notify("session_launched", { id = terminal.id, cwd = terminal.cwd, pid = terminal.pid })
 end
 
 link.on("up", function()

@@ -28,6 +28,8 @@ export const Hello = z.object({
   pid: z.int(),
   lock_dir: z.string(),
   log_file: z.string(),
+  /** Neovim's own temporary folder. */
+  temp_dir: z.string(),
   port_range: z.object({ min: z.int(), max: z.int() }),
   /** What the last binary used, if it crashed: with these, a running Claude reconnects by itself. */
   previous: z.object({ port: z.int(), token: z.string() }).optional(),

@@ -1,0 +1,14 @@
+local STATES = { "waiting", "working", "starting", "idle" }
+
+---A short summary from the local mirrors: "Claude: working", or "Claude: 1 waiting, 2 idle". Empty with nothing to say.
+---@return string
+return function()
+  local sessions, counts, parts = require("claudecode.sessions").list(), {}, {}
+  for _, session in ipairs(sessions) do
+    counts[session.state] = (counts[session.state] or 0) + 1
+  end
+  for _, state in ipairs(STATES) do
+    parts[#parts + 1] = counts[state] and (#sessions > 1 and counts[state] .. " " or "") .. state
+  end
+  return #parts > 0 and "Claude: " .. table.concat(parts, ", ") or ""
+end

@@ -1,0 +1,184 @@
+import { EventEmitter } from "node:events";
+import { resolve } from "node:path";
+import type { Settings } from "../editor/contract/core";
+import { jsonRoute } from "../server/json";
+import type { Listener } from "../server/listener";
+import type { Activity } from "../sessions/activity";
+import type { Session } from "../sessions/session";
+import type { Sessions } from "../sessions/sessions";
+import { messageOf } from "../system/errors";
+import type { Log } from "../system/log";
+import { within } from "../system/time";
+import { afterToolMs, BEFORE_TOOL_MS } from "./plugin";
+import { EDIT_TOOLS, HOOK_ROUTE, Payload, PID_HEADER, SESSION_HEADER, SHELL_TOOLS } from "./protocol";
+
+/** The CLI cuts a longer context. */
+const MAX_CONTEXT = 9000;
+const MAX_NOTES = 50;
+const MAX_CONVERSATIONS = 200;
+
+export interface ToolCall {
+  /** The same before and after the tool. */
+  id: string;
+  session: Session;
+  name: string;
+  cwd: string;
+  /** For a tool that edits one file: its absolute path. */
+  path?: string | undefined;
+  /** For a shell tool. */
+  command?: string | undefined;
+  /** The command goes on after the tool has returned. */
+  background?: boolean | undefined;
+  failed?: boolean;
+}
+
+export interface Decision {
+  decision: "allow" | "deny" | "ask";
+  reason: string;
+}
+
+/**
+ * Turns the CLI's hooks into typed events, and their results into its answers. It fails open:
+ * a step that throws or runs late is passed over, and Claude goes on.
+ */
+export class Bridge extends EventEmitter<{
+  prompt: [Session];
+  /** It has left its conversation: by `/clear`, `/resume` or exiting. */
+  left: [Session];
+}> {
+  /** In order. The first `deny` ends the chain; else the first decision stands. */
+  readonly beforeTool: ((call: ToolCall) => Promise<Decision | undefined> | Decision | undefined)[] = [];
+  /** In order. */
+  readonly afterTool: ((call: ToolCall) => unknown)[] = [];
+  /** May hold the CLI's permission request for an edit, and gives the message with which to deny it, if any. */
+  onPermission: (call: ToolCall, signal: AbortSignal) => Promise<string | undefined> = async () => undefined;
+  readonly #notes = new WeakMap<Session, string[]>();
+  readonly #pids = new Map<string, number>();
+
+  constructor(
+    listener: Listener,
+    private readonly sessions: Sessions,
+    private readonly activity: Activity,
+    private readonly settings: Settings,
+    private readonly log: Log,
+  ) {
+    super();
+    const answer = jsonRoute(Payload, (payload, request) =>
+      this.#answer(payload, request).catch((error) => {
+        log.warn("The %s hook failed: %s", payload.hook_event_name, messageOf(error));
+        return {};
+      }),
+    );
+    listener.route(HOOK_ROUTE, answer);
+  }
+
+  /** Gives the model a note: in the answer to the hook that is running, or at the next chance. */
+  tell(session: Session, text: string): void {
+    this.#notes.set(session, [...(this.#notes.get(session) ?? []), text].slice(-MAX_NOTES));
+  }
+
+  async #answer(payload: Payload, request: Request): Promise<object> {
+    const launch = request.headers.get(SESSION_HEADER);
+    if (!launch || !this.settings.hooks) return {};
+    const event = payload.hook_event_name;
+    const session = this.#sessionOf(payload, launch, Number(request.headers.get(PID_HEADER)) || undefined);
+    this.log.debug("Session %s: %s %s", session.name, event, payload.tool_name ?? "");
+    const output = (fields: object = {}): object => ({
+      hookSpecificOutput: { hookEventName: event, ...fields, additionalContext: this.#takeNotes(session) },
+    });
+    switch (event) {
+      case "UserPromptSubmit":
+        this.activity.observe(session, "working");
+        this.emit("prompt", session);
+        return output();
+      case "PreToolUse": {
+        this.activity.observe(session, "working");
+        const verdict = await within(BEFORE_TOOL_MS, this.#before(toolCall(payload, session)));
+        return output({ permissionDecision: verdict?.decision, permissionDecisionReason: verdict?.reason });
+      }
+      case "PermissionRequest": {
+        const message = await this.onPermission(toolCall(payload, session), request.signal);
+        return message ? { hookSpecificOutput: { hookEventName: event, decision: { behavior: "deny", message } } } : {};
+      }
+      case "PostToolUse":
+      case "PostToolUseFailure": {
+        this.activity.observe(session, "working");
+        const call = { ...toolCall(payload, session), failed: event === "PostToolUseFailure" };
+        await within(afterToolMs(this.settings.diagnostics_wait), this.#after(call));
+        return output();
+      }
+      case "Stop":
+      case "StopFailure":
+        if (!payload.background_tasks.some(({ type }) => type === "subagent")) this.activity.observe(session, "idle");
+        return {};
+      case "SessionEnd":
+        this.#notes.delete(session);
+        this.activity.observe(session, "idle");
+        this.emit("left", session);
+        return {};
+      default:
+        return {};
+    }
+  }
+
+  /** Only SessionStart tells the pid, so later hooks are tied to it by their conversation. */
+  #sessionOf({ session_id = "" }: Payload, launch: string, pid: number | undefined): Session {
+    if (pid) this.#pids.set(session_id, pid);
+    const [oldest] = this.#pids.keys();
+    if (oldest !== undefined && this.#pids.size > MAX_CONVERSATIONS) this.#pids.delete(oldest);
+    const session = this.sessions.identify(this.#pids.get(session_id), launch);
+    if (!session.bridged) {
+      session.bridged = true;
+      this.sessions.publish();
+    }
+    return session;
+  }
+
+  async #before(call: ToolCall): Promise<Decision | undefined> {
+    let first: Decision | undefined;
+    for (const step of this.beforeTool) {
+      const verdict = await this.#guarded(() => step(call));
+      if (verdict?.decision === "deny") return verdict;
+      first ??= verdict;
+    }
+    return first;
+  }
+
+  async #after(call: ToolCall): Promise<void> {
+    for (const step of this.afterTool) await this.#guarded(() => step(call));
+  }
+
+  async #guarded<Result>(step: () => Result | Promise<Result>): Promise<Result | undefined> {
+    try {
+      return await step();
+    } catch (error) {
+      this.log.warn("A step of a hook failed, and was passed over: %s", messageOf(error));
+      return undefined;
+    }
+  }
+
+  /** What does not fit waits for the next chance. */
+  #takeNotes(session: Session): string | undefined {
+    const notes = this.#notes.get(session) ?? [];
+    let text = notes.shift()?.slice(0, MAX_CONTEXT);
+    while (text && notes[0] && text.length + notes[0].length < MAX_CONTEXT) text += `\n\n${notes.shift()}`;
+    return text;
+  }
+}
+
+function toolCall(
+  { tool_name: name = "", tool_use_id, tool_input: input, ...payload }: Payload,
+  session: Session,
+): ToolCall {
+  const cwd = payload.cwd ?? session.cwd;
+  const path = EDIT_TOOLS.includes(name) ? (input.file_path ?? input.notebook_path) : undefined;
+  return {
+    id: `${session.id} ${tool_use_id ?? ""}`,
+    session,
+    name,
+    cwd,
+    path: path ? resolve(cwd, path) : undefined,
+    command: SHELL_TOOLS.includes(name) ? input.command : undefined,
+    background: input.run_in_background,
+  };
+}

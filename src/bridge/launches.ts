@@ -1,0 +1,38 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import * as core from "../editor/contract/core";
+import * as lua from "../editor/contract/sessions";
+import type { Foundation } from "../foundation";
+import { LAUNCH_ROUTE } from "../scripts/api";
+import { messageOf } from "../system/errors";
+import { writePlugin } from "./plugin";
+
+/** Keeps the generated plugin in place for the Claudes that Lua, or `attach`, launches. Gives its folder, while it has one. */
+export function equipLaunches({
+  editor,
+  workspace,
+  listener,
+  undo,
+  hello,
+  token,
+}: Foundation): () => string | undefined {
+  // In Neovim's own temporary folder, which is private and goes with it. A restarted binary takes the same path.
+  const folder = join(hello.temp_dir, `claudecode-bridge-${listener.port}`);
+  let written = false;
+  const write = (): void => {
+    written = false;
+    try {
+      if (workspace.settings.hooks)
+        writePlugin(folder, { port: listener.port, token }, workspace.settings.diagnostics_wait);
+      written = workspace.settings.hooks;
+    } catch (error) {
+      editor.notify("warn", `Claude will run without the bridge: ${messageOf(error)}. Free some space, or set TMPDIR.`);
+    }
+    editor.tell(lua.bridged, { folder: written ? folder : undefined });
+  };
+  write();
+  editor.on(core.configure, write);
+  undo.defer(() => rmSync(folder, { recursive: true, force: true }));
+  listener.route(LAUNCH_ROUTE, async () => Response.json(await editor.call(lua.launchPlan, undefined)));
+  return () => (written ? folder : undefined);
+}

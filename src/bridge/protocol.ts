@@ -1,0 +1,44 @@
+import { z } from "zod";
+
+export const HOOK_ROUTE = "/hook";
+export const MCP_ROUTE = "/mcp";
+export const SESSION_HEADER = "x-claudecode-nvim-session";
+export const PID_HEADER = "x-claudecode-nvim-pid";
+
+export const PLUGIN_NAME = "nvim";
+export const SERVER_NAME = "editor";
+/** How the CLI names the tools of our MCP server. */
+export const TOOL_PREFIX = `mcp__plugin_${PLUGIN_NAME}_${SERVER_NAME}__`;
+
+export const EDIT_TOOLS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
+export const SHELL_TOOLS = ["Bash", "PowerShell"];
+
+/** The file in the generated plugin from which the `hook` command learns where to send. */
+export const ADDRESS_FILE = "address.json";
+export const AddressFile = z.object({ port: z.int(), token: z.string() });
+
+/** A field of the wrong type counts as absent, so that an odd payload never refuses Claude's work. */
+const text = z.string().optional().catch(undefined);
+
+export const Payload = z.object({
+  hook_event_name: z.string(),
+  session_id: text,
+  cwd: text,
+  agent_id: text,
+  tool_name: text,
+  tool_use_id: text,
+  tool_input: z
+    .object({
+      file_path: text,
+      notebook_path: text,
+      command: text,
+      run_in_background: z.boolean().optional().catch(undefined),
+    })
+    .catch({})
+    .default({}),
+  background_tasks: z
+    .array(z.object({ type: text }))
+    .catch([])
+    .default([]),
+});
+export type Payload = z.infer<typeof Payload>;

@@ -1,0 +1,82 @@
+import { EventEmitter } from "node:events";
+import { join } from "node:path";
+import { z } from "zod";
+import type { SessionState } from "../editor/contract/sessions";
+import { watchFile } from "../follow/watcher";
+import { MIB, readRegularFile } from "../system/files";
+import type { Session } from "./session";
+import type { Sessions } from "./sessions";
+
+/** After a hook, the CLI's own record gets this long to catch up before it has the last word. */
+const CATCH_UP_MS = 1500;
+
+const SelfRecord = z.object({ status: z.string(), statusUpdatedAt: z.number(), cwd: z.string() });
+const STATES: Partial<Record<string, SessionState>> = { busy: "working", waiting: "waiting" };
+
+/**
+ * What each session is doing. Hooks are prompt, but none fires after Esc or a rejected diff. The record that the CLI
+ * keeps of itself in `sessions/<pid>.json` fills that gap, and serves for a Claude without the bridge too.
+ */
+export class Activity extends EventEmitter<{ idle: [Session] }> {
+  readonly #watched = new Map<Session, { stop(): void; setAt: number; timer?: Timer }>();
+
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly configFolder: string,
+  ) {
+    super();
+    sessions.on("identified", (session) => {
+      this.#unwatch(session);
+      this.#watched.set(session, { stop: watchFile(this.#pathOf(session), () => this.#read(session)), setAt: 0 });
+      this.#read(session);
+    });
+    sessions.on("ended", (session) => this.#unwatch(session));
+  }
+
+  /** What a hook or a review shows. */
+  observe(session: Session, state: SessionState): void {
+    const watched = this.#watched.get(session);
+    if (watched) {
+      clearTimeout(watched.timer);
+      watched.setAt = Date.now();
+      watched.timer = setTimeout(() => {
+        watched.setAt = 0;
+        this.#read(session);
+      }, CATCH_UP_MS);
+    }
+    this.#set(session, state);
+  }
+
+  #set(session: Session, state: SessionState): void {
+    if (session.state === state) return;
+    session.state = state;
+    this.sessions.publish();
+    if (state === "idle") this.emit("idle", session);
+  }
+
+  #read(session: Session): void {
+    let record: z.infer<typeof SelfRecord>;
+    try {
+      record = SelfRecord.parse(JSON.parse(String(readRegularFile(this.#pathOf(session), MIB)?.bytes)));
+    } catch {
+      return; // this CLI keeps none, or is writing it
+    }
+    if (session.cwd !== record.cwd) {
+      session.cwd = record.cwd;
+      this.sessions.publish();
+    }
+    if (record.statusUpdatedAt >= (this.#watched.get(session)?.setAt ?? 0))
+      this.#set(session, STATES[record.status] ?? "idle");
+  }
+
+  #pathOf({ pid }: Session): string {
+    return join(this.configFolder, "sessions", `${pid}.json`);
+  }
+
+  #unwatch(session: Session): void {
+    const watched = this.#watched.get(session);
+    watched?.stop();
+    clearTimeout(watched?.timer);
+    this.#watched.delete(session);
+  }
+}

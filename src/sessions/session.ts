@@ -1,0 +1,24 @@
+import type { SessionState } from "../editor/contract/sessions";
+import type { Client } from "../server/clients";
+
+/** The variable that carries a launch's id into Claude's environment. */
+export const SESSION_VARIABLE = "CLAUDECODE_NVIM_SESSION";
+
+/** One Claude process. It stays the same over `/clear`, which gives it a new connection and conversation. */
+export class Session {
+  pid: number | undefined;
+  /** The process in our terminal, if we have one for it: Claude, or a wrapper around it. */
+  terminalPid: number | undefined;
+  state: SessionState = "starting";
+  /** Whether its hooks reach us. */
+  bridged = false;
+  /** Whether a connection of its has become ready for mentions. */
+  ready = false;
+  readonly clients = new Set<Client>();
+
+  constructor(
+    readonly id: string,
+    public name: string,
+    public cwd: string,
+  ) {}
+}
