@@ -12,6 +12,8 @@ M.areas = {
   selection = "claudecode.context.selection",
   documents = "claudecode.tools.documents",
   diagnostics = "claudecode.tools.diagnostics",
+  language = "claudecode.tools.language",
+  custom = "claudecode.tools.custom",
   buffers = "claudecode.follow",
   review = "claudecode.review",
 }

@@ -1,21 +1,32 @@
 import { EventEmitter } from "node:events";
+import * as lua from "../editor/contract/language";
 import type { Editor } from "../editor/editor";
 import type { Workspace } from "../editor/workspace";
-import type { Tool } from "../tools/tool";
+import { customTool } from "./custom";
+import { editorTools } from "./editor-tools";
+import { languageTools } from "./language-tools";
+import type { ModelTool } from "./tool";
 
-/** Relative paths resolve against `cwd`. */
-export type ModelTool = Tool<{ cwd: string; signal: AbortSignal }> & { readOnly: boolean };
+export type { ModelTool };
 
 /** What the second MCP server offers the model. */
 export class ModelTools extends EventEmitter<{ changed: [] }> {
+  #builtIn: ModelTool[] | undefined;
+  #custom: ModelTool[] = [];
+
   constructor(
-    readonly editor: Editor,
-    readonly workspace: Workspace,
+    private readonly editor: Editor,
+    private readonly workspace: Workspace,
   ) {
     super();
+    editor.on(lua.toolsRegistered, (offers) => {
+      this.#custom = offers.sort((a, b) => a.name.localeCompare(b.name)).map((offer) => customTool(editor, offer));
+      this.emit("changed");
+    });
   }
 
   list(): ModelTool[] {
-    return [];
+    this.#builtIn ??= [...languageTools(this.editor, this.workspace), ...editorTools(this.editor, this.workspace)];
+    return [...this.#builtIn, ...this.#custom];
   }
 }

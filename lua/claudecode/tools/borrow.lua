@@ -1,0 +1,84 @@
+---Loads files that the user has not opened, out of sight, for as long as a lease lasts.
+local buffers = require("claudecode.buffers")
+local link = require("claudecode.link")
+local nesting = require("claudecode.nesting")
+
+local M = {}
+
+---The buffers that each open lease holds.
+---@type table<string, table<integer, boolean>>
+local leases = {}
+---What each buffer that was loaded here was like before.
+---@type table<integer, { existed: boolean, listed: boolean }>
+local borrowed = {}
+
+---@param lease string
+function M.begin(lease)
+  leases[lease] = leases[lease] or {}
+end
+
+---@param lease string
+---@return boolean
+function M.is_open(lease)
+  return leases[lease] ~= nil
+end
+
+---Call it outside autocommands, or the filetype is not detected and no server starts.
+---@param lease string
+---@param path string
+---@return integer buf, boolean is_fresh
+function M.take(lease, path)
+  local buf = buffers.of(path)[1]
+  local is_fresh = buf == nil
+  if is_fresh then
+    local last = vim.fn.bufnr("$")
+    buf = vim.fn.bufadd(path)
+    borrowed[buf] = { existed = buf <= last, listed = vim.fn.buflisted(buf) == 1 }
+  end
+  leases[lease][buf] = true
+  return is_fresh and buffers.load(path) or buf, is_fresh
+end
+
+---@param buf integer
+---@return boolean
+local function is_marked(buf)
+  return vim.iter(vim.fn.getmarklist()):any(function(mark)
+    return mark.pos[1] == buf
+  end)
+end
+
+---@param buf integer
+local function give_back(buf)
+  local before = borrowed[buf]
+  for _, held in pairs(leases) do
+    if held[buf] then
+      return
+    end
+  end
+  borrowed[buf] = nil
+  if not before or not vim.api.nvim_buf_is_loaded(buf) then
+    return
+  end
+  local options = vim.bo[buf]
+  if options.modified or #vim.fn.win_findbuf(buf) > 0 or (options.buflisted and not before.listed) then
+    return -- the user has opened it meanwhile
+  end
+  -- Wiping would take the buffer's marks and quickfix entries with it.
+  local command = (before.existed or is_marked(buf)) and "bunload" or "bwipeout"
+  vim.cmd(("silent! %s %d"):format(command, buf))
+end
+
+---@param lease string
+function M.finish(lease)
+  local held = leases[lease] or {}
+  leases[lease] = nil
+  nesting.outside(function()
+    vim.tbl_map(give_back, vim.tbl_keys(held))
+  end)
+end
+
+link.on("down", function()
+  vim.tbl_map(M.finish, vim.tbl_keys(leases))
+end)
+
+return M

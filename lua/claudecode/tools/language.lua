@@ -1,0 +1,118 @@
+---Asks the user's language servers, parsers and quickfix list on the model's behalf.
+local borrow = require("claudecode.tools.borrow")
+local nesting = require("claudecode.nesting")
+local servers = require("claudecode.tools.servers")
+local wire = require("claudecode.wire")
+
+local M = { calls = {} }
+
+---@param client vim.lsp.Client
+---@return boolean
+local function is_ready(client)
+  return client.initialized == true
+end
+
+---@param params { lease: string, path: string, patience: { unexpected: number, expected: number, start: number } }
+---@return fun(done: fun(value: any, problem?: string))
+function M.calls.open(params)
+  local patience = params.patience
+  borrow.begin(params.lease)
+  return function(done)
+    nesting.outside(function()
+      local ok, buf, is_fresh = pcall(borrow.take, params.lease, params.path)
+      if not ok then
+        return done(nil, ("Neovim could not load %s: %s"):format(params.path, buf))
+      end
+      servers.wait(function(elapsed)
+        local clients = servers.of(buf)
+        if #clients > 0 then
+          return elapsed >= patience.start or vim.iter(clients):all(is_ready)
+        end
+        return not (is_fresh and package.loaded["vim.lsp"] and vim.api.nvim_buf_is_loaded(buf))
+          or elapsed >= (servers.is_expected(buf) and patience.expected or patience.unexpected)
+      end, function()
+        local attached = vim.tbl_map(function(client)
+          return { name = client.name, ready = is_ready(client), root = client.root_dir }
+        end, servers.of(buf))
+        return { buf = buf, fresh = is_fresh, filetype = vim.bo[buf].filetype, servers = attached }
+      end, done)
+    end)
+  end
+end
+
+---@param params { lease: string }
+function M.calls.release(params)
+  borrow.finish(params.lease)
+end
+
+---@class claudecode.Question `Question` in src/editor/contract/language.ts.
+---@field method string
+---@field buf? integer
+---@field server? integer
+---@field params string
+---@field at? { line: integer, columns: table<string, integer> }
+---@field timeout number
+
+---@param question claudecode.Question
+---@param client vim.lsp.Client
+---@return table
+local function params_for(question, client)
+  local params = vim.json.decode(question.params)
+  if vim.startswith(question.method, "textDocument/") then
+    params.textDocument = { uri = vim.uri_from_bufnr(question.buf) }
+  end
+  if question.at then
+    params.position = { line = question.at.line, character = question.at.columns[client.offset_encoding or "utf-16"] }
+  end
+  return params
+end
+
+---@param question claudecode.Question
+---@return fun(done: fun(value: any, problem?: string))
+function M.calls.ask(question)
+  local clients, replies, cancels = servers.of(question.buf), {}, {}
+  for _, client in ipairs(clients) do
+    local is_able = question.server == client.id
+      or (not question.server and servers.supports(client, question.method, question.buf))
+    if is_able then
+      local reply = { server = client.id, name = client.name, encoding = client.offset_encoding or "utf-16" }
+      local function answer(problem, result)
+        reply.problem = problem and tostring(problem.message)
+        reply.json = wire.pack(vim.json.encode(result or vim.NIL))
+      end
+      table.insert(replies, reply)
+      table.insert(cancels, servers.request(client, question.method, params_for(question, client), question.buf, answer))
+    end
+  end
+  return function(done)
+    servers.wait(function(elapsed)
+      return elapsed >= question.timeout or vim.iter(replies):all(function(reply)
+        return reply.json ~= nil
+      end)
+    end, function()
+      for _, cancel in ipairs(cancels) do
+        cancel()
+      end
+      return { running = #clients, replies = replies }
+    end, done)
+  end
+end
+
+---@param params { buf: integer, most: integer }
+---@return table[]?
+function M.calls.outline(params)
+  return require("claudecode.tools.outline").of(params.buf, params.most)
+end
+
+---@param params { most: integer }
+---@return table
+function M.calls.quickfix(params)
+  local list = vim.fn.getqflist({ title = true, items = true })
+  local entries = vim.tbl_map(function(item)
+    local path = item.bufnr > 0 and vim.api.nvim_buf_is_valid(item.bufnr) and vim.api.nvim_buf_get_name(item.bufnr)
+    return { path = path or nil, line = item.lnum, column = item.col, kind = item.type, text = item.text:sub(1, 1000) }
+  end, vim.list_slice(list.items, 1, params.most))
+  return { title = list.title, total = #list.items, entries = entries }
+end
+
+return M

@@ -1,0 +1,162 @@
+import { statSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
+import type { z } from "zod";
+import * as buffers from "../editor/contract/buffers";
+import * as lua from "../editor/contract/language";
+import type { Editor } from "../editor/editor";
+import { unpackLines } from "../editor/method";
+import type { Workspace } from "../editor/workspace";
+import { MIB, readRegularFile, realPath, shortPath } from "../system/files";
+import { defineTool } from "../tools/tool";
+import { Lease } from "./lease";
+import { bounded, listing, MAX_ENTRIES, oneLine } from "./output";
+import { type Position, textBefore, widths } from "./protocol";
+import type { Caller, ModelTool } from "./tool";
+
+const MAX_FILE_BYTES = 8 * MIB;
+const ANSWER_MS = 10_000;
+const PATIENCE: lua.Patience = { unexpected: 300, expected: 3000, start: 10_000 };
+
+/** A place as a server gave it. */
+export interface Place {
+  path: string;
+  start: Position | undefined;
+  encoding: lua.Encoding;
+  label?: string;
+}
+
+/** Whom to ask, and about where: a 0-based line, and its text before the place. */
+export interface Subject {
+  buf?: number | undefined;
+  server?: number;
+  at?: { line: number; before: string };
+}
+
+/** One call of a built-in tool: the files that it has loaded, and what it has to add to its answer. */
+export class Inquiry implements Disposable {
+  readonly notes = new Set<string>();
+  readonly #lease: Lease;
+  readonly #texts = new Map<string, Promise<{ lines: string[]; state: "unsaved" | "saved" | "closed" }>>();
+  readonly #excluded = new Map<string, boolean>();
+
+  constructor(
+    readonly editor: Editor,
+    readonly workspace: Workspace,
+    readonly caller: Caller,
+  ) {
+    this.#lease = new Lease(editor);
+  }
+
+  [Symbol.dispose](): void {
+    this.#lease[Symbol.dispose]();
+  }
+
+  /** The absolute path of a file that the model may ask about. */
+  path(file: string): string {
+    const path = file.startsWith("~/") ? this.workspace.absolute(file) : resolve(this.caller.cwd, file);
+    if (this.isExcluded(path)) throw new Error(`${file} is excluded by the user's \`exclude\` option.`);
+    return path;
+  }
+
+  short(path: string): string {
+    return shortPath(realPath(this.caller.cwd), shortPath(this.caller.cwd, path));
+  }
+
+  isExcluded(path: string): boolean {
+    if (!this.#excluded.has(path)) this.#excluded.set(path, this.workspace.isExcluded(path));
+    return this.#excluded.get(path) === true;
+  }
+
+  /** The buffer's text where the file is loaded, which is what a server sees; else the disk's. */
+  text(path: string) {
+    const read = async () => {
+      const loaded = await this.editor.call(buffers.read, { path });
+      const buffer = loaded.find(({ modified }) => modified) ?? loaded[0];
+      if (buffer) return { lines: unpackLines(buffer.text), state: buffer.modified ? "unsaved" : "saved" } as const;
+      const file = readRegularFile(path, MAX_FILE_BYTES);
+      if (!file) throw new Error(`${path} does not exist. Give a path that is absolute, or relative to ${this.caller.cwd}.`);
+      const text = new TextDecoder().decode(file.bytes);
+      return { lines: text.replace(/\r?\n$/, "").split(/\r?\n/), state: "closed" } as const;
+    };
+    const text = this.#texts.get(path) ?? read();
+    this.#texts.set(path, text);
+    return text;
+  }
+
+  async load(path: string, patience = PATIENCE): Promise<lua.Opened> {
+    // Reading it first refuses a missing or huge file, and a FIFO, which would hang Neovim.
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile() || statSync(path).size > MAX_FILE_BYTES) await this.text(path);
+    this.#texts.delete(path);
+    return this.#lease.open(path, patience);
+  }
+
+  /** Loads a file, and gives its buffer once a language server is ready for it. */
+  async served(path: string): Promise<number> {
+    const { buf, filetype, servers } = await this.load(path);
+    const [first] = servers;
+    if (!first) {
+      const kind = filetype ? `filetype ${filetype}` : "no filetype";
+      throw new Error(`No language server is attached to ${this.short(path)} (${kind}). Use outline, or search the text.`);
+    }
+    if (!servers.some(({ ready }) => ready)) throw new Error(`The language server ${first.name} timed out starting. Try again.`);
+    return buf;
+  }
+
+  /** Every server's results as one list. It fails only if no server answers. */
+  async ask<Item>(method: string, shape: z.ZodType<Item[]>, { buf, server, at }: Subject, params: object = {}) {
+    this.caller.signal.throwIfAborted();
+    const position = at && { line: at.line, columns: widths(at.before) };
+    const question = { method, buf, server, params: JSON.stringify(params), at: position, timeout: ANSWER_MS };
+    const { running, replies } = await this.editor.call(lua.ask, question, ANSWER_MS + 2000);
+    if (running === 0) throw new Error("No language server is attached to any file. Give `file`, which starts its server.");
+    if (replies.length === 0) throw new Error(`No attached language server supports ${method}.`);
+    const failures: string[] = [];
+    const results = replies.flatMap(({ name, json, problem, ...source }) => {
+      const items = json && problem === undefined ? shape.safeParse(JSON.parse(json.toString())).data : undefined;
+      const cause = json ? `failed: ${problem ?? "its answer is malformed"}` : `timed out after ${ANSWER_MS / 1000} s`;
+      if (!items) failures.push(`The language server ${name} ${oneLine(cause)}.`);
+      return (items ?? []).map((item) => ({ item, ...source }));
+    });
+    if (failures.length === replies.length) throw new Error(failures.join("\n"));
+    for (const failure of failures) this.notes.add(failure);
+    return results;
+  }
+
+  /** What is left without excluded files. The answer says that some were left out. */
+  allowed<Entry extends { path?: string | undefined }>(entries: Entry[]): Entry[] {
+    const kept = entries.filter(({ path }) => !path || !this.isExcluded(path));
+    if (kept.length < entries.length) this.notes.add("Results in excluded files are left out.");
+    return kept;
+  }
+
+  /** `path:line:column: text` for each place, 1-based and in characters. */
+  async list(places: Place[], none: string): Promise<string> {
+    const key = ({ path, start, label }: Place): string => JSON.stringify([path, start, label]);
+    const distinct = [...new Map(this.allowed(places).map((place) => [key(place), place])).values()];
+    const entries = distinct.slice(0, MAX_ENTRIES).map(async ({ path, start, encoding, label }) => {
+      const text = start && isAbsolute(path) ? await this.text(path).catch(() => undefined) : undefined;
+      const line = start && text?.lines[start.line];
+      const column = start && (line ? [...textBefore(line, start.character, encoding)].length : start.character);
+      const where = start ? `:${start.line + 1}:${(column ?? 0) + 1}` : "";
+      return `${this.short(path)}${where}: ${label ? `[${oneLine(label)}] ` : ""}${oneLine(line ?? "")}`;
+    });
+    return listing([...new Set(await Promise.all(entries))], none, distinct.length > MAX_ENTRIES ? distinct.length : 0);
+  }
+}
+
+/** Gives the function that defines a built-in tool. They only read, and each call gets its own inquiry. */
+export const inquiryTool =
+  (editor: Editor, workspace: Workspace) =>
+  <Input extends z.ZodObject>(
+    name: string,
+    description: string,
+    input: Input,
+    answer: (input: z.infer<Input>, inquiry: Inquiry) => Promise<string>,
+  ): ModelTool => {
+    const run = async (args: z.infer<Input>, caller: Caller): Promise<string[]> => {
+      using inquiry = new Inquiry(editor, workspace, caller);
+      const text = bounded(await answer(args, inquiry));
+      return [[text, ...inquiry.notes].join("\n")];
+    };
+    return { ...defineTool({ name, description, input, run }), readOnly: true };
+  };

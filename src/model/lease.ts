@@ -1,0 +1,25 @@
+import { randomUUID } from "node:crypto";
+import * as lua from "../editor/contract/language";
+import type { Editor } from "../editor/editor";
+
+const MARGIN_MS = 2000;
+
+/** Keeps files loaded in Neovim, out of the user's sight, until it is disposed. */
+export class Lease implements Disposable {
+  readonly #id = randomUUID();
+  #state: "unused" | "open" | "over" = "unused";
+
+  constructor(private readonly editor: Editor) {}
+
+  open(path: string, patience: lua.Patience): Promise<lua.Opened> {
+    if (this.#state === "over") return Promise.reject(new Error("The request was cancelled."));
+    this.#state = "open";
+    const timeout = Math.max(patience.expected, patience.start) + MARGIN_MS;
+    return this.editor.call(lua.open, { lease: this.#id, path, patience }, timeout);
+  }
+
+  [Symbol.dispose](): void {
+    if (this.#state === "open") this.editor.tell(lua.release, { lease: this.#id });
+    this.#state = "over";
+  }
+}

@@ -1,0 +1,9 @@
+import type { Tool } from "../tools/tool";
+
+export interface Caller {
+  /** Relative paths resolve against it. */
+  cwd: string;
+  signal: AbortSignal;
+}
+
+export type ModelTool = Tool<Caller> & { readOnly: boolean };
