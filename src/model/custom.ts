@@ -21,7 +21,8 @@ function repaired(schema: unknown): unknown {
     if (MAPS.includes(key)) return mapValues(value, repaired);
     if (SCHEMAS.includes(key)) return repaired(value);
     if (LISTS.includes(key)) return Object.values(value).map(repaired);
-    if (key === "default" && "type" in schema && Object.keys(value).length === 0) return schema.type === "array" ? [] : {};
+    if (key === "default" && "type" in schema && Object.keys(value).length === 0)
+      return schema.type === "array" ? [] : {};
     return key === "required" || key === "enum" ? Object.values(value) : value;
   });
 }
@@ -29,7 +30,7 @@ function repaired(schema: unknown): unknown {
 /** A schema with keywords that zod lacks is left to the handler to check. */
 function checkerOf(schema: object): z.ZodType {
   try {
-    return z.fromJSONSchema(schema);
+    return z.fromJSONSchema(schema as z.core.JSONSchema.JSONSchema);
   } catch {
     return z.unknown();
   }
@@ -46,10 +47,12 @@ export function customTool(editor: Editor, { name, description, timeout, ...offe
     async run(input) {
       const { error } = checkerOf(schema).safeParse(input ?? {});
       if (error) throw new Error(`Wrong arguments for ${name}:\n${z.prettifyError(error)}`);
-      const answer = await editor.call(lua.runTool, { name, args: JSON.stringify(input ?? {}) }, timeout).catch((cause) => {
-        const causes = "Its handler neither returned a value nor called done(), or Neovim is waiting for a key.";
-        throw new Error(`${name} timed out after ${timeout} ms. ${causes}`, { cause });
-      });
+      const answer = await editor
+        .call(lua.runTool, { name, args: JSON.stringify(input ?? {}) }, timeout)
+        .catch((cause) => {
+          const causes = "Its handler neither returned a value nor called done(), or Neovim is waiting for a key.";
+          throw new Error(`${name} timed out after ${timeout} ms. ${causes}`, { cause });
+        });
       const text = bounded(answer.text.toString());
       if (answer.failed) throw new Error(text);
       return [text || "(no output)"];

@@ -10,7 +10,11 @@ import type { ModelTool } from "./tool";
 
 const MAX_SCANNED = 5000;
 const MAX_TEXT_LINE = 2000;
-const STATES = { unsaved: "has unsaved changes", saved: "has no unsaved changes", closed: "is not open; this is the disk's text" };
+const STATES = {
+  unsaved: "has unsaved changes",
+  saved: "has no unsaved changes",
+  closed: "is not open; this is the disk's text",
+};
 
 const Span = z.object({
   file: File,
@@ -23,11 +27,15 @@ async function outline(inquiry: Inquiry, file: string): Promise<string> {
   const { buf, filetype } = await inquiry.load(path, { unexpected: 0, expected: 0, start: 0 });
   const entries = await inquiry.editor.call(lua.outline, { buf, most: MAX_SCANNED });
   if (!entries) {
-    throw new Error(`Neovim has no tree-sitter parser for ${file} (filetype ${filetype || "none"}). Try document_symbols.`);
+    throw new Error(
+      `Neovim has no tree-sitter parser for ${file} (filetype ${filetype || "none"}). Try document_symbols.`,
+    );
   }
   const { lines } = await inquiry.text(path);
   return listing(
-    entries.map(({ first, last, depth }) => `${"  ".repeat(depth)}${first}-${last}: ${oneLine(lines[first - 1] ?? "")}`),
+    entries.map(
+      ({ first, last, depth }) => `${"  ".repeat(depth)}${first}-${last}: ${oneLine(lines[first - 1] ?? "")}`,
+    ),
     "No declarations found.",
   );
 }

@@ -74,7 +74,8 @@ export class Inquiry implements Disposable {
       const buffer = loaded.find(({ modified }) => modified) ?? loaded[0];
       if (buffer) return { lines: unpackLines(buffer.text), state: buffer.modified ? "unsaved" : "saved" } as const;
       const file = readRegularFile(path, MAX_FILE_BYTES);
-      if (!file) throw new Error(`${path} does not exist. Give a path that is absolute, or relative to ${this.caller.cwd}.`);
+      if (!file)
+        throw new Error(`${path} does not exist. Give a path that is absolute, or relative to ${this.caller.cwd}.`);
       const text = new TextDecoder().decode(file.bytes);
       return { lines: text.replace(/\r?\n$/, "").split(/\r?\n/), state: "closed" } as const;
     };
@@ -85,7 +86,8 @@ export class Inquiry implements Disposable {
 
   async load(path: string, patience = PATIENCE): Promise<lua.Opened> {
     // Reading it first refuses a missing or huge file, and a FIFO, which would hang Neovim.
-    if (!statSync(path, { throwIfNoEntry: false })?.isFile() || statSync(path).size > MAX_FILE_BYTES) await this.text(path);
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile() || statSync(path).size > MAX_FILE_BYTES)
+      await this.text(path);
     this.#texts.delete(path);
     return this.#lease.open(path, patience);
   }
@@ -96,9 +98,12 @@ export class Inquiry implements Disposable {
     const [first] = servers;
     if (!first) {
       const kind = filetype ? `filetype ${filetype}` : "no filetype";
-      throw new Error(`No language server is attached to ${this.short(path)} (${kind}). Use outline, or search the text.`);
+      throw new Error(
+        `No language server is attached to ${this.short(path)} (${kind}). Use outline, or search the text.`,
+      );
     }
-    if (!servers.some(({ ready }) => ready)) throw new Error(`The language server ${first.name} timed out starting. Try again.`);
+    if (!servers.some(({ ready }) => ready))
+      throw new Error(`The language server ${first.name} timed out starting. Try again.`);
     return buf;
   }
 
@@ -108,7 +113,8 @@ export class Inquiry implements Disposable {
     const position = at && { line: at.line, columns: widths(at.before) };
     const question = { method, buf, server, params: JSON.stringify(params), at: position, timeout: ANSWER_MS };
     const { running, replies } = await this.editor.call(lua.ask, question, ANSWER_MS + 2000);
-    if (running === 0) throw new Error("No language server is attached to any file. Give `file`, which starts its server.");
+    if (running === 0)
+      throw new Error("No language server is attached to any file. Give `file`, which starts its server.");
     if (replies.length === 0) throw new Error(`No attached language server supports ${method}.`);
     const failures: string[] = [];
     const results = replies.flatMap(({ name, json, problem, ...source }) => {

@@ -20,7 +20,8 @@ async function hover(inquiry: Inquiry, subject: Subject): Promise<string> {
     places(inquiry, "definition", subject).catch(() => []),
   ]);
   // A hover quotes the definition's comments, and often its value.
-  if (definitions.some(({ path }) => inquiry.isExcluded(path))) throw new Error("That symbol is defined in an excluded file.");
+  if (definitions.some(({ path }) => inquiry.isExcluded(path)))
+    throw new Error("That symbol is defined in an excluded file.");
   return [...new Set(hovers.flatMap(({ item }) => item.contents))].join("\n\n") || "No information there.";
 }
 
@@ -44,8 +45,12 @@ async function calls(inquiry: Inquiry, subject: Subject, direction: "incoming" |
 export function languageTools(editor: Editor, workspace: Workspace): ModelTool[] {
   const tool = inquiryTool(editor, workspace);
   return [
-    tool("definition", "Find where a symbol is defined, with the user's language server", Target, async (target, inquiry) =>
-      inquiry.list(await places(inquiry, "definition", await locate(inquiry, target)), "No definition found."),
+    tool(
+      "definition",
+      "Find where a symbol is defined, with the user's language server",
+      Target,
+      async (target, inquiry) =>
+        inquiry.list(await places(inquiry, "definition", await locate(inquiry, target)), "No definition found."),
     ),
     tool(
       "references",
@@ -53,11 +58,17 @@ export function languageTools(editor: Editor, workspace: Workspace): ModelTool[]
       Target,
       async (target, inquiry) => {
         const params = { context: { includeDeclaration: true } };
-        return inquiry.list(await places(inquiry, "references", await locate(inquiry, target), params), "No references found.");
+        return inquiry.list(
+          await places(inquiry, "references", await locate(inquiry, target), params),
+          "No references found.",
+        );
       },
     ),
-    tool("hover", "Get a symbol's type and documentation from the user's language server", Target, async (target, inquiry) =>
-      hover(inquiry, await locate(inquiry, target)),
+    tool(
+      "hover",
+      "Get a symbol's type and documentation from the user's language server",
+      Target,
+      async (target, inquiry) => hover(inquiry, await locate(inquiry, target)),
     ),
     tool(
       "document_symbols",

@@ -37,7 +37,9 @@ export const Hovers = listOf(z.object({ contents: listOf(Markup) }));
 /** Loose, as the server wants it back whole. */
 const CallItem = z.looseObject({ name: z.string(), uri: z.string(), selectionRange: Range });
 export const CallItems = listOf(CallItem);
-export const Calls = listOf(z.object({ from: CallItem.optional(), to: CallItem.optional(), fromRanges: z.array(Range) }));
+export const Calls = listOf(
+  z.object({ from: CallItem.optional(), to: CallItem.optional(), fromRanges: z.array(Range) }),
+);
 
 const KINDS = `file module namespace package class method property field constructor enum interface function variable
   constant string number boolean array object key null member struct event operator type-parameter`.split(/\s+/);

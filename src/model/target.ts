@@ -7,7 +7,11 @@ export const File = z.string().min(1).describe("The file's path, absolute or rel
 
 export const Target = z.object({
   file: File.optional(),
-  symbol: z.string().min(1).optional().describe("A name such as `parse` or `Parser.parse`. Without `file`, the workspace is searched"),
+  symbol: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("A name such as `parse` or `Parser.parse`. Without `file`, the workspace is searched"),
   line: z.int().min(1).optional().describe("1-based. Give `symbol` or `column` with it"),
   column: z.int().min(1).optional().describe("1-based, in characters"),
 });
@@ -86,7 +90,10 @@ async function byName(inquiry: Inquiry, symbol: string, file: string | undefined
   return { buf, at };
 }
 
-export async function locate(inquiry: Inquiry, { file, symbol, line, column }: z.infer<typeof Target>): Promise<Subject> {
+export async function locate(
+  inquiry: Inquiry,
+  { file, symbol, line, column }: z.infer<typeof Target>,
+): Promise<Subject> {
   const path = file && inquiry.path(file);
   if (symbol && !(path && line)) return byName(inquiry, symbol, path);
   if (!path || !line || !(symbol || column)) throw new Error("Give `symbol`, or else `file`, `line` and `column`.");
@@ -94,7 +101,8 @@ export async function locate(inquiry: Inquiry, { file, symbol, line, column }: z
   const { lines } = await inquiry.text(path);
   const text = lines[line - 1];
   if (text === undefined) throw new Error(`Line ${line} is past the end of ${file}, which has ${lines.length} lines.`);
-  if (column && column > [...text].length + 1) throw new Error(`Column ${column} is past the end of line ${line} of ${file}.`);
+  if (column && column > [...text].length + 1)
+    throw new Error(`Column ${column} is past the end of line ${line} of ${file}.`);
   const before = column ? textBefore(text, column - 1, "utf-32") : findWord([text], symbol ?? "")?.before;
   if (before === undefined) throw new Error(`${symbol} was not found on line ${line} of ${file}.`);
   return { buf, at: { line: line - 1, before } };

@@ -18,8 +18,10 @@ local M = { calls = {} }
 local MAX_NAME = 39
 local DEFAULT_TIMEOUT_MS = 60000
 local FIELDS = { "name", "description", "input_schema", "handler", "read_only", "timeout" }
-local BUILT_IN =
-  vim.split("definition references hover document_symbols workspace_symbols call_hierarchy outline quickfix buffer_text", " ")
+local BUILT_IN = vim.split(
+  "definition references hover document_symbols workspace_symbols call_hierarchy outline quickfix buffer_text",
+  " "
+)
 
 ---@type table<string, { handler: function, offer: table }>
 local tools = {}

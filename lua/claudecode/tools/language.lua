@@ -81,14 +81,18 @@ function M.calls.ask(question)
         reply.json = wire.pack(vim.json.encode(result or vim.NIL))
       end
       table.insert(replies, reply)
-      table.insert(cancels, servers.request(client, question.method, params_for(question, client), question.buf, answer))
+      table.insert(
+        cancels,
+        servers.request(client, question.method, params_for(question, client), question.buf, answer)
+      )
     end
   end
   return function(done)
     servers.wait(function(elapsed)
-      return elapsed >= question.timeout or vim.iter(replies):all(function(reply)
-        return reply.json ~= nil
-      end)
+      return elapsed >= question.timeout
+        or vim.iter(replies):all(function(reply)
+          return reply.json ~= nil
+        end)
     end, function()
       for _, cancel in ipairs(cancels) do
         cancel()

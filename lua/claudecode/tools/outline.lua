@@ -2,7 +2,8 @@
 local M = {}
 
 -- Grammars share no query for this, but they do share the words in their nodes' names.
-local SUBJECTS = "function method constructor class struct union enum interface trait impl module mod namespace type macro"
+local SUBJECTS =
+  "function method constructor class struct union enum interface trait impl module mod namespace type macro"
 local FORMS = "definition declaration item specifier signature spec"
 local WHOLE = "class module method singleton_method section"
 local VALUES = "function_definition function_expression arrow_function function lambda"
