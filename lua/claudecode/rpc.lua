@@ -14,6 +14,7 @@ M.areas = {
   diagnostics = "claudecode.tools.diagnostics",
   language = "claudecode.tools.language",
   custom = "claudecode.tools.custom",
+  errors = "claudecode.tools.errors",
   buffers = "claudecode.follow",
   review = "claudecode.review",
 }

@@ -1,0 +1,124 @@
+import * as lua from "../editor/contract/errors";
+import type { Opened, Patience } from "../editor/contract/language";
+import * as buffers from "../editor/contract/buffers";
+import type { Editor } from "../editor/editor";
+import { unpackLines } from "../editor/method";
+import type { Workspace } from "../editor/workspace";
+import { Lease } from "../model/lease";
+import { MIB, readRegularFile, realPath } from "../system/files";
+import { dependentsOf } from "./dependents";
+import { editBetween, gist, likelyProblems, newProblems } from "./novelty";
+
+const MAX_FILE_BYTES = 2 * MIB;
+/** While the user reads a proposal, a slow server has time to give its baseline. */
+const BASELINE_MS = 10_000;
+const MARGIN_MS = 500;
+const ATTACH: Patience = { unexpected: 20, expected: 300, start: 0 };
+
+export interface Finding extends lua.Problem {
+  /** A real path. */
+  path: string;
+  /** False where there was no baseline to compare with. */
+  certain: boolean;
+}
+
+/** The survey by real path. Two servers, or one through two channels, may report the same. */
+function byPath(survey: lua.Survey): Map<string, lua.Survey[number]> {
+  const distinct = (problems: lua.Problem[]): lua.Problem[] => [
+    ...new Map(problems.map((problem) => [`${problem.line} ${gist(problem)}`, problem])).values(),
+  ];
+  return new Map(survey.map((file) => [realPath(file.path), { ...file, problems: distinct(file.problems) }]));
+}
+
+/** One edit's problems: the baseline before it, and the comparison after. It keeps the files loaded in between. */
+export class Check implements Disposable {
+  readonly #lease: Lease;
+  #lines: string[] = [];
+  #baseline: lua.Survey | undefined;
+  #related: number[] = [];
+  #stage: "before" | "after" | "needless" = "before";
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly workspace: Workspace,
+    private readonly path: string,
+  ) {
+    this.#lease = new Lease(editor);
+  }
+
+  [Symbol.dispose](): void {
+    this.#lease[Symbol.dispose]();
+  }
+
+  /** May still be running when the edit is made. What it learns from then on is dropped. */
+  async before(cwd: string): Promise<void> {
+    const bytes = this.#bytes();
+    const edited = bytes && (await this.#open(this.path, ATTACH));
+    if (edited?.servers.length === 0) {
+      this.#stage = "needless";
+      return this[Symbol.dispose]();
+    }
+    const opened = edited ? [edited] : [];
+    const measure = async (wait: number): Promise<void> => {
+      const awaited = opened.filter(({ fresh, servers }) => fresh || servers.some(({ ready }) => !ready));
+      const survey = await this.#survey(awaited, undefined, wait);
+      if (this.#stage === "before" && (bytes ? this.#bytes()?.equals(bytes) : !this.#bytes())) this.#baseline = survey;
+    };
+    if (!edited) return measure(0);
+    this.#lines = await this.#bufferLines();
+    const root = edited.servers.find((server) => server.root)?.root ?? cwd;
+    const dependents = await dependentsOf(this.path, root, this.workspace.excluder());
+    opened.push(...(await Promise.all(dependents.map((path) => this.#open(path, ATTACH)))));
+    this.#related = opened.map(({ buf }) => buf);
+    await measure(0);
+    await measure(BASELINE_MS);
+  }
+
+  /** `follow` brings the file's buffers up to the disk. Gives all present problems too; nothing where no server applies. */
+  async after(follow: () => Promise<void>, wait: number): Promise<{ caused: Finding[]; present: Finding[] } | undefined> {
+    if (this.#stage === "needless" || !this.#bytes()) return undefined;
+    this.#stage = "after";
+    const deadline = performance.now() + wait;
+    await follow();
+    const edited = await this.#open(this.path, ATTACH);
+    if (edited.servers.length === 0) return undefined;
+    const { hunks, words } = editBetween(this.#lines, await this.#bufferLines());
+    if (hunks.length === 0) return undefined;
+    const now = byPath(await this.#survey([edited], edited.buf, Math.max(1, deadline - performance.now())));
+    const baseline = byPath(this.#baseline ?? []);
+    const own = realPath(this.path);
+    // A server that had not yet reported on the edited file had not reported on the project either.
+    const wasCold = !this.#baseline || baseline.get(own)?.pending === true;
+    const files = [...now].filter(([path, file]) => file.problems.length > 0 && !this.workspace.isExcluded(file.path) && !this.workspace.isExcluded(path));
+    const caused = files.flatMap(([path, { problems }]) => {
+      const old = baseline.get(path);
+      const moved = path === own ? hunks : [];
+      const certain = (path === own && this.#lines.length === 0) || !(wasCold || old?.pending);
+      const added = newProblems(old?.problems ?? [], problems, moved);
+      return (certain ? added : likelyProblems(added, moved, words)).map((problem) => ({ ...problem, path, certain }));
+    });
+    const present = files.flatMap(([path, file]) => file.problems.map((problem) => ({ ...problem, path, certain: true })));
+    return { caused, present };
+  }
+
+  /** It throws for a huge or special file, which is then not checked. */
+  #bytes(): Buffer | undefined {
+    return readRegularFile(this.path, MAX_FILE_BYTES)?.bytes;
+  }
+
+  async #open(path: string, patience: Patience): Promise<Opened> {
+    const opened = await this.#lease.open(path, patience);
+    if (opened.servers.length > 0) this.editor.tell(lua.listen, { buf: opened.buf, fresh: opened.fresh });
+    return opened;
+  }
+
+  async #bufferLines(): Promise<string[]> {
+    const [buffer] = await this.editor.call(buffers.read, { path: this.path });
+    return buffer ? unpackLines(buffer.text) : [];
+  }
+
+  #survey(awaited: Opened[], saved: number | undefined, wait: number): Promise<lua.Survey> {
+    const params = { awaited: awaited.map(({ buf }) => buf), related: this.#related, saved, wait };
+    return this.editor.call(lua.survey, params, wait + MARGIN_MS);
+  }
+}

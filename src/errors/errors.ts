@@ -1,0 +1,101 @@
+import type { Bridge, ToolCall } from "../bridge/bridge";
+import type { Editor } from "../editor/editor";
+import type { Workspace } from "../editor/workspace";
+import type { Follower } from "../follow/follower";
+import { oneLine } from "../model/output";
+import type { Activity } from "../sessions/activity";
+import type { Session } from "../sessions/session";
+import { messageOf } from "../system/errors";
+import { realPath, shortPath } from "../system/files";
+import type { Log } from "../system/log";
+import { within } from "../system/time";
+import { Check, type Finding } from "./check";
+import { gist } from "./novelty";
+
+/** Well inside the time that all steps before a tool share. */
+const BASELINE_WAIT_MS = 700;
+const MAX_TOLD = 20;
+const MAX_MESSAGE = 300;
+
+const keyOf = (finding: Finding): string => JSON.stringify([finding.path, gist(finding), finding.text.trim()]);
+
+/** Errors first, and among them those of the edited file. */
+function wording(findings: Finding[], edited: string, cwd: string): string {
+  const rank = ({ severity, path }: Finding): number => (severity === "error" ? 0 : 2) + (path === edited ? 0 : 1);
+  const lines = findings
+    .toSorted((a, b) => rank(a) - rank(b) || a.path.localeCompare(b.path) || a.line - b.line)
+    .slice(0, MAX_TOLD)
+    .map(({ path, line, severity, message, certain }) => {
+      const doubt = certain ? "" : " (may be older than the edit)";
+      return `${shortPath(cwd, path)}:${line + 1}: ${severity}: ${oneLine(message, MAX_MESSAGE)}${doubt}`;
+    });
+  const rest = findings.length > MAX_TOLD ? [`And ${findings.length - MAX_TOLD} more.`] : [];
+  return [`New problems in the user's editor after the edit of ${shortPath(cwd, edited)}:`, ...lines, ...rest].join("\n");
+}
+
+/** Tells the model, in the same turn, of the errors and warnings that its edit has caused. */
+export class Errors {
+  readonly #checks = new Map<string, { session: Session; check: Check }>();
+  /** What each session has heard of, for as long as it lasts. */
+  readonly #told = new WeakMap<Session, Finding[]>();
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly workspace: Workspace,
+    private readonly follower: Follower,
+    private readonly bridge: Bridge,
+    activity: Activity,
+    private readonly log: Log,
+  ) {
+    bridge.beforeTool.push((call) => this.#before(call));
+    bridge.afterTool.push((call) => this.#after(call));
+    // No hook follows an edit that was rejected or interrupted.
+    activity.on("idle", (session) => this.#abandon(session));
+    bridge.on("left", (session) => {
+      this.#abandon(session);
+      this.#told.delete(session);
+    });
+  }
+
+  /** Gives the test of whether the session has already heard of a problem in this file. */
+  toldTo(session: Session, file: string): (problem: { message: string }) => boolean {
+    const path = realPath(file);
+    const gists = new Set(this.#told.get(session)?.filter((told) => told.path === path).map(gist));
+    return (problem) => gists.has(gist(problem));
+  }
+
+  async #before({ id, session, path, cwd }: ToolCall): Promise<undefined> {
+    const wait = this.workspace.settings.diagnostics_wait;
+    if (!path || wait === 0 || this.workspace.isExcluded(path)) return;
+    const check = new Check(this.editor, this.workspace, path);
+    this.#checks.get(id)?.check[Symbol.dispose]();
+    this.#checks.set(id, { session, check });
+    const baseline = check.before(cwd).catch((error) => this.log.debug("No baseline for %s: %s", path, messageOf(error)));
+    await within(Math.min(wait, BASELINE_WAIT_MS), baseline);
+  }
+
+  async #after({ id, session, path, cwd, failed }: ToolCall): Promise<void> {
+    using check = this.#checks.get(id)?.check;
+    this.#checks.delete(id);
+    if (!check || !path || failed) return;
+    const result = await check.after(() => this.follower.follow(path), this.workspace.settings.diagnostics_wait);
+    if (!result) return;
+    // One that was mended and comes back is news again.
+    const present = new Set(result.present.map(keyOf));
+    const told = (this.#told.get(session) ?? []).filter((finding) => present.has(keyOf(finding)));
+    const heard = new Map(told.map((finding) => [keyOf(finding), finding.line]));
+    const news = result.caused.filter(
+      (finding) => !heard.has(keyOf(finding)) || (finding.certain && heard.get(keyOf(finding)) !== finding.line),
+    );
+    this.#told.set(session, [...told, ...news]);
+    if (news.length > 0) this.bridge.tell(session, wording(news, realPath(path), realPath(cwd)));
+  }
+
+  #abandon(session: Session): void {
+    for (const [id, entry] of this.#checks) {
+      if (entry.session !== session) continue;
+      entry.check[Symbol.dispose]();
+      this.#checks.delete(id);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import type { Diagnostic } from "../editor/contract/tools";
+import type { IdeContext } from "../server/clients";
+import type { Sessions } from "../sessions/sessions";
+import { json, rawUri, type Tool } from "../tools/tool";
+import type { Errors } from "./errors";
+
+/**
+ * After an edit, the CLI asks for all diagnostics and passes on the edited file's new ones, which would be
+ * a repeat. It matches URIs as text, so those already told go under another spelling of the same URI:
+ * the CLI passes them over, and a model that calls the tool itself still gets them all.
+ */
+export function withoutRepeats(tool: Tool, errors: Errors, sessions: Sessions): Tool<IdeContext> {
+  return {
+    ...tool,
+    async run(input, context) {
+      const blocks = await tool.run(input, context);
+      const session = sessions.of(context.client);
+      if (!session || (input as { uri?: unknown } | undefined)?.uri) return blocks;
+      const files: { uri: string; diagnostics: Diagnostic[] }[] = JSON.parse(blocks.join(""));
+      return json(
+        files.flatMap(({ uri, diagnostics }) => {
+          const path = uri.slice(rawUri("").length);
+          const wasTold = errors.toldTo(session, path);
+          const groups = Map.groupBy(diagnostics, (found) => (wasTold(found) ? rawUri(`localhost${path}`) : uri));
+          return [...groups].map(([spelling, group]) => ({ uri: spelling, diagnostics: group }));
+        }),
+      );
+    },
+  };
+}
