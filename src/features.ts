@@ -2,6 +2,8 @@ import { dirname } from "node:path";
 import { Bridge } from "./bridge/bridge";
 import { equipLaunches } from "./bridge/launches";
 import { serveModelTools } from "./bridge/tool-server";
+import { Errors } from "./errors/errors";
+import { withoutRepeats } from "./errors/once";
 import { Follower } from "./follow/follower";
 import type { Foundation } from "./foundation";
 import { Mentions } from "./mentions/mentions";
@@ -36,11 +38,13 @@ export function startFeatures(foundation: Foundation): void {
     ...documentTools(editor, workspace, (path) => selections.rangeIn(path)),
     ...selections.tools(),
     ...reviewTools(reviews, workspace),
-    diagnosticsTool(editor, workspace, (path) => follower.expect(path)),
   );
 
   const bridge = new Bridge(listener, sessions, activity, workspace.settings, log);
   serveModelTools(listener, bridge, sessions, new ModelTools(editor, workspace), () => workspace.root);
   passOnFeedback(reviews, bridge, activity, editor, workspace);
+  const errors = new Errors(editor, workspace, follower, bridge, activity, log);
+  const diagnostics = diagnosticsTool(editor, workspace, (path) => follower.expect(path));
+  clients.tools.push(withoutRepeats(diagnostics, errors, sessions));
   serveScripts(foundation, sessions, mentions, equipLaunches(foundation));
 }

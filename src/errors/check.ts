@@ -1,6 +1,6 @@
+import * as buffers from "../editor/contract/buffers";
 import * as lua from "../editor/contract/errors";
 import type { Opened, Patience } from "../editor/contract/language";
-import * as buffers from "../editor/contract/buffers";
 import type { Editor } from "../editor/editor";
 import { unpackLines } from "../editor/method";
 import type { Workspace } from "../editor/workspace";
@@ -34,6 +34,7 @@ function byPath(survey: lua.Survey): Map<string, lua.Survey[number]> {
 export class Check implements Disposable {
   readonly #lease: Lease;
   #lines: string[] = [];
+  #isNewFile = false;
   #baseline: lua.Survey | undefined;
   #related: number[] = [];
   #stage: "before" | "after" | "needless" = "before";
@@ -53,6 +54,10 @@ export class Check implements Disposable {
   /** May still be running when the edit is made. What it learns from then on is dropped. */
   async before(cwd: string): Promise<void> {
     const bytes = this.#bytes();
+    const isUntouched = (): boolean =>
+      this.#stage === "before" && (bytes ? this.#bytes()?.equals(bytes) === true : !this.#bytes());
+    this.#isNewFile = !bytes;
+    this.#lines = bytes?.toString().split(/\r?\n/) ?? [];
     const edited = bytes && (await this.#open(this.path, ATTACH));
     if (edited?.servers.length === 0) {
       this.#stage = "needless";
@@ -62,10 +67,12 @@ export class Check implements Disposable {
     const measure = async (wait: number): Promise<void> => {
       const awaited = opened.filter(({ fresh, servers }) => fresh || servers.some(({ ready }) => !ready));
       const survey = await this.#survey(awaited, undefined, wait);
-      if (this.#stage === "before" && (bytes ? this.#bytes()?.equals(bytes) : !this.#bytes())) this.#baseline = survey;
+      if (isUntouched()) this.#baseline = survey;
     };
     if (!edited) return measure(0);
-    this.#lines = await this.#bufferLines();
+    const lines = await this.#bufferLines();
+    if (!isUntouched()) return;
+    this.#lines = lines;
     const root = edited.servers.find((server) => server.root)?.root ?? cwd;
     const dependents = await dependentsOf(this.path, root, this.workspace.excluder());
     opened.push(...(await Promise.all(dependents.map((path) => this.#open(path, ATTACH)))));
@@ -75,7 +82,10 @@ export class Check implements Disposable {
   }
 
   /** `follow` brings the file's buffers up to the disk. Gives all present problems too; nothing where no server applies. */
-  async after(follow: () => Promise<void>, wait: number): Promise<{ caused: Finding[]; present: Finding[] } | undefined> {
+  async after(
+    follow: () => Promise<void>,
+    wait: number,
+  ): Promise<{ caused: Finding[]; present: Finding[] } | undefined> {
     if (this.#stage === "needless" || !this.#bytes()) return undefined;
     this.#stage = "after";
     const deadline = performance.now() + wait;
@@ -89,15 +99,20 @@ export class Check implements Disposable {
     const own = realPath(this.path);
     // A server that had not yet reported on the edited file had not reported on the project either.
     const wasCold = !this.#baseline || baseline.get(own)?.pending === true;
-    const files = [...now].filter(([path, file]) => file.problems.length > 0 && !this.workspace.isExcluded(file.path) && !this.workspace.isExcluded(path));
+    const files = [...now].filter(
+      ([path, file]) =>
+        file.problems.length > 0 && !this.workspace.isExcluded(file.path) && !this.workspace.isExcluded(path),
+    );
+    const isCertain = (path: string): boolean =>
+      (path === own && this.#isNewFile) || !(wasCold || baseline.get(path)?.pending);
+    const findings = (path: string, problems: lua.Problem[]): Finding[] =>
+      problems.map((problem) => ({ ...problem, path, certain: isCertain(path) }));
     const caused = files.flatMap(([path, { problems }]) => {
-      const old = baseline.get(path);
       const moved = path === own ? hunks : [];
-      const certain = (path === own && this.#lines.length === 0) || !(wasCold || old?.pending);
-      const added = newProblems(old?.problems ?? [], problems, moved);
-      return (certain ? added : likelyProblems(added, moved, words)).map((problem) => ({ ...problem, path, certain }));
+      const added = newProblems(baseline.get(path)?.problems ?? [], problems, moved);
+      return findings(path, isCertain(path) ? added : likelyProblems(added, moved, words));
     });
-    const present = files.flatMap(([path, file]) => file.problems.map((problem) => ({ ...problem, path, certain: true })));
+    const present = files.flatMap(([path, { problems }]) => findings(path, problems));
     return { caused, present };
   }
 

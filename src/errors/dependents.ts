@@ -14,7 +14,11 @@ const FAMILIES = [/^\.[cm]?[jt]sx?$/, /^\.(c|cc|cpp|h|hpp)$/, /^\.pyi?$/];
  * The nearest files in the same language that name this one, as an import does. Many servers check only
  * the files that are open, so a broken caller goes unseen unless it is loaded.
  */
-export async function dependentsOf(path: string, root: string, isExcluded: (path: string) => boolean): Promise<string[]> {
+export async function dependentsOf(
+  path: string,
+  root: string,
+  isExcluded: (path: string) => boolean,
+): Promise<string[]> {
   const extension = extname(path);
   const stem = basename(path, extension);
   const name = new RegExp(`\\b${RegExp.escape(INDEXES.includes(stem) ? basename(dirname(path)) : stem)}\\b`);

@@ -30,7 +30,9 @@ function wording(findings: Finding[], edited: string, cwd: string): string {
       return `${shortPath(cwd, path)}:${line + 1}: ${severity}: ${oneLine(message, MAX_MESSAGE)}${doubt}`;
     });
   const rest = findings.length > MAX_TOLD ? [`And ${findings.length - MAX_TOLD} more.`] : [];
-  return [`New problems in the user's editor after the edit of ${shortPath(cwd, edited)}:`, ...lines, ...rest].join("\n");
+  return [`New problems in the user's editor after the edit of ${shortPath(cwd, edited)}:`, ...lines, ...rest].join(
+    "\n",
+  );
 }
 
 /** Tells the model, in the same turn, of the errors and warnings that its edit has caused. */
@@ -38,6 +40,8 @@ export class Errors {
   readonly #checks = new Map<string, { session: Session; check: Check }>();
   /** What each session has heard of, for as long as it lasts. */
   readonly #told = new WeakMap<Session, Finding[]>();
+  /** Those, and the problems that its last edit is known not to have caused. */
+  readonly #judged = new WeakMap<Session, Finding[]>();
 
   constructor(
     private readonly editor: Editor,
@@ -54,13 +58,15 @@ export class Errors {
     bridge.on("left", (session) => {
       this.#abandon(session);
       this.#told.delete(session);
+      this.#judged.delete(session);
     });
   }
 
-  /** Gives the test of whether the session has already heard of a problem in this file. */
-  toldTo(session: Session, file: string): (problem: { message: string }) => boolean {
+  /** Gives the test of whether a problem in this file is no news to the session. */
+  judgedFor(session: Session, file: string): (problem: { message: string }) => boolean {
     const path = realPath(file);
-    const gists = new Set(this.#told.get(session)?.filter((told) => told.path === path).map(gist));
+    const judged = this.#judged.get(session) ?? [];
+    const gists = new Set(judged.filter((finding) => finding.path === path).map(gist));
     return (problem) => gists.has(gist(problem));
   }
 
@@ -70,7 +76,9 @@ export class Errors {
     const check = new Check(this.editor, this.workspace, path);
     this.#checks.get(id)?.check[Symbol.dispose]();
     this.#checks.set(id, { session, check });
-    const baseline = check.before(cwd).catch((error) => this.log.debug("No baseline for %s: %s", path, messageOf(error)));
+    const baseline = check
+      .before(cwd)
+      .catch((error) => this.log.debug("No baseline for %s: %s", path, messageOf(error)));
     await within(Math.min(wait, BASELINE_WAIT_MS), baseline);
   }
 
@@ -88,6 +96,7 @@ export class Errors {
       (finding) => !heard.has(keyOf(finding)) || (finding.certain && heard.get(keyOf(finding)) !== finding.line),
     );
     this.#told.set(session, [...told, ...news]);
+    this.#judged.set(session, [...told, ...news, ...result.present.filter(({ certain }) => certain)]);
     if (news.length > 0) this.bridge.tell(session, wording(news, realPath(path), realPath(cwd)));
   }
 

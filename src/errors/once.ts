@@ -5,8 +5,8 @@ import { json, rawUri, type Tool } from "../tools/tool";
 import type { Errors } from "./errors";
 
 /**
- * After an edit, the CLI asks for all diagnostics and passes on the edited file's new ones, which would be
- * a repeat. It matches URIs as text, so those already told go under another spelling of the same URI:
+ * After an edit, the CLI asks for all diagnostics and passes on the edited file's new and moved ones, which
+ * would be repeats. It matches URIs as text, so those go under another spelling of the same URI:
  * the CLI passes them over, and a model that calls the tool itself still gets them all.
  */
 export function withoutRepeats(tool: Tool, errors: Errors, sessions: Sessions): Tool<IdeContext> {
@@ -20,8 +20,8 @@ export function withoutRepeats(tool: Tool, errors: Errors, sessions: Sessions): 
       return json(
         files.flatMap(({ uri, diagnostics }) => {
           const path = uri.slice(rawUri("").length);
-          const wasTold = errors.toldTo(session, path);
-          const groups = Map.groupBy(diagnostics, (found) => (wasTold(found) ? rawUri(`localhost${path}`) : uri));
+          const isOld = errors.judgedFor(session, path);
+          const groups = Map.groupBy(diagnostics, (found) => (isOld(found) ? rawUri(`localhost${path}`) : uri));
           return [...groups].map(([spelling, group]) => ({ uri: spelling, diagnostics: group }));
         }),
       );

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { Claude, type Editor, Sandbox, ScriptedModel, until } from "../support";
 import { footprint, usePyright, useScriptedServer } from "../support/language";
 
-const count = (model: ScriptedModel, text: string) => JSON.stringify(model.requests.at(-1)?.messages).split(text).length - 1;
+const count = (model: ScriptedModel, text: string) =>
+  JSON.stringify(model.requests.at(-1)?.messages).split(text).length - 1;
 
 /** Flags each line with "bad" in it, after an empty report. */
 const useLinter = (editor: Editor) =>

@@ -96,7 +96,10 @@ test("columns are converted for a UTF-8 server, output is bounded, and a mute se
 
 test("the outline comes from a parser, also of a file that another Neovim is editing", async () => {
   await using box = new Sandbox();
-  const path = box.write("a.lua", "local M = {}\nfunction M.outer()\n  local function inner() end\n  pcall(function() end)\nend\n");
+  const path = box.write(
+    "a.lua",
+    "local M = {}\nfunction M.outer()\n  local function inner() end\n  pcall(function() end)\nend\n",
+  );
   const other = await Editor.bare(box);
   await other.edit(path);
   const editor = await Editor.start(box);
@@ -121,12 +124,18 @@ test("the quickfix list and a buffer's text honour exclude", async () => {
       { filename = "a.txt", lnum = 1, col = 2, type = "E", text = "bad" },
       { filename = ".env", lnum = 1, text = "KEY=hunter2" }, { text = "1 | KEY=hunter2" } } })`);
   expect(await call(editor, "quickfix")).toBe("make\na.txt:1:2: [E] bad\nResults in excluded files are left out.");
-  expect(await call(editor, "buffer_text", { file: "a.txt" })).toBe("a.txt (2 lines) has unsaved changes.\n1\tone\n2\ttyped");
+  expect(await call(editor, "buffer_text", { file: "a.txt" })).toBe(
+    "a.txt (2 lines) has unsaved changes.\n1\tone\n2\ttyped",
+  );
   expect(await call(editor, "buffer_text", { file: "link" })).toMatch(/^error: .*excluded/);
-  expect(await call(editor, "buffer_text", { file: box.write("../out.txt", "x") })).toMatch(/^error: .*outside the project/);
+  expect(await call(editor, "buffer_text", { file: box.write("../out.txt", "x") })).toMatch(
+    /^error: .*outside the project/,
+  );
   box.write("long.txt", "a long line\n".repeat(10_000));
   expect(await call(editor, "buffer_text", { file: "long.txt" })).toMatch(/go on with start_line \d+\.]$/);
-  expect(await call(editor, "buffer_text", { file: "long.txt", start_line: 10_000 })).toEndWith("text.\n10000\ta long line");
+  expect(await call(editor, "buffer_text", { file: "long.txt", start_line: 10_000 })).toEndWith(
+    "text.\n10000\ta long line",
+  );
 });
 
 test("the user's tools are registered before the start, answer in every way, and outlive the binary", async () => {
@@ -157,7 +166,8 @@ test("the user's tools are registered before the start, answer in every way, and
   expect(await call(editor, "never")).toMatch(/^error: .*timed out/);
 
   const register = (fields: string) =>
-    editor.lua(`require("claudecode").register_tool({ name = "a", description = "d", handler = print, ${fields} })`);
+    editor.lua(`require("claudecode").register_tool(
+      vim.tbl_extend("force", { name = "a", description = "d", handler = print }, { ${fields} }))`);
   await expect(register(`name = "a b"`)).rejects.toThrow("letters, digits");
   await expect(register("handler = 1")).rejects.toThrow("handler must be");
   await expect(register("readonly = true")).rejects.toThrow("readonly is unknown");

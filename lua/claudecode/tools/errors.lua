@@ -65,7 +65,9 @@ local function has_settled(survey, client)
   end
   for buf in pairs(client.attached_buffers) do
     local report = heard.files[buf]
-    quiet = (not report or report.at < survey.start) and not vim.list_contains(survey.awaited, buf) and DOUBTFUL_QUIET_MS
+    quiet = (not report or report.at < survey.start)
+        and not vim.list_contains(survey.awaited, buf)
+        and DOUBTFUL_QUIET_MS
       or quiet
   end
   local is_working = next(client.progress.pending or {}) ~= nil
@@ -112,7 +114,11 @@ local function problems_of(survey, buf)
     local items = pulls[buf] and pulls[buf].items
     local prefix = ("lsp.%s.%d."):format(client.name, client.id)
     found = vim.tbl_filter(function(diagnostic)
-      return not (items and diagnostic.namespace and vim.diagnostic.get_namespace(diagnostic.namespace).name:find(prefix, 1, true))
+      return not (
+        items
+        and diagnostic.namespace
+        and vim.diagnostic.get_namespace(diagnostic.namespace).name:find(prefix, 1, true)
+      )
     end, found)
     for _, item in ipairs(items or {}) do
       local from, to, severity = item.range.start, item.range["end"], tonumber(item.severity) or 1
