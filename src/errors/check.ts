@@ -37,6 +37,7 @@ export class Check implements Disposable {
   #isNewFile = false;
   #baseline: lua.Survey | undefined;
   #related: number[] = [];
+  #loaded: Promise<unknown> | undefined;
   #stage: "before" | "after" | "needless" = "before";
 
   constructor(
@@ -58,27 +59,18 @@ export class Check implements Disposable {
       this.#stage === "before" && (bytes ? this.#bytes()?.equals(bytes) === true : !this.#bytes());
     this.#isNewFile = !bytes;
     this.#lines = bytes?.toString().split(/\r?\n/) ?? [];
-    const edited = bytes && (await this.#open(this.path, ATTACH));
-    if (edited?.servers.length === 0) {
-      this.#stage = "needless";
-      return this[Symbol.dispose]();
+    const loading = bytes ? this.#load(cwd) : Promise.resolve([]);
+    this.#loaded = loading.catch(() => []);
+    const opened = await loading;
+    const awaited = opened.filter(({ fresh, servers }) => fresh || servers.some(({ ready }) => !ready));
+    // What is known at once stands in, should the edit come before the servers have settled.
+    for (const wait of bytes ? [0, BASELINE_MS] : [0]) {
+      if (!isUntouched()) return;
+      const [lines, survey] = await Promise.all([this.#bufferLines(), this.#survey(awaited, undefined, wait)]);
+      if (!isUntouched()) return;
+      this.#baseline = survey;
+      if (bytes) this.#lines = lines;
     }
-    const opened = edited ? [edited] : [];
-    const measure = async (wait: number): Promise<void> => {
-      const awaited = opened.filter(({ fresh, servers }) => fresh || servers.some(({ ready }) => !ready));
-      const survey = await this.#survey(awaited, undefined, wait);
-      if (isUntouched()) this.#baseline = survey;
-    };
-    if (!edited) return measure(0);
-    const lines = await this.#bufferLines();
-    if (!isUntouched()) return;
-    this.#lines = lines;
-    const root = edited.servers.find((server) => server.root)?.root ?? cwd;
-    const dependents = await dependentsOf(this.path, root, this.workspace.excluder());
-    opened.push(...(await Promise.all(dependents.map((path) => this.#open(path, ATTACH)))));
-    this.#related = opened.map(({ buf }) => buf);
-    await measure(0);
-    await measure(BASELINE_MS);
   }
 
   /** `follow` brings the file's buffers up to the disk. Gives all present problems too; nothing where no server applies. */
@@ -86,9 +78,10 @@ export class Check implements Disposable {
     follow: () => Promise<void>,
     wait: number,
   ): Promise<{ caused: Finding[]; present: Finding[] } | undefined> {
-    if (this.#stage === "needless" || !this.#bytes()) return undefined;
-    this.#stage = "after";
     const deadline = performance.now() + wait;
+    if (this.#stage === "before") this.#stage = "after";
+    await this.#loaded;
+    if (this.#stage === "needless" || !this.#bytes()) return undefined;
     await follow();
     const edited = await this.#open(this.path, ATTACH);
     if (edited.servers.length === 0) return undefined;
@@ -114,6 +107,21 @@ export class Check implements Disposable {
     });
     const present = files.flatMap(([path, { problems }]) => findings(path, problems));
     return { caused, present };
+  }
+
+  /** The file and those that depend on it; nothing where no server applies. */
+  async #load(cwd: string): Promise<Opened[]> {
+    const edited = await this.#open(this.path, ATTACH);
+    if (edited.servers.length === 0) {
+      this.#stage = "needless";
+      this[Symbol.dispose]();
+      return [];
+    }
+    const root = edited.servers.find((server) => server.root)?.root ?? cwd;
+    const dependents = await dependentsOf(this.path, root, this.workspace.excluder());
+    const opened = [edited, ...(await Promise.all(dependents.map((path) => this.#open(path, ATTACH))))];
+    this.#related = opened.map(({ buf }) => buf);
+    return opened;
   }
 
   /** It throws for a huge or special file, which is then not checked. */

@@ -56,7 +56,9 @@ test("in an open file, a new error is told once, a shifted one never, and a floo
   await using box = new Sandbox();
   const model = new ScriptedModel(box);
   const path = box.write("a.txt", "one\nbad old\n");
-  const editor = await Claude.editor(box, "acceptEdits", { diagnostics_wait: 20_000 });
+  const editor = await Claude.editor(box, "acceptEdits --allowedTools mcp__ide__getDiagnostics", {
+    diagnostics_wait: 20_000,
+  });
   await useLinter(editor);
   await editor.edit(path);
   await until("the first report", () => editor.lua("return #vim.diagnostic.get() == 1"));

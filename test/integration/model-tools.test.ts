@@ -101,6 +101,7 @@ test("the outline comes from a parser, also of a file that another Neovim is edi
     "local M = {}\nfunction M.outer()\n  local function inner() end\n  pcall(function() end)\nend\n",
   );
   const other = await Editor.bare(box);
+  await other.command("filetype off");
   await other.edit(path);
   const editor = await Editor.start(box);
   const hasParser = await editor.lua(`return #vim.api.nvim_get_runtime_file("parser/lua.*", false) > 0`);
