@@ -7,6 +7,8 @@ local M = { calls = {} }
 
 local PULL = "textDocument/diagnostic"
 local MAX_PULLED = 30
+local MAX_ASKED = 3
+local SLOW_MS = 300
 local MAX_PER_FILE = 2000
 local QUIET_MS = 150
 -- An empty report is often the syntax check's, with the type check's still to come; and other files come later.
@@ -16,7 +18,7 @@ local DOUBTFUL_QUIET_MS = 500
 ---@field awaited integer[] Buffers on whose present text a report is needed.
 ---@field related integer[] Buffers on which one may come.
 ---@field start number
----@field pulls table<vim.lsp.Client, table<integer, { items?: table[], failed?: boolean, cancel: fun() }>>
+---@field pulls table<vim.lsp.Client, table<integer, { items?: table[], asked: integer, over?: boolean, cancel?: fun() }>>
 
 ---Neovim asks such a server about visible buffers only, and not when another file has changed.
 ---@param survey claudecode.Survey
@@ -26,14 +28,22 @@ local function pull(survey, client)
   for _, buf in ipairs(vim.list_slice(bufs, 1, MAX_PULLED)) do
     local pulls = survey.pulls[client] or {}
     local is_attached = client.attached_buffers[buf] and vim.api.nvim_buf_is_loaded(buf)
-    if not pulls[buf] and is_attached and servers.supports(client, PULL, buf) then
-      local state = {}
-      survey.pulls[client], pulls[buf] = pulls, state
-      local params = { textDocument = { uri = vim.uri_from_bufnr(buf) } }
-      state.cancel = servers.request(client, PULL, params, buf, function(problem, result)
-        state.items = not problem and type(result) == "table" and result.items or nil
-        state.failed = state.items == nil
-      end)
+    local state = pulls[buf] or { asked = 0 }
+    if not (state.over or state.cancel) and is_attached and servers.supports(client, PULL, buf) then
+      survey.pulls[client], pulls[buf], state.asked = pulls, state, state.asked + 1
+      local params, start = { textDocument = { uri = vim.uri_from_bufnr(buf) } }, reports.now()
+      state.cancel = servers.request(
+        client,
+        PULL,
+        params,
+        buf,
+        vim.schedule_wrap(function(problem, result)
+          local items = not problem and type(result) == "table" and result.items or nil
+          -- A server that was busy starting may answer with nothing before it has read the project.
+          local is_sure = items ~= nil and (#items > 0 or reports.now() - start < SLOW_MS)
+          state.items, state.over, state.cancel = items or state.items, is_sure or state.asked >= MAX_ASKED, nil
+        end)
+      )
     end
   end
 end
@@ -53,7 +63,7 @@ end
 local function has_settled(survey, client)
   local heard, pulls, quiet = reports.of(client), survey.pulls[client], QUIET_MS
   for _, state in pairs(pulls or {}) do
-    if not (state.items or state.failed) then
+    if not state.over then
       return false
     end
   end
@@ -191,7 +201,7 @@ function M.calls.survey(params)
           pull(survey, client)
         end
         for _, state in pairs(survey.pulls[client] or {}) do
-          is_over = is_over and (state.items ~= nil or state.failed == true)
+          is_over = is_over and state.over == true
         end
       end
       for _, client in ipairs(reporters(survey)) do
@@ -205,7 +215,9 @@ function M.calls.survey(params)
       end
       for _, pulls in pairs(survey.pulls) do
         for _, state in pairs(pulls) do
-          state.cancel()
+          if state.cancel then
+            state.cancel()
+          end
         end
       end
       return files_of(survey)
