@@ -4,7 +4,7 @@ import { isInside, MIB } from "../system/files";
 
 const MAX_DEPENDENTS = 8;
 const MAX_READ = 500;
-const SEARCH_MS = 100;
+const MAX_FOLDERS = 300;
 const FOREIGN = /^(\..*|node_modules|vendor|target|dist|build|venv|__pycache__)$/;
 /** Files that are imported by their folder's name. */
 const INDEXES = ["index", "__init__", "init", "mod"];
@@ -24,7 +24,6 @@ export async function dependentsOf(
   const name = new RegExp(`\\b${RegExp.escape(INDEXES.includes(stem) ? basename(dirname(path)) : stem)}\\b`);
   const family = FAMILIES.find((pattern) => pattern.test(extension));
   const isKin = (file: string): boolean => (family ? family.test(extname(file)) : extname(file) === extension);
-  const deadline = performance.now() + SEARCH_MS;
   const found: string[] = [];
   let read = 0;
   // A set's loop also visits what is added on the way.
@@ -32,13 +31,12 @@ export async function dependentsOf(
   for (const folder of folders) {
     for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
       const file = join(folder, entry.name);
-      if (entry.isDirectory() && !FOREIGN.test(entry.name)) folders.add(file);
+      if (entry.isDirectory() && !FOREIGN.test(entry.name) && folders.size < MAX_FOLDERS) folders.add(file);
       if (!entry.isFile() || file === path || !isKin(file) || isExcluded(file)) continue;
       const contents = Bun.file(file);
       if (contents.size <= MIB && name.test(await contents.text().catch(() => ""))) found.push(file);
       if (found.length >= MAX_DEPENDENTS || ++read >= MAX_READ) return found;
     }
-    if (performance.now() > deadline) break;
     if (isInside(root, dirname(folder))) folders.add(dirname(folder));
   }
   return found;

@@ -8,7 +8,7 @@ local M = { calls = {} }
 local PULL = "textDocument/diagnostic"
 local MAX_PULLED = 30
 local MAX_ASKED = 3
-local SLOW_MS = 300
+local ASK_AGAIN_MS = 100
 local MAX_PER_FILE = 2000
 local QUIET_MS = 150
 -- An empty report is often the syntax check's, with the type check's still to come; and other files come later.
@@ -18,7 +18,7 @@ local DOUBTFUL_QUIET_MS = 500
 ---@field awaited integer[] Buffers on whose present text a report is needed.
 ---@field related integer[] Buffers on which one may come.
 ---@field start number
----@field pulls table<vim.lsp.Client, table<integer, { items?: table[], asked: integer, over?: boolean, cancel?: fun() }>>
+---@field pulls table<vim.lsp.Client, table<integer, { items?: table[], asked: integer, due?: number, over?: boolean, cancel?: fun() }>>
 
 ---Neovim asks such a server about visible buffers only, and not when another file has changed.
 ---@param survey claudecode.Survey
@@ -29,9 +29,10 @@ local function pull(survey, client)
     local pulls = survey.pulls[client] or {}
     local is_attached = client.attached_buffers[buf] and vim.api.nvim_buf_is_loaded(buf)
     local state = pulls[buf] or { asked = 0 }
-    if not (state.over or state.cancel) and is_attached and servers.supports(client, PULL, buf) then
+    local is_due = not (state.over or state.cancel) and reports.now() >= (state.due or 0)
+    if is_due and is_attached and servers.supports(client, PULL, buf) then
       survey.pulls[client], pulls[buf], state.asked = pulls, state, state.asked + 1
-      local params, start = { textDocument = { uri = vim.uri_from_bufnr(buf) } }, reports.now()
+      local params = { textDocument = { uri = vim.uri_from_bufnr(buf) } }
       state.cancel = servers.request(
         client,
         PULL,
@@ -39,8 +40,9 @@ local function pull(survey, client)
         buf,
         vim.schedule_wrap(function(problem, result)
           local items = not problem and type(result) == "table" and result.items or nil
-          -- A server that was busy starting may answer with nothing before it has read the project.
-          local is_sure = items ~= nil and (#items > 0 or reports.now() - start < SLOW_MS)
+          -- Just after a file is opened, pyright may answer with nothing, so that takes a second answer.
+          local is_sure = items ~= nil and (#items > 0 or state.items ~= nil)
+          state.due = reports.now() + ASK_AGAIN_MS
           state.items, state.over, state.cancel = items or state.items, is_sure or state.asked >= MAX_ASKED, nil
         end)
       )
