@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import * as lua from "../editor/contract/language";
 import type { Editor } from "../editor/editor";
 
-const MARGIN_MS = 2000;
+/** Loading runs the user's ftplugins, and Python's own can take seconds to look for its provider. */
+const MARGIN_MS = 10_000;
 
 /** Keeps files loaded in Neovim, out of the user's sight, until it is disposed. */
 export class Lease implements Disposable {
