@@ -1,0 +1,83 @@
+import { lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
+
+export interface Target {
+  path: string;
+  /** Everything beneath the path is written too. */
+  recursive: boolean;
+}
+
+/** Stands for text that only running the command would give. Being a character, it survives `sh -c` and `eval`. */
+export const UNKNOWN = "\uffff";
+export const isKnown = (text: string): boolean => !text.includes(UNKNOWN);
+
+/** Gives undefined in place of an error: a path that cannot be examined tells nothing. */
+export function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+export const exists = (path: string): boolean => attempt(() => lstatSync(path)) !== undefined;
+export const isLink = (path: string): boolean => attempt(() => lstatSync(path).isSymbolicLink()) ?? false;
+export const physical = (path: string): string => attempt(() => realpathSync(path)) ?? path;
+
+/** An absolute path with its links left alone, except that `..` leaves the folder which a link leads to. */
+export function locate(cwd: string, name: string): string {
+  const whole = isAbsolute(name) ? name : `${cwd}/${name}`;
+  if (name === "" || !isKnown(whole) || whole.length > 4096 || whole.includes("\0")) return UNKNOWN;
+  let path = "/";
+  for (const step of whole.split("/")) {
+    path = step === ".." ? dirname(isLink(path) ? physical(path) : path) : join(path, step);
+  }
+  return path;
+}
+
+/** The file system as one command will find it, what it writes there, and how much work is left for finding out. */
+export class Survey {
+  readonly targets = new Map<string, Target>();
+  /** A program has run whose effects are unknown, so a folder that is missing now may be there by then. */
+  uncertain = false;
+  readonly #made = new Set<string>();
+  #entries = 20_000;
+
+  write(path: string, recursive = false): void {
+    if (!isKnown(path) || /^\/dev\/(null|zero|tty|std(in|out|err)|(fd|tcp|udp)\/.*)$/.test(path)) return;
+    if (!this.targets.get(path)?.recursive) this.targets.set(path, { path, recursive });
+  }
+
+  makeFolder(path: string): void {
+    for (let folder = path; isKnown(folder) && !this.isFolder(folder); folder = dirname(folder)) this.#made.add(folder);
+  }
+
+  isFolder(path: string): boolean {
+    return this.#made.has(path) || (attempt(() => statSync(path).isDirectory()) ?? false);
+  }
+
+  get exhausted(): boolean {
+    return this.#entries <= 0;
+  }
+
+  list(folder: string): string[] {
+    if (this.exhausted) return [];
+    const names = (attempt(() => readdirSync(folder)) ?? []).sort().slice(0, this.#entries);
+    this.#entries -= names.length + 1;
+    return names;
+  }
+
+  /** The relative names of all that is not a folder beneath one, nearest first, as far as the allowance goes. */
+  filesBeneath(root: string): string[] {
+    const files: string[] = [];
+    const folders = [""];
+    for (const folder of folders) {
+      for (const name of this.list(join(root, folder))) {
+        if (name === ".git") continue;
+        const isFolder = attempt(() => lstatSync(join(root, folder, name)).isDirectory());
+        (isFolder ? folders : files).push(join(folder, name));
+      }
+    }
+    return files;
+  }
+}

@@ -1,0 +1,62 @@
+import { copyWrites } from "./copies.ts";
+import { gitWrites } from "./git.ts";
+import { readOptions } from "./options.ts";
+import { locate, type Survey } from "./paths.ts";
+
+function withBackups(files: string[], suffix: string | undefined): string[] {
+  return suffix && !suffix.includes("*") ? files.flatMap((file) => [file, file + suffix]) : files;
+}
+
+function sedFiles(args: string[]): string[] {
+  const spelled = args
+    // BSD sed takes the suffix as an argument of its own: `-i ''`, `-i .bak`.
+    .filter((arg, at) => !(/^-[a-zA-Z]*[iI]$/.test(args[at - 1] ?? "") && /^(\.\w+)?$/.test(arg) && args[at + 2]))
+    .map((arg) => arg.replace(/^--i[n\-place]*(?==|$)/, "--in-place"));
+  const options = readOptions(spelled, { valued: "e expression f file l line-length", attached: "iI" });
+  if (!options.has("i I in-place")) return [];
+  return withBackups(options.operands.slice(options.has("e expression f file") ? 0 : 1), options.value("i I in-place"));
+}
+
+function perlFiles(args: string[]): string[] {
+  const options = readOptions(args, { valued: "e E I", attached: "iMmFxCdDV", ordered: true });
+  if (!options.has("i") || options.has("c")) return [];
+  return withBackups(options.operands.slice(options.has("e E") ? 0 : 1), options.value("i"));
+}
+
+/** The single files that a program writes. */
+function filesOf(program: string, args: string[]): string[] {
+  switch (program) {
+    case "tee":
+    case "sponge":
+    case "unlink":
+      return readOptions(args).operands;
+    case "sed":
+      return sedFiles(args);
+    case "perl":
+      return perlFiles(args);
+    case "truncate":
+      return readOptions(args, { valued: "s size r reference" }).operands;
+    case "dd":
+      return args.filter((arg) => arg.startsWith("of=")).map((arg) => arg.slice("of=".length));
+    case "sort":
+      return readOptions(args, { valued: "o output k key t field-separator S T" }).values("o output");
+    default:
+      return [];
+  }
+}
+
+/** Records what a program writes by the arguments that it is given. */
+export function programWrites(name: string, args: string[], cwd: string, survey: Survey): void {
+  // Homebrew installs the GNU programs with a `g` in front.
+  const program = name.replace(/^g(?=(sed|cp|mv|rm|ln|tee|install|truncate|dd|sort)$)/, "");
+  if (args[0] === "--help" || args[0] === "--version") return;
+  if (program === "git") gitWrites(args, cwd, survey);
+  else if (["cp", "mv", "install", "ln"].includes(program)) copyWrites(program, args, cwd, survey);
+  else if (program === "mkdir") {
+    for (const folder of readOptions(args, { valued: "m mode" }).operands) survey.makeFolder(locate(cwd, folder));
+  } else if (program === "rm") {
+    const options = readOptions(args);
+    for (const file of options.operands) survey.write(locate(cwd, file), options.has("r R recursive"));
+  } else for (const file of filesOf(program, args)) survey.write(locate(cwd, file));
+  if (!["echo", "printf", "ls", "cat", "mkdir", "rm", "true", "set"].includes(program)) survey.uncertain = true;
+}

@@ -1,0 +1,226 @@
+import { basename } from "node:path";
+import type { AndOr, Assignment, Command, For, If, Redirection, SyntaxNode, Word } from "unbash";
+import { forEachChild, parse } from "unbash";
+import { runBuiltin } from "./builtins.ts";
+import { readOptions } from "./options.ts";
+import { attempt, isKnown, locate, type Survey, UNKNOWN } from "./paths.ts";
+import { programWrites } from "./programs.ts";
+import { fork, newScope, rejoin, type Scope, valuesOf } from "./scope.ts";
+import { expandValue, expandWord } from "./words.ts";
+import { unwrap } from "./wrappers.ts";
+
+const MAX_DEPTH = 200;
+const SHELLS = ["sh", "bash", "dash", "zsh", "ksh"];
+
+/** Follows a script in the order in which a shell would, taking every branch and running nothing. */
+export class Walker {
+  readonly #survey: Survey;
+  #depth = 0;
+  #steps = 100_000;
+  #characters = 2_000_000;
+
+  constructor(survey: Survey) {
+    this.#survey = survey;
+  }
+
+  script(source: string, scope: Scope): void {
+    this.#characters -= source.length;
+    if (this.#characters < 0) return;
+    const { commands, errors = [] } = parse(source);
+    // A shell runs the lines before a syntax error, and nothing from there on.
+    const error = errors.reduce((first, { pos }) => Math.min(first, pos), Infinity);
+    const end = errors.length > 0 ? source.lastIndexOf("\n", error - 1) : Infinity;
+    for (const statement of commands) if (statement.end <= end) this.#visit(statement, scope);
+  }
+
+  #visit(node: SyntaxNode, scope: Scope): void {
+    this.#descend(() => this.#follow(node, scope));
+  }
+
+  /** A part that is too deep, or that fails, gives nothing, and the rest is still followed. */
+  #descend(step: () => void): void {
+    if (this.#depth >= MAX_DEPTH || --this.#steps < 0) return;
+    this.#depth++;
+    attempt(step);
+    this.#depth--;
+  }
+
+  #children(node: SyntaxNode, scope: Scope): void {
+    forEachChild(node, (child) => this.#visit(child, scope));
+  }
+
+  #branch(node: SyntaxNode, scope: Scope): Scope {
+    const copy = fork(scope);
+    this.#steps -= (copy.variables.size + copy.functions.size) >> 4;
+    this.#visit(node, copy);
+    return copy;
+  }
+
+  #follow(node: SyntaxNode, scope: Scope): void {
+    switch (node.type) {
+      case "Statement": {
+        const { cwd } = scope;
+        this.#visit(node.command, node.background ? fork(scope) : scope);
+        if (this.#isLost(scope)) scope.cwd = cwd;
+        break;
+      }
+      case "Script":
+      case "Subshell":
+      case "Coproc":
+        this.#children(node, fork(scope));
+        break;
+      case "Pipeline":
+        for (const command of node.commands) this.#visit(command, node.commands.length > 1 ? fork(scope) : scope);
+        break;
+      case "AndOr":
+        this.#andOr(node, scope);
+        break;
+      case "If":
+        this.#if(node, scope);
+        break;
+      case "Case":
+        this.#visit(node.word, scope);
+        rejoin(scope, [...node.items.map((item) => this.#branch(item, scope)), fork(scope)]);
+        break;
+      case "For":
+        this.#for(node, scope);
+        break;
+      case "Function":
+        scope.functions.set(node.name.value, node.body);
+        break;
+      case "Redirected":
+        for (const redirect of node.redirects) this.#visit(redirect, scope);
+        this.#visit(node.command, scope);
+        break;
+      case "Redirect":
+        this.#children(node, scope);
+        if (node.target && node.operator.includes(">")) this.#redirect(node.target, node.operator, scope);
+        break;
+      case "Command":
+        this.#command(node, scope);
+        break;
+      default:
+        this.#children(node, scope);
+    }
+  }
+
+  /** The last `cd` must have failed. */
+  #isLost({ cwd }: Scope): boolean {
+    return isKnown(cwd) && !this.#survey.uncertain && !this.#survey.isFolder(cwd);
+  }
+
+  #andOr({ commands, operators }: AndOr, scope: Scope): void {
+    let before = scope.cwd;
+    for (const [index, command] of commands.entries()) {
+      const isFallback = operators[index - 1] === "||";
+      if (this.#isLost(scope) && index > 0) {
+        if (!isFallback) continue;
+        scope.cwd = before;
+      } else if (isFallback) {
+        this.#branch(command, { ...scope, cwd: before });
+        continue;
+      }
+      before = scope.cwd;
+      this.#visit(command, scope);
+    }
+  }
+
+  #if(node: If, scope: Scope): void {
+    const branches = [node, ...node.elif].map(({ clause, then }) => this.#branch(then, this.#branch(clause, scope)));
+    rejoin(scope, [...branches, node.else ? this.#branch(node.else, scope) : fork(scope)]);
+  }
+
+  #for({ name, wordlist, body }: For, scope: Scope): void {
+    for (const word of wordlist ?? []) this.#visit(word, scope);
+    for (const value of wordlist?.flatMap((word) => this.#expand(word, scope)) ?? valuesOf(scope, "@")) {
+      scope.variables.set(name.value, [value]);
+      this.#visit(body, scope);
+    }
+  }
+
+  #expand(word: Word, scope: Scope): string[] {
+    if (this.#steps < 0 || this.#characters < 0) return [UNKNOWN];
+    const fields = expandWord(word, scope, this.#survey);
+    this.#steps -= fields.length;
+    for (const field of fields) this.#characters -= field.length;
+    return fields;
+  }
+
+  #redirect(target: Word, operator: string, scope: Scope): void {
+    const [name, ...others] = this.#expand(target, scope);
+    if (name === undefined || others.length > 0 || (operator === ">&" && /^\d*-?$/.test(name))) return;
+    this.#survey.write(locate(scope.cwd, name));
+  }
+
+  #assign({ name, value, append, index }: Assignment, scope: Scope): void {
+    const old = append ? valuesOf(scope, name) : [];
+    if (index) scope.variables.delete(name);
+    else if (value.type === "Word") scope.variables.set(name, [(old[0] ?? "") + expandValue(value, scope)]);
+    else scope.variables.set(name, [...old, ...value.elements.flatMap((word) => this.#expand(word, scope))]);
+  }
+
+  #command(node: Command, scope: Scope): void {
+    this.#children(node, scope);
+    const argv = [...(node.name ? [node.name] : []), ...node.args].flatMap((arg) => {
+      if (arg.type === "Word") return this.#expand(arg, scope);
+      this.#assign(arg, scope);
+      return [arg.name];
+    });
+    const assignments = node.prefix.filter((item) => item.type === "Assignment");
+    // Assignments in front of a command last for that command alone.
+    const own = node.name && assignments.length > 0 ? fork(scope) : scope;
+    for (const assignment of assignments) {
+      this.#assign(assignment, own);
+      if (node.name) own.exported.add(assignment.name);
+    }
+    this.#run(argv, own, node.redirects);
+    scope.cwd = own.cwd;
+  }
+
+  #run([name, ...args]: string[], scope: Scope, redirects: readonly Redirection[]): void {
+    if (name === undefined) return;
+    const program = basename(name);
+    const body = scope.functions.get(name);
+    const wrapped = unwrap(program, args);
+    if (body) {
+      const outer = valuesOf(scope, "@");
+      scope.variables.set("@", args);
+      // Without its own definition, a function that calls itself is followed once.
+      scope.functions.delete(name);
+      this.#visit(body, scope);
+      scope.functions.set(name, body);
+      scope.variables.set("@", outer);
+    } else if (wrapped) {
+      const inner = name === "command" || name === "builtin" ? scope : fork(scope);
+      if (wrapped.folder) inner.cwd = locate(inner.cwd, wrapped.folder);
+      for (const [variable, value] of wrapped.environment) {
+        inner.variables.set(variable, [value]);
+        inner.exported.add(variable);
+      }
+      this.#descend(() => this.#run(wrapped.argv, inner, redirects));
+    } else if (name === "eval") this.script(args.join(" "), scope);
+    else if (SHELLS.includes(program)) this.#shell(args, scope, redirects);
+    else if (!runBuiltin(name, args, scope, this.#survey)) programWrites(program, args, scope.cwd, this.#survey);
+  }
+
+  #shell(args: string[], scope: Scope, redirects: readonly Redirection[]): void {
+    const { has, operands } = readOptions(args, { valued: "o O rcfile init-file", ordered: true });
+    const child = newScope(scope.cwd);
+    for (const name of scope.exported) {
+      child.variables.set(name, valuesOf(scope, name));
+      child.exported.add(name);
+    }
+    if (has("n")) return;
+    if (has("c")) {
+      child.variables.set("0", [operands[1] ?? UNKNOWN]).set("@", operands.slice(2));
+      this.script(operands[0] ?? "", child);
+    } else if (operands.length === 0) {
+      const input = redirects.findLast(({ operator }) => operator.startsWith("<"));
+      if (input?.type === "HereString" && input.target) this.script(expandValue(input.target, scope), child);
+      if (input?.type === "HereDoc" && (input.delimiter?.quoted || !/[$`\\]/.test(input.body.text))) {
+        this.script(input.body.text, child);
+      }
+    }
+    this.#survey.uncertain = true;
+  }
+}
