@@ -2,12 +2,14 @@ import { dirname } from "node:path";
 import { Bridge } from "./bridge/bridge";
 import { equipLaunches } from "./bridge/launches";
 import { serveModelTools } from "./bridge/tool-server";
+import { trackChanges } from "./changes/changes";
 import { Errors } from "./errors/errors";
 import { withoutRepeats } from "./errors/once";
 import { Follower } from "./follow/follower";
 import type { Foundation } from "./foundation";
 import { Mentions } from "./mentions/mentions";
 import { ModelTools } from "./model/tools";
+import { reviewConflicts } from "./review/conflict";
 import { passOnFeedback } from "./review/feedback";
 import { Reviews } from "./review/reviews";
 import { reviewTools } from "./review/tools";
@@ -15,6 +17,7 @@ import { serveScripts } from "./scripts/routes";
 import { Clients } from "./server/clients";
 import { Activity } from "./sessions/activity";
 import { Sessions } from "./sessions/sessions";
+import { Store, storePath } from "./store/store";
 import { diagnosticsTool } from "./tools/diagnostics";
 import { documentTools } from "./tools/documents";
 import { Selections } from "./tools/selection";
@@ -43,6 +46,19 @@ export function startFeatures(foundation: Foundation): void {
   const bridge = new Bridge(listener, sessions, activity, workspace.settings, log);
   serveModelTools(listener, bridge, sessions, new ModelTools(editor, workspace), () => workspace.root);
   passOnFeedback(reviews, bridge, activity, editor, workspace);
+  reviewConflicts(editor, reviews);
+
+  const store = new Store(storePath(), (text) => editor.notify("warn", text));
+  undo.defer(() => store.close());
+  const recorder = trackChanges(foundation, { store, bridge, sessions, activity, reviews, follower });
+  bridge.beforeTool.push(
+    (call) => recorder.before(call),
+    ({ path, session }) => {
+      const mustAsk = workspace.settings.review === "before" && path && session.clients.size;
+      return mustAsk ? { decision: "ask", reason: "The user reviews each edit in Neovim first." } : undefined;
+    },
+  );
+  bridge.afterTool.push((call) => recorder.after(call));
   const errors = new Errors(editor, workspace, follower, bridge, activity, log);
   const diagnostics = diagnosticsTool(editor, workspace, (path) => follower.expect(path));
   clients.tools.push(withoutRepeats(diagnostics, errors, sessions));

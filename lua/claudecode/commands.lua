@@ -43,6 +43,11 @@ M.list = {
   { name = "ClaudeCodeHunkAccept", run = { "hunks", "accept" }, range = true, plug = { "n", "x" }, desc = "Keep the hunk, and move on" },
   { name = "ClaudeCodeHunkReject", run = { "hunks", "reject" }, range = true, args = "[reason]", plug = { "n", "x" }, desc = "Put the hunk's old lines back" },
   { name = "ClaudeCodeHunkPreview", run = { "hunks", "preview" }, plug = { "n" }, desc = "Show the hunk's old lines" },
+
+  { name = "ClaudeCodeChanges", run = { "changes.commands", "list" }, args = "[turn]", complete = { "turn" }, plug = { "n" }, desc = "Put Claude's unreviewed hunks, or the last turn's, in the quickfix list" },
+  { name = "ClaudeCodeKeep", run = { "changes.commands", "keep" }, args = "[file|turn|all]", complete = { "file", "turn", "all" }, plug = { "n" }, desc = "Keep Claude's changes; by default, this file's" },
+  { name = "ClaudeCodeRevert", run = { "changes.commands", "revert" }, args = "[file|turn|all|undo] [reason]", bang = true, complete = { "file", "turn", "all", "undo" }, plug = { "n" }, desc = "Revert Claude's changes, or undo the last revert. With a !, it does not ask about what changed during a command" },
+  { name = "ClaudeCodeConflict", run = { "follow", "conflict" }, desc = "Open a conflict between unsaved edits and Claude's write as a review" },
 }
 
 ---@param command claudecode.Command

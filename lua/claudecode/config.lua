@@ -29,7 +29,9 @@ local function collect(given, prefix, known, values)
       require("claudecode.say").warn(validate.unknown(key, vim.tbl_keys(known)))
     elseif option == "section" and type(value) == "table" then
       collect(value, key .. ".", known, values)
-    elseif option ~= "section" and validate.accepts(option, value) then
+    elseif
+      option ~= "section" and validate.accepts(option --[[@as claudecode.Option]], value)
+    then
       values[key] = value
     elseif value ~= vim.NIL then
       local allowed = option == "section" and "a table" or validate.allowed(option --[[@as claudecode.Option]])
@@ -110,6 +112,7 @@ function M.for_binary()
     exclude = options.exclude,
     track_selection = options.track_selection,
     hooks = options.hooks,
+    review = options.review,
     diagnostics_wait = options.diagnostics_wait,
   }
 end

@@ -6,7 +6,7 @@ local paths = require("claudecode.paths")
 local say = require("claudecode.say")
 local wire = require("claudecode.wire")
 
-local M = { calls = {} }
+local M = { calls = {}, commands = {} }
 
 local MAX_BASE_BYTES = 32 * 1024 * 1024
 
@@ -155,25 +155,43 @@ function M.calls.expect(params)
   vim.tbl_map(params.expected and hold or release, buffers.of(params.path))
 end
 
+---@return string[]
+function M.calls.loaded()
+  return vim.tbl_map(vim.api.nvim_buf_get_name, buffers.loaded_files())
+end
+
+---`Snapshot` in src/editor/contract/buffers.ts.
+---@param buf integer
+---@return table
+function M.snapshot(buf)
+  local options = vim.bo[buf]
+  return {
+    buf = buf,
+    tick = vim.api.nvim_buf_get_changedtick(buf),
+    modified = options.modified,
+    encoding = options.binary and "" or options.fileencoding,
+    format = options.fileformat,
+    text = wire.pack(wire.buffer_text(buf)),
+    base = options.modified and bases[buf] and wire.pack(bases[buf]) or nil,
+  }
+end
+
 ---@param params { path: string, only_modified?: boolean }
 ---@return table[]
 function M.calls.read(params)
-  local snapshots = {}
-  for _, buf in ipairs(buffers.of(params.path)) do
-    local options = vim.bo[buf]
-    if options.modified or not params.only_modified then
-      table.insert(snapshots, {
-        buf = buf,
-        tick = vim.api.nvim_buf_get_changedtick(buf),
-        modified = options.modified,
-        encoding = options.binary and "" or options.fileencoding,
-        format = options.fileformat,
-        text = wire.pack(wire.buffer_text(buf)),
-        base = options.modified and bases[buf] and wire.pack(bases[buf]) or nil,
-      })
-    end
+  local wanted = vim.tbl_filter(function(buf)
+    return vim.bo[buf].modified or not params.only_modified
+  end, buffers.of(params.path))
+  return vim.tbl_map(M.snapshot, wanted)
+end
+
+---Opens the conflict of the current buffer, or of any, as a review.
+function M.commands.conflict()
+  local current = vim.api.nvim_get_current_buf()
+  local buf = conflicted[current] and current or next(conflicted)
+  if not (buf and link.notify("conflict_wanted", { path = vim.api.nvim_buf_get_name(buf) })) then
+    say.info("No unsaved edit conflicts with a change of Claude's.")
   end
-  return snapshots
 end
 
 ---Replaces lines as one undo step. Marks on replaced lines stay, where Neovim would delete them.
@@ -257,7 +275,7 @@ local function apply_patch(patch)
   options.modifiable, options.readonly = modifiable, readonly
   if patch.conflict and not conflicted[buf] then
     say.warn(
-      "%s on disk conflicts with your unsaved edits, which stay.",
+      "%s: your unsaved text conflicts, and stays. See :ClaudeCodeConflict",
       vim.fs.basename(vim.api.nvim_buf_get_name(buf))
     )
   end

@@ -41,6 +41,7 @@ return {
   { "connection_timeout", "number", "Milliseconds, on top of connection_wait_delay, for which a mention waits for a Claude.", default = 10000, range = TIME },
 
   { "hooks", "boolean", "Load the bridge, a generated Claude Code plugin, into each Claude that is launched. Reasons for rejections, the model's tools, review after the write and holds need it.", default = true },
+  { "review", '"after"|"before"', 'With "before", every edit opens as a proposal, whatever the CLI\'s mode. With "after", its mode decides.', default = "after" },
   { "diagnostics_wait", "number", "Milliseconds to wait for a language server after an edit, to tell the model of new errors. 0 turns that off.", default = 1500, range = { 0, 60000 } },
 
   { "diff_opts.layout", '"vertical"|"horizontal"|"unified"', "How a proposal is shown.", default = "vertical" },

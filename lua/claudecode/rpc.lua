@@ -17,6 +17,7 @@ M.areas = {
   errors = "claudecode.tools.errors",
   buffers = "claudecode.follow",
   review = "claudecode.review",
+  changes = "claudecode.changes",
 }
 
 ---@param name string

@@ -24,10 +24,9 @@ function M.event(pattern, data)
 end
 
 ---What `statusline()` or `sessions()` gives has changed.
----@param data table
-function M.status_changed(data)
+function M.status_changed()
   if vim.v.exiting == vim.NIL then
-    M.event("ClaudeCodeStatusChanged", data)
+    M.event("ClaudeCodeStatusChanged", {})
     vim.cmd("redrawstatus!")
   end
 end

@@ -13,6 +13,9 @@ function M.commands.stop()
 end
 
 function M.commands.status()
+  if require("claudecode.sidecar").is_installing() then
+    return say.info("The Claude Code server starts when its binary has been installed.")
+  end
   local port = claudecode.state.port
   if not port then
     return say.info("The Claude Code server is not running. :ClaudeCodeStart starts it.")

@@ -89,7 +89,7 @@ function M.calls.update(params)
     announce(session, states[session.id])
   end
   if not vim.deep_equal(shown, M.public()) then
-    say.status_changed({ sessions = M.public() })
+    say.status_changed()
   end
 end
 

@@ -1,6 +1,6 @@
 local STATES = { "waiting", "working", "starting", "idle" }
 
----A short summary from the local mirrors: "Claude: working", or "Claude: 1 waiting, 2 idle". Empty with nothing to say.
+---A short summary from the local mirrors: "Claude: working", or "Claude: 1 waiting, 2 idle, 5 to review". Empty with nothing to say.
 ---@return string
 return function()
   local sessions, counts, parts = require("claudecode.sessions").list(), {}, {}
@@ -10,5 +10,7 @@ return function()
   for _, state in ipairs(STATES) do
     parts[#parts + 1] = counts[state] and (#sessions > 1 and counts[state] .. " " or "") .. state
   end
+  local hunks = require("claudecode.changes.mirror").count()
+  parts[#parts + 1] = hunks > 0 and hunks .. " to review" or nil
   return #parts > 0 and "Claude: " .. table.concat(parts, ", ") or ""
 end

@@ -17,6 +17,7 @@
 ---@field connection_wait_delay? number # Milliseconds after its handshake at which a Claude that has answered no ping counts as ready.
 ---@field connection_timeout? number # Milliseconds, on top of connection_wait_delay, for which a mention waits for a Claude.
 ---@field hooks? boolean # Load the bridge, a generated Claude Code plugin, into each Claude that is launched. Reasons for rejections, the model's tools, review after the write and holds need it.
+---@field review? "after"|"before" # With "before", every edit opens as a proposal, whatever the CLI's mode. With "after", its mode decides.
 ---@field diagnostics_wait? number # Milliseconds to wait for a language server after an edit, to tell the model of new errors. 0 turns that off.
 ---@field diff_opts? claudecode.Options.diff_opts
 ---@field terminal? claudecode.Options.terminal
@@ -76,6 +77,7 @@
 ---@field connection_wait_delay number
 ---@field connection_timeout number
 ---@field hooks boolean
+---@field review "after"|"before"
 ---@field diagnostics_wait number
 ---@field diff_opts claudecode.Config.diff_opts
 ---@field terminal claudecode.Config.terminal

@@ -44,6 +44,15 @@ export class Follower extends EventEmitter<{ changed: [path: string]; followed: 
     if (oldest && this.#watched.size > MAX_WATCHED) this.forget(oldest);
   }
 
+  /** Follows every loaded file until the function that it gives is called: a shell command may write any. */
+  watchBuffers(): () => void {
+    const stops = this.editor.call(lua.loaded, undefined).then(
+      (paths) => paths.map(realPath).map((path) => watchFile(path, () => void this.follow(path))),
+      () => [], // Neovim is blocked; what the command changed is followed at its end
+    );
+    return () => void stops.then((list) => list.map((stop) => stop()));
+  }
+
   forget(spelled: string): void {
     const path = realPath(spelled);
     this.#watched.get(path)?.();

@@ -13,6 +13,7 @@ import * as life from "./life";
 
 /** The CLI writes within milliseconds; after this long the user is told that it has not. */
 const WRITE_PATIENCE_MS = 10_000;
+const NO_CLIENT = 0;
 const CLOSE_PATIENCE_MS = 5000;
 /** Accepted reviews whose write is still awaited. Past this, the oldest are left to Lua, which has their text. */
 const MAX_AWAITED = 20;
@@ -22,6 +23,8 @@ export interface Request {
   newPath: string;
   contents: string;
   tabName: string;
+  /** For a review that no Claude asked for: puts the accepted text where it belongs, and gives whether it could. */
+  deliver?: (draft: Draft) => Promise<boolean>;
 }
 
 export interface Review extends Request {
@@ -90,18 +93,14 @@ export class Reviews extends EventEmitter<{
   /** Gives the accepted text, or undefined for a rejection. */
   open(request: Request, { client, signal }: IdeContext): Promise<string | undefined> {
     if (!client.isOpen) return Promise.resolve(undefined);
-    const id = ++this.#lastId;
-    const answer = Promise.withResolvers<string | undefined>();
-    this.#entries.set(id, {
-      ...request,
-      id,
-      answer,
-      session: this.sessions.of(client),
-      target: realPath(request.newPath),
-    });
+    const { id, answer } = this.#propose(request, client.id, this.sessions.of(client));
     signal.addEventListener("abort", () => this.#dispatch({ type: "cancel", id }));
-    this.#dispatch({ type: "propose", id, client: client.id, tabName: request.tabName });
     return answer.promise;
+  }
+
+  /** Opens a review of the user's own. */
+  openOwn(request: Request): Promise<string | undefined> {
+    return this.#propose(request, NO_CLIENT, undefined).answer.promise;
   }
 
   closeTab(client: number, tabName: string): void {
@@ -116,6 +115,20 @@ export class Reviews extends EventEmitter<{
   stop(): void {
     this.#confirmWrites();
     this.#dispatch({ type: "stop" });
+  }
+
+  #propose(request: Request, client: number, session: Session | undefined): Entry {
+    const id = ++this.#lastId;
+    const entry: Entry = {
+      ...request,
+      id,
+      answer: Promise.withResolvers(),
+      session,
+      target: realPath(request.newPath),
+    };
+    this.#entries.set(id, entry);
+    this.#dispatch({ type: "propose", id, client, tabName: request.tabName });
+    return entry;
   }
 
   #dispatch(event: life.Event): life.Effect[] {
@@ -167,12 +180,13 @@ export class Reviews extends EventEmitter<{
   #handOver(entry: Entry): void {
     const { id, draft, target } = entry;
     entry.answer.resolve(draft?.text);
+    if (draft) void entry.deliver?.(draft).then((done) => done && this.#dispatch({ type: "written", id }));
     if (draft?.mergedFrom) this.#merged.set(target, draft);
     entry.timer = setTimeout(() => {
       this.#confirmWrites(target);
       this.#dispatch({ type: "overdue", id });
     }, WRITE_PATIENCE_MS);
-    this.#confirmWrites(target); // the user may have put every hunk back
+    if (!entry.deliver) this.#confirmWrites(target); // the user may have put every hunk back
     const awaited = this.#state.filter(({ phase }) => phase === "accepted");
     if (awaited[0] && awaited.length > MAX_AWAITED) this.#dispatch({ type: "abandon", id: awaited[0].id });
   }

@@ -8,6 +8,10 @@ const words = (text: string) => text.trim().split(/\s+/);
 const COMMANDS: Record<string, string> = {
   "": "* ",
   New: "* ",
+  Changes: "* ",
+  Keep: "* ",
+  Revert: "* bang",
+  Conflict: "0 ",
   Sessions: "0 ",
   Install: "0 ",
   Focus: "* ",
@@ -61,6 +65,7 @@ const DEFAULTS = {
   focus_after_send: false,
   mention_target: "active",
   hooks: true,
+  review: "after",
   diagnostics_wait: 1500,
   visual_demotion_delay_ms: 50,
   connection_wait_delay: 600,

@@ -71,6 +71,22 @@ test("the first start downloads; meanwhile start() answers, and mentions and a s
   expect(checkout.bin()).toEqual(["claudecode-nvim", "claudecode-nvim.bin", "claudecode-nvim.stamp"]);
 });
 
+test(":ClaudeCode during an install launches one Claude afterwards, with the port and its arguments", async () => {
+  await using box = new Sandbox();
+  const { release, checkout } = newUser(box, ["curl", "tar", "gzip", "sha256sum", "sh"]);
+  const gate = Promise.withResolvers<void>();
+  release.send = (bytes) => gate.promise.then(() => new Response(bytes));
+  box.write("launches", "");
+  const claude = box.write("claude.sh", `echo "$CLAUDE_CODE_SSE_PORT $*" >> launches; read -r line\n`);
+  const editor = await Editor.bare(box, checkout.root);
+  await setup(editor, { terminal: { provider: "native" }, terminal_cmd: `sh ${claude}` });
+  await editor.command("ClaudeCode --resume");
+  await editor.command("ClaudeCode");
+  gate.resolve();
+  const launches = await until("the launch", () => box.read("launches"));
+  expect(launches).toBe(`${box.locks()[0]!.port} --resume\n`);
+});
+
 test("the git remote names the release, wget will do, and a binary that does not fit is replaced", async () => {
   await using box = new Sandbox();
   const { release, checkout } = newUser(box, ["git", "wget", "tar", "gzip", "sha256sum"]);

@@ -13,3 +13,5 @@ export { Wire } from "./wire";
 
 // For a bare `bun test <file>`, whose own limit of 5 s is too short for real processes.
 setDefaultTimeout(120_000);
+
+export { HookedSession } from "./hooks";

@@ -12,7 +12,7 @@ export class ScriptedModel {
   /** `improvise` gives the reply when nothing is queued. */
   constructor(
     box: Sandbox,
-    readonly improvise: (messages: Message[]) => Block = () => ({ text: "done" }),
+    public improvise: (messages: Message[]) => Block = () => ({ text: "done" }),
   ) {
     const server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: (request) => this.#answer(request) });
     box.env.ANTHROPIC_BASE_URL = `http://127.0.0.1:${server.port}`;

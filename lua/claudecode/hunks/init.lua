@@ -15,7 +15,7 @@ local function command(act)
     if review then
       act(require("claudecode.review.hunks").actions(review), call)
     else
-      require("claudecode.say").warn("There is no review here. Move into a proposal first.")
+      act(require("claudecode.changes.commands").hunks, call)
     end
   end
 end
@@ -36,8 +36,8 @@ M.commands.reject = command(function(actions, call)
   actions.reject(call.line1, call.line2, call.args ~= "" and call.args or nil)
 end)
 
-M.commands.preview = command(function(actions, call)
-  actions.preview(call.line1)
+M.commands.preview = command(function(actions)
+  actions.preview(vim.fn.line("."))
 end)
 
 return M

@@ -76,6 +76,13 @@ local function act(action, overrides, args, focus)
     return
   end
   local options, starts = options_with(overrides), action == "new" or not is_running(kind)
+  local function later()
+    act(action == "new" and "new" or "open", overrides, args, focus)
+  end
+  -- A Claude launched during an install would get no port.
+  if starts and require("claudecode.sidecar").postpone(later) then
+    return
+  end
   if starts or kind == "custom" then
     options.cwd = require("claudecode.cwd").resolve(options)
   end

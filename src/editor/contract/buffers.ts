@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { call, notice, order, Packed } from "../method";
 
-const Snapshot = z.object({
+export const Snapshot = z.object({
   buf: z.int(),
   tick: z.int(),
   modified: z.boolean(),
@@ -13,6 +13,8 @@ const Snapshot = z.object({
   base: Packed.optional(),
 });
 export type Snapshot = z.infer<typeof Snapshot>;
+
+export const loaded = call<undefined>("buffers.loaded")(z.array(z.string()));
 
 /** Every loaded buffer of a file. */
 export const read = call<{ path: string; only_modified?: boolean }>("buffers.read")(z.array(Snapshot));
@@ -38,3 +40,6 @@ export const expect = order<{ path: string; expected: boolean }>("buffers.expect
 
 /** Neovim saw an expected change before the watcher did. */
 export const outdated = notice("buffer_outdated", z.object({ path: z.string() }));
+
+/** The user wants to settle, in a review, a conflict between a buffer and its file. */
+export const conflictWanted = notice("conflict_wanted", z.object({ path: z.string() }));

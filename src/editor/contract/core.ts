@@ -10,6 +10,7 @@ const Settings = z.object({
   exclude: z.array(z.string()),
   track_selection: z.boolean(),
   hooks: z.boolean(),
+  review: z.enum(["after", "before"]),
   diagnostics_wait: z.number(),
 });
 export type Settings = z.infer<typeof Settings>;

@@ -1,0 +1,158 @@
+---The user's commands on what Claude has written.
+local buffers = require("claudecode.buffers")
+local link = require("claudecode.link")
+local locate = require("claudecode.hunks.locate")
+local mirror = require("claudecode.changes.mirror")
+local paths = require("claudecode.paths")
+local say = require("claudecode.say")
+local signs = require("claudecode.changes.signs")
+
+local M = { commands = {} }
+
+---@param name string
+---@param payload any
+local function request(name, payload)
+  if not require("claudecode.config").get().hooks and mirror.count() == 0 then
+    say.warn("Claude's changes are not recorded: that needs the bridge, and hooks = false.")
+  elseif not link.notify(name, payload) then
+    say.error("The Claude Code server is not running. Run :ClaudeCodeStart.")
+  end
+end
+
+---`Scope` in src/editor/contract/changes.ts.
+---@param kind string
+---@param first? integer
+---@param last? integer
+---@return table?
+local function scope_of(kind, first, last)
+  if kind == "turn" or kind == "all" then
+    return { kind = kind }
+  elseif kind ~= "file" and not first then
+    return say.error('"%s" is no scope. Give file, turn or all.', kind)
+  elseif not buffers.is_file(0) then
+    return say.warn("This buffer is not a file. Move into one, or into a review.")
+  end
+  local buffer = first and require("claudecode.follow").snapshot(vim.api.nvim_get_current_buf())
+  return { kind = kind, path = vim.api.nvim_buf_get_name(0), first = first, last = last, buffer = buffer }
+end
+
+---@param call vim.api.keyset.create_user_command.command_args
+function M.commands.list(call)
+  local scope = call.args == "" and "all" or vim.trim(call.args)
+  if scope ~= "all" and scope ~= "turn" then
+    return say.error('"%s" is no scope. Give turn, or nothing for all.', scope)
+  end
+  require("claudecode.changes.quickfix").clear()
+  request("changes_list", { scope = scope })
+end
+
+---@param call vim.api.keyset.create_user_command.command_args
+function M.commands.keep(call)
+  local scope = scope_of(call.args == "" and "file" or vim.trim(call.args))
+  if scope then
+    request("changes_keep", { scope = scope })
+  end
+end
+
+---@param call vim.api.keyset.create_user_command.command_args
+function M.commands.revert(call)
+  local kind, reason = call.args:match("^%s*(%S*)%s*(.*)$")
+  if kind == "undo" then
+    return request("changes_undo", true)
+  end
+  local scope = scope_of(kind == "" and "file" or kind)
+  if scope then
+    request("changes_revert", { scope = scope, reason = reason ~= "" and reason or nil, force = call.bang })
+  end
+end
+
+---@param path string
+---@param buf? integer
+---@return claudecode.Span[]
+local function hunks_in(path, buf)
+  return buf and signs.hunks(buf)
+    or vim.tbl_map(function(start)
+      return { start = start, count = 1 }
+    end, mirror.get(path) or {})
+end
+
+---The file with hunks after or before this one, round the end.
+---@param here string
+---@param direction 1|-1
+---@return string?
+local function next_file(here, direction)
+  local files = vim.iter(mirror.paths())
+  files = (direction > 0 and files or files:rev()):totable()
+  return vim.iter(files):find(function(path)
+    return direction > 0 and path > here or direction < 0 and path < here
+  end) or files[1]
+end
+
+---@param row integer
+local function jump(row)
+  vim.cmd("normal! m'")
+  vim.api.nvim_win_set_cursor(0, { row, 0 })
+  vim.cmd("normal! zv")
+end
+
+---@param direction 1|-1
+---@param row integer
+---@param may_return boolean Whether it may come round to the current file.
+---@return boolean moved
+local function go(direction, row, may_return)
+  local buf = vim.api.nvim_get_current_buf()
+  local here = buffers.is_file(buf) and paths.real(vim.api.nvim_buf_get_name(buf)) or ""
+  local hunk = locate.beyond(hunks_in(here, buf), buf, row, direction)
+  local path = not hunk and next_file(here, direction)
+  if path and (may_return or path ~= here) then
+    buf = buffers.load(path)
+    vim.bo[buf].buflisted = true
+    vim.api.nvim_set_current_win(buffers.host_window(path) or buffers.open_main_window(buf))
+    vim.cmd("hide buffer " .. buf)
+    local hunks = hunks_in(path, buf)
+    hunk = hunks[direction > 0 and 1 or #hunks]
+  end
+  if hunk then
+    jump(locate.row(hunk, buf))
+  end
+  return hunk ~= nil
+end
+
+---@type claudecode.HunkActions
+M.hunks = {
+  go = function(direction)
+    if not go(direction, vim.fn.line("."), true) then
+      say.info("There is no review here, and no unreviewed change of Claude's.")
+    end
+  end,
+
+  accept = function(first, last)
+    local scope = scope_of("rows", first, last)
+    if scope then
+      request("changes_keep", { scope = scope })
+      if #locate.within(hunks_in(paths.real(scope.path), scope.buffer.buf), first, last) > 0 then
+        go(1, last, false)
+      end
+    end
+  end,
+
+  reject = function(first, last, reason)
+    local scope = scope_of("rows", first, last)
+    if scope then
+      request("changes_revert", { scope = scope, reason = reason, force = false })
+    end
+  end,
+
+  preview = function(row)
+    local mark = locate.within(signs.hunks(vim.api.nvim_get_current_buf()) or {}, row, row)[1]
+    if not mark then
+      say.warn("There is no hunk here. :ClaudeCodeHunkNext goes to one.")
+    elseif mark.old == "" then
+      say.info("This hunk has no old lines to show.")
+    else
+      signs.preview(mark)
+    end
+  end,
+}
+
+return M

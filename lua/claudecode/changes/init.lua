@@ -1,0 +1,167 @@
+---The binary's calls about what Claude has written, and the events that keep its marks fresh.
+local buffers = require("claudecode.buffers")
+local link = require("claudecode.link")
+local mirror = require("claudecode.changes.mirror")
+local paths = require("claudecode.paths")
+local quickfix = require("claudecode.changes.quickfix")
+local say = require("claudecode.say")
+local signs = require("claudecode.changes.signs")
+local wire = require("claudecode.wire")
+
+local M = { calls = {} }
+
+local MAX_SAVE_BYTES = 8 * 1024 * 1024
+
+---Whether a tool of Claude's is running.
+local recording = false
+---@type integer?
+local group
+
+---@param buf integer
+---@return string
+local function path_of(buf)
+  return paths.real(vim.api.nvim_buf_get_name(buf))
+end
+
+---@param buf integer
+local function refresh_marks(buf)
+  if buffers.is_file(buf) and mirror.get(path_of(buf)) then
+    link.notify("changes_marks_wanted", { path = path_of(buf) })
+  else
+    signs.clear(buf)
+  end
+end
+
+---@param path string
+---@return string[]?
+local function packed_file(path)
+  local stat = recording and vim.uv.fs_stat(path)
+  local file = stat and stat.type == "file" and stat.size <= MAX_SAVE_BYTES and io.open(path, "rb")
+  if not file then
+    return nil
+  end
+  local text = file:read("*a")
+  file:close()
+  return wire.pack(text)
+end
+
+local function listen()
+  if group then
+    return
+  end
+  group = vim.api.nvim_create_augroup("claudecode.changes", {})
+  require("claudecode.hunks.highlights").maintain(group)
+  local before_save
+  local handlers = {
+    BufReadPost = refresh_marks,
+    BufNewFile = refresh_marks,
+    BufUnload = signs.clear,
+    BufWritePre = function(_, file)
+      before_save = packed_file(file)
+    end,
+    BufWritePost = function(_, file)
+      link.notify("buffer_saved", { path = file, before = before_save, after = packed_file(file) })
+      before_save = nil
+    end,
+    FocusGained = function()
+      link.notify("changes_outdated", true)
+    end,
+  }
+  for name, handler in pairs(handlers) do
+    vim.api.nvim_create_autocmd(name, {
+      group = group,
+      callback = function(event)
+        handler(event.buf, event.match)
+      end,
+    })
+  end
+end
+
+link.on("down", function()
+  recording = false
+  signs.clear_all()
+  M.calls.update({
+    files = vim.tbl_map(function(path)
+      return { path = path, starts = {} }
+    end, mirror.paths()),
+  })
+  vim.api.nvim_del_augroup_by_name("claudecode.changes")
+  group = nil
+end)
+
+---@param params { on: boolean }
+function M.calls.recording(params)
+  listen()
+  recording = params.on
+end
+
+---@param params { files: { path: string, starts: integer[] }[] }
+function M.calls.update(params)
+  listen()
+  local count, updated = mirror.count(), {}
+  for _, file in ipairs(params.files) do
+    mirror.set(file.path, file.starts)
+    updated[file.path] = true
+  end
+  for _, buf in ipairs(buffers.loaded_files()) do
+    if updated[path_of(buf)] then
+      refresh_marks(buf)
+    end
+  end
+  if mirror.count() ~= count then
+    say.status_changed()
+  end
+end
+
+---@param params { buf: integer, tick: integer, marks: claudecode.Mark[] }
+function M.calls.marks(params)
+  if not vim.api.nvim_buf_is_loaded(params.buf) then
+    return
+  elseif vim.api.nvim_buf_get_changedtick(params.buf) == params.tick then
+    signs.set(params.buf, params.marks)
+  else
+    refresh_marks(params.buf)
+  end
+end
+
+---@param params { title: string, entries: claudecode.Listed[] }
+function M.calls.listed(params)
+  if #params.entries == 0 then
+    return say.info("%s: nothing to review.", params.title)
+  end
+  quickfix.show(params.title, params.entries)
+end
+
+---One conflict under the cursor shows its old lines in place; others go to the quickfix list.
+---@param params { entries: claudecode.Listed[] }
+function M.calls.conflicts(params)
+  local entries, row = params.entries, vim.fn.line(".")
+  local here = #entries == 1 and entries[1].path == path_of(0) and signs.hunks(vim.api.nvim_get_current_buf())
+  local mark = here and require("claudecode.hunks.locate").within(here, row, row)[1]
+  if mark and mark.old_count > 0 then
+    signs.preview(mark)
+  else
+    quickfix.show("Conflicts with a revert", entries)
+  end
+  say.warn(
+    "Not reverted: %d %s with edits made since.",
+    #entries,
+    #entries == 1 and "hunk conflicts" or "hunks conflict"
+  )
+end
+
+---@param params { paths: string[] }
+---@return fun(done: fun(answer: string))
+function M.calls.confirm(params)
+  local names = table.concat(params.paths, ", ", 1, math.min(#params.paths, 5))
+  local more = #params.paths > 5 and (" and %d more"):format(#params.paths - 5) or ""
+  local prompt = ("%s%s changed during a command, perhaps by another program. Revert that too?"):format(names, more)
+  local choices = { "Yes, revert it all", "No, only Claude's own edits", "Cancel" }
+  return function(done)
+    vim.ui.select(choices, { prompt = prompt }, function(choice)
+      done(choice == choices[1] and "all" or choice == choices[2] and "others" or "nothing")
+    end)
+  end
+end
+
+return M

@@ -1,0 +1,34 @@
+---A mirror of which files have unreviewed hunks, so that the statusline and moving between hunks cost no call.
+local M = {}
+
+---By real path: the 0-based first lines of its hunks on disk.
+---@type table<string, integer[]>
+local files = {}
+local count = 0
+
+---@param path string
+---@param starts integer[]
+function M.set(path, starts)
+  count = count + #starts - #(files[path] or {})
+  files[path] = #starts > 0 and starts or nil
+end
+
+---@param path string
+---@return integer[]?
+function M.get(path)
+  return files[path]
+end
+
+---@return string[]
+function M.paths()
+  local paths = vim.tbl_keys(files)
+  table.sort(paths)
+  return paths
+end
+
+---@return integer
+function M.count()
+  return count
+end
+
+return M

@@ -1,0 +1,100 @@
+import type { Bridge } from "../bridge/bridge";
+import * as lua from "../editor/contract/changes";
+import * as core from "../editor/contract/core";
+import type { Follower } from "../follow/follower";
+import type { Foundation } from "../foundation";
+import type { Reviews } from "../review/reviews";
+import type { Activity } from "../sessions/activity";
+import type { Sessions } from "../sessions/sessions";
+import type { Store } from "../store/store";
+import { messageOf } from "../system/errors";
+import { realPath } from "../system/files";
+import { Commits } from "./commits";
+import { Ledger } from "./ledger";
+import { Recorder } from "./recorder";
+import { Verdicts } from "./verdicts";
+import { ChangesView } from "./view";
+
+interface Parts {
+  store: Store;
+  bridge: Bridge;
+  sessions: Sessions;
+  activity: Activity;
+  reviews: Reviews;
+  follower: Follower;
+}
+
+/** Review after the write: connects recording, the store, the editor's view and the user's verdicts. */
+export function trackChanges(foundation: Foundation, parts: Parts): Recorder {
+  const { editor, workspace, hello } = foundation;
+  const { store, bridge, sessions, activity, follower } = parts;
+  const ledger = new Ledger(store, { pid: hello.pid, root: () => realPath(workspace.root) });
+  const view = new ChangesView(editor, workspace, ledger);
+  const commits = new Commits(
+    ledger,
+    hello.pid,
+    () => view.paths(),
+    (paths) => view.publish(paths),
+  );
+  const recorder = new Recorder(foundation, { ...parts, ledger, commits });
+
+  // A note for a session that has ended goes to the next one that speaks.
+  const orphans: string[] = [];
+  bridge.on("prompt", (session) => {
+    for (const text of orphans.splice(0)) bridge.tell(session, text);
+  });
+  const verdicts = new Verdicts(editor, workspace, ledger, view, {
+    wrote(path, write) {
+      recorder.noteWrite(path, write);
+      follower.expect(path);
+      void follower.follow(path);
+    },
+    tell(id, text) {
+      const session = sessions.all.find((one) => one.id === id);
+      if (session) bridge.tell(session, text);
+      else orphans.push(text);
+    },
+  });
+
+  // In turn, so that each of the user's commands sees what the one before it did.
+  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = (work: () => unknown): void => {
+    queue = queue
+      .then(work)
+      .catch((error) => editor.notify("error", `Claude's changes cannot be read or stored: ${messageOf(error)}`));
+  };
+  const afterCommits = (work: () => unknown): void => inTurn(() => commits.checkAll().then(work));
+  const refresh = (): void => afterCommits(() => view.publish(view.paths()));
+  const prune = (): void =>
+    inTurn(() => {
+      const dropped = store.exists ? ledger.prune(Date.now()) : 0;
+      if (dropped)
+        editor.notify("warn", `The store is full: the oldest changes, to ${dropped} files, can no longer be undone.`);
+      if (dropped) refresh();
+    });
+
+  recorder.on("changed", (_, paths) => view.publish(paths));
+  follower.on("followed", (path) => view.has(path) && inTurn(() => view.publish([path])));
+  activity.on("idle", prune);
+  editor.on(core.foldersChanged, refresh);
+  editor.on(lua.outdated, refresh);
+  editor.on(lua.marksWanted, ({ path }) => view.mark(realPath(path)));
+  editor.on(lua.saved, ({ path }) => view.publish([realPath(path)]));
+  editor.on(lua.keep, ({ scope }) => afterCommits(() => verdicts.keep(scope)));
+  editor.on(lua.revert, ({ scope, reason, force }) => afterCommits(() => verdicts.revert(scope, reason, force)));
+  editor.on(lua.undo, () => inTurn(() => verdicts.undo()));
+  editor.on(lua.list, ({ scope }) =>
+    afterCommits(async () => {
+      const entries: lua.Listed[][] = [];
+      await verdicts.each({ kind: scope }, (current, placed) => entries.push(view.entries(current, placed)));
+      view.publish(view.paths());
+      editor.tell(lua.listed, {
+        title: scope === "turn" ? "Claude's last turn" : "Claude's changes",
+        entries: entries.flat(),
+      });
+    }),
+  );
+  prune();
+  refresh();
+  return recorder;
+}

@@ -1,0 +1,104 @@
+import * as fs from "node:fs";
+import { dirname } from "node:path";
+import { markedEncoding } from "../diff/encoding";
+import { codeOf } from "../system/errors";
+import { MIB, readRegularFile, writeAtomically } from "../system/files";
+
+/** A larger text file is one hunk, like a binary one. */
+export const MAX_BY_HUNK_BYTES = 8 * MIB;
+/** A change to a larger file is listed, but cannot be undone. */
+export const MAX_UNDO_BYTES = 32 * MIB;
+
+/** A file as it is on disk. For a link, the bytes are its target. `unsaved` has only a stamp that tells when it changes. */
+export type FileState =
+  | { kind: "absent" }
+  | { kind: "file"; mode: number; bytes: Buffer }
+  | { kind: "link"; bytes: Buffer }
+  | { kind: "unsaved"; stamp: string };
+
+export const ABSENT: FileState = { kind: "absent" };
+
+export const stampOf = ({ size, mtimeMs, ctimeMs, ino }: fs.Stats): string => `${size} ${mtimeMs} ${ctimeMs} ${ino}`;
+
+export function lstatIfThere(path: string): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (codeOf(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+export function readState(path: string, stat = lstatIfThere(path)): FileState {
+  if (!stat || stat.isDirectory()) return ABSENT;
+  try {
+    if (stat.isSymbolicLink()) return { kind: "link", bytes: fs.readlinkSync(path, "buffer") };
+    const file = stat.isFile() ? readRegularFile(path, MAX_UNDO_BYTES) : undefined;
+    if (file) return { kind: "file", mode: file.stat.mode & 0o7777, bytes: file.bytes };
+  } catch {
+    // Too large, or unreadable.
+  }
+  return { kind: "unsaved", stamp: stampOf(stat) };
+}
+
+/** Makes the path hold this state, in one step. */
+export function writeState(path: string, state: FileState): void {
+  if (state.kind === "unsaved") throw new Error(`there is no saved copy of ${path}`);
+  if (state.kind === "absent") {
+    fs.rmSync(path, { force: true });
+    return;
+  }
+  fs.mkdirSync(dirname(path), { recursive: true });
+  const before = lstatIfThere(path);
+  if (state.kind === "file") {
+    writeAtomically(path, state.bytes, state.mode);
+    if (before && process.getuid?.() === 0) fs.chownSync(path, before.uid, before.gid);
+    return;
+  }
+  const temporary = `${path}.claudecode-${process.pid}.tmp`;
+  fs.symlinkSync(state.bytes, temporary);
+  fs.renameSync(temporary, path);
+}
+
+export const bytesOf = (state: FileState): Buffer => ("bytes" in state ? state.bytes : Buffer.alloc(0));
+
+/** What a file is apart from its bytes, as one line: its mode, or that it is a link. None for an absent one. */
+export function headOf(state: FileState): string[] {
+  if (state.kind === "absent") return [];
+  return [state.kind === "file" ? state.mode.toString(8) : state.kind === "link" ? "link" : state.stamp];
+}
+
+export const sameState = (a: FileState, b: FileState): boolean =>
+  headOf(a)[0] === headOf(b)[0] && bytesOf(a).equals(bytesOf(b));
+
+export function stateOf(head: string | undefined, lines: string[]): FileState {
+  const bytes = Buffer.from(lines.join(""), "latin1");
+  if (head === undefined) return ABSENT;
+  return head === "link" ? { kind: "link", bytes } : { kind: "file", mode: Number.parseInt(head, 8), bytes };
+}
+
+/** Whether the bytes are compared as one piece. A few NULs in a text do not make it binary. */
+export function isWhole(bytes: Buffer): boolean {
+  if (bytes.length > MAX_BY_HUNK_BYTES) return true;
+  if (markedEncoding(bytes)) return false;
+  const sample = bytes.subarray(0, 8000);
+  return (
+    sample.includes(0) && sample.filter((byte) => byte < 9 || (byte > 13 && byte < 27)).length > sample.length / 50
+  );
+}
+
+/** The bytes as lines with their ends, one Latin-1 character a byte, so that any encoding comes back exactly. */
+export function linesOf(bytes: Buffer): string[] {
+  const text = bytes.toString("latin1");
+  if (isWhole(bytes)) return [text];
+  const encoding = markedEncoding(bytes);
+  const newline = encoding === "utf-16le" ? "\n\0" : encoding === "utf-16" ? "\0\n" : "\n";
+  const lines: string[] = [];
+  let start = 0;
+  for (let at = text.indexOf(newline); at >= 0; at = text.indexOf(newline, at + 1)) {
+    if (at % newline.length) continue; // halves of two other characters
+    lines.push(text.slice(start, at + newline.length));
+    start = at + newline.length;
+  }
+  return start < text.length ? [...lines, text.slice(start)] : lines;
+}

@@ -1,0 +1,53 @@
+/** Where hunks, which are in the file's lines, lie in a buffer that may have unsaved edits. */
+import { diff, type Hunk as Edit } from "../diff/hunks";
+import type { Snapshot } from "../editor/contract/buffers";
+import { asBuffer, bufferLines } from "../follow/plan";
+import { bytesOf, type FileState } from "./file-state";
+import type { Hunk } from "./history";
+
+export interface Placed {
+  hunk: Hunk;
+  start: number;
+  count: number;
+  /** The user has unsaved edits in its lines. */
+  edited: boolean;
+}
+
+/** The same test as the three-way merge makes, so that a revert which passes it also merges cleanly. */
+export function overlaps({ start, count }: { start: number; count: number }, edit: Edit): boolean {
+  if (count === 0 && edit.oldCount === 0) return start === edit.oldStart;
+  return start < edit.oldStart + edit.oldCount && edit.oldStart < start + count;
+}
+
+export function place(hunks: Hunk[], state: FileState, buffer: Snapshot | undefined): Placed[] {
+  const edits =
+    buffer?.modified && state.kind === "file"
+      ? diff(asBuffer(bytesOf(state), buffer).lines, bufferLines(buffer.text))
+      : [];
+  let [next, shift] = [0, 0];
+  return hunks.map((hunk) => {
+    if (hunk.whole)
+      return {
+        hunk,
+        start: 0,
+        count: hunk.whole === "created" ? hunk.count : 0,
+        edited: edits.length > 0 && hunk.whole !== "mode",
+      };
+    for (
+      let edit = edits[next];
+      edit && edit.oldStart + edit.oldCount <= hunk.start && !overlaps(hunk, edit);
+      edit = edits[++next]
+    ) {
+      shift += edit.newCount - edit.oldCount;
+    }
+    let [growth, last] = [0, next];
+    for (let edit = edits[last]; edit && overlaps(hunk, edit); edit = edits[++last])
+      growth += edit.newCount - edit.oldCount;
+    return {
+      hunk,
+      start: Math.max(hunk.start + shift, 0),
+      count: Math.max(hunk.count + growth, 0),
+      edited: last > next,
+    };
+  });
+}

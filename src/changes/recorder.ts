@@ -1,0 +1,223 @@
+import { EventEmitter } from "node:events";
+import type { Bridge, ToolCall } from "../bridge/bridge";
+import { BEFORE_TOOL_MS } from "../bridge/plugin";
+import * as lua from "../editor/contract/changes";
+import type { Follower } from "../follow/follower";
+import type { Foundation } from "../foundation";
+import { repositoryOf } from "../git/git";
+import type { Draft } from "../review/draft";
+import type { Reviews } from "../review/reviews";
+import type { Activity } from "../sessions/activity";
+import type { Session } from "../sessions/session";
+import type { Sessions } from "../sessions/sessions";
+import { messageOf } from "../system/errors";
+import { MIB, realPath } from "../system/files";
+import type { Commits } from "./commits";
+import { ABSENT, bytesOf, type FileState, MAX_UNDO_BYTES, readState, sameState } from "./file-state";
+import { present, record } from "./history";
+import type { Ledger } from "./ledger";
+import { Snapshots } from "./snapshot/snapshots";
+import { type Write, withOnly } from "./subtract";
+
+/** An edit that has been under way for longer is waiting for the user, and has not written. */
+const LANDING_MS = 1000;
+
+/** A tool that has started, and may be writing. */
+interface Operation {
+  call: ToolCall;
+  turn: number;
+  startedAt: number;
+  /** By path: what others wrote meanwhile. */
+  writes: Map<string, Write[]>;
+  /** The real path, for an edit. */
+  target?: string;
+  /** The text that the user accepted for it in a review. */
+  accepted?: Draft | undefined;
+  finishing?: boolean;
+  /** Gives what each file that may have changed was, and what git has checked out. */
+  finish(): Promise<{ before: Map<string, () => FileState>; commit: string | undefined }>;
+}
+
+/** The tool may start once `ready` has settled. */
+type Watch = Pick<Operation, "target" | "finish"> & { ready?: Promise<unknown> };
+
+interface Parts {
+  bridge: Bridge;
+  sessions: Sessions;
+  activity: Activity;
+  reviews: Reviews;
+  follower: Follower;
+  ledger: Ledger;
+  commits: Commits;
+}
+
+/** Records each file's bytes before and after every tool that can write. */
+export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]] }> {
+  readonly #operations = new Map<string, Operation>();
+  readonly #turns = new WeakMap<Session, number>();
+  readonly #snapshots: Snapshots;
+
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly parts: Parts,
+  ) {
+    super();
+    const { editor, workspace, hello, undo, log } = foundation;
+    const { bridge, sessions, activity, reviews } = parts;
+    this.#snapshots = new Snapshots(
+      hello.temp_dir,
+      () => workspace.excluder(),
+      (text) => editor.notify("warn", text),
+    );
+    undo.defer(() => this.#snapshots.close());
+
+    bridge.on("prompt", (session) => {
+      this.#turns.set(session, Date.now());
+      Promise.try(() => this.#snapshots.prepare(Snapshots.rootOf(session.cwd, session.cwd))).catch((error) =>
+        log.warn(messageOf(error)),
+      );
+    });
+    // An interrupted command fires no hook, though it may have changed files.
+    activity.on("idle", (session) => void this.#finishAll(session));
+    sessions.on("ended", async (session) => {
+      await this.#finishAll(session);
+      if (!sessions.all.length) this.#snapshots.release();
+    });
+    reviews.on("answered", ({ session, target, draft }, verdict) => {
+      for (const operation of this.#operations.values()) {
+        if (verdict === "accepted" && operation.call.session === session && operation.target === target)
+          operation.accepted = draft;
+      }
+    });
+    editor.on(lua.saved, ({ path, before, after }) => {
+      const state = readState(realPath(path));
+      const holding = (bytes: Buffer | undefined): FileState =>
+        bytes && state.kind === "file" ? { ...state, bytes } : ABSENT;
+      this.noteWrite(realPath(path), { before: holding(before), after: after ? holding(after) : state });
+    });
+  }
+
+  /** Tells the running tools of a write that is not theirs. */
+  noteWrite(path: string, write: Write): void {
+    for (const { writes, target } of this.#operations.values()) {
+      if ((target ?? path) === path) writes.set(path, [...(writes.get(path) ?? []), write]);
+    }
+  }
+
+  async before(call: ToolCall): Promise<undefined> {
+    const started = {
+      call,
+      turn: this.#turns.get(call.session) ?? Date.now(),
+      startedAt: Date.now(),
+      writes: new Map(),
+    };
+    this.#turns.set(call.session, started.turn);
+    if (!call.path && call.command === undefined) return;
+    const { ready, ...watch } = call.path ? this.#watchEdit(realPath(call.path)) : this.#watchCommand(call);
+    if (!this.#operations.size) this.foundation.editor.tell(lua.recording, { on: true });
+    this.#operations.set(call.id, { ...started, ...watch });
+    await ready;
+  }
+
+  async after(call: ToolCall): Promise<void> {
+    const operation = this.#operations.get(call.id);
+    if (!operation && (call.path || call.command !== undefined)) {
+      if (call.path) void this.parts.follower.follow(call.path);
+      this.foundation.editor.notify(
+        "warn",
+        `A ${call.name} call began before the server did, so its changes are not listed.`,
+      );
+    }
+    if (operation) await this.#finish(operation, !(call.failed && call.path));
+    if (operation && call.background) await this.before({ ...call, id: `${call.id} background` });
+  }
+
+  #watchEdit(target: string): Watch {
+    const state = readState(target);
+    this.parts.follower.expect(target);
+    const commit = this.parts.commits.check(repositoryOf(target));
+    return { target, finish: async () => ({ before: new Map([[target, () => state]]), commit: await commit }) };
+  }
+
+  #watchCommand({ cwd, session }: ToolCall): Watch {
+    const { editor } = this.foundation;
+    const [root, startedAt] = [Snapshots.rootOf(cwd, session.cwd), performance.now()];
+    const snapshot = Promise.try(() => this.#snapshots.begin(root)).then(
+      (finish) => {
+        const isLate = performance.now() - startedAt > BEFORE_TOOL_MS;
+        if (isLate)
+          editor.notify(
+            "warn",
+            `${root} was still being saved when a command began: its first changes may not be covered.`,
+          );
+        return finish;
+      },
+      (error) => void editor.notify("warn", `This command's changes are not covered: ${messageOf(error)}`),
+    );
+    const commits = this.parts.commits.duringCommand(repositoryOf(root));
+    const stopWatching = this.parts.follower.watchBuffers();
+    const finish: Operation["finish"] = async () => {
+      stopWatching();
+      const [before, commit] = await Promise.all([snapshot.then((finish) => finish?.()), commits.then((end) => end())]);
+      return { before: before ?? new Map(), commit };
+    };
+    return { finish, ready: Promise.all([snapshot, commits]) };
+  }
+
+  async #finishAll(session: Session): Promise<void> {
+    const own = [...this.#operations.values()].filter(({ call }) => call.session === session);
+    // An edit that never reported back was rejected.
+    await Promise.all(own.map((operation) => this.#finish(operation, !operation.target)));
+  }
+
+  async #finish(operation: Operation, mayHaveWritten: boolean): Promise<void> {
+    const { editor } = this.foundation;
+    const { id } = operation.call;
+    if (operation.finishing) return;
+    operation.finishing = true;
+    const changed: string[] = [];
+    try {
+      const { before, commit } = await operation.finish();
+      this.#operations.delete(id);
+      for (const [path, read] of mayHaveWritten ? before : [])
+        if (this.#record(operation, path, read(), commit)) changed.push(path);
+      if (changed.length && !operation.accepted) this.parts.ledger.lastTurn = operation.turn;
+    } catch (error) {
+      editor.notify("warn", `Claude's change could not be recorded, and has no undo: ${messageOf(error)}`);
+    } finally {
+      this.#operations.delete(id);
+      if (!this.#operations.size) editor.tell(lua.recording, { on: false });
+    }
+    for (const path of changed) void this.parts.follower.follow(path);
+    this.emit("changed", operation.call, changed);
+  }
+
+  /** Gives whether the tool changed the file. */
+  #record(operation: Operation, path: string, start: FileState, commit: string | undefined): boolean {
+    const { call, turn, target, writes, accepted } = operation;
+    const { editor, workspace, hello } = this.foundation;
+    const after = readState(path);
+    // An edit that is just landing reports itself in a moment.
+    const isLanding = ({ target, startedAt }: Operation): boolean =>
+      target === path && Date.now() - startedAt < LANDING_MS;
+    if (!target && this.#operations.values().some(isLanding)) return false;
+    const elsewhere = !target && !writes.has(path) ? this.parts.ledger.get(path) : undefined;
+    const wasRecorded = elsewhere && elsewhere.updatedAt > operation.startedAt && elsewhere.history.lost === undefined;
+    const before = wasRecorded ? present(elsewhere.history) : withOnly(start, writes.get(path) ?? []);
+    if (sameState(before, after)) return false;
+    this.noteWrite(path, { before, after });
+    if (accepted?.isIn(bytesOf(after))) return true;
+
+    const change = { session: call.session.id, turn, byCommand: !target };
+    const entry = this.parts.ledger.update(path, ({ history }) => {
+      return { history: record(history, before, after, change), commit, owner: hello.pid, updatedAt: Date.now() };
+    });
+    if (entry.history.lost !== undefined) {
+      editor.notify(
+        "warn",
+        `No undo for Claude's change to ${workspace.short(path)}: it is unreadable, or past the limit of ${MAX_UNDO_BYTES / MIB} MiB.`,
+      );
+    }
+    return true;
+  }
+}

@@ -1,0 +1,77 @@
+import { type FSWatcher, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { within } from "../../system/time";
+
+/** Well under the length of the kernel's queue, past which it drops events. */
+const MAX_EVENTS = 2000;
+const FLUSH_MS = 200;
+
+/** Which folders have had a change in them, by inotify. Whenever it cannot be sure, it says that any may have. */
+export class Dirt {
+  readonly #watchers = new Map<string, FSWatcher>();
+  readonly #marker: string;
+  #dirty = new Set<string>();
+  #events = 0;
+  #reliable = true;
+  #flushed: (() => void) | undefined;
+  #flushes = 0;
+
+  constructor(tempFolder: string) {
+    this.#marker = mkdtempSync(join(tempFolder, "claudecode-flush-"));
+    this.#listen(this.#marker, (name) => name === String(this.#flushes) && this.#flushed?.());
+  }
+
+  /** Call it before reading the folder, so that no change falls between. */
+  watch(folder: string): void {
+    if (!this.#reliable) return;
+    this.#listen(folder, () => {
+      this.#dirty.add(folder);
+      this.#events++;
+    });
+  }
+
+  unwatch(folder: string): void {
+    this.#watchers.get(folder)?.close();
+    this.#watchers.delete(folder);
+  }
+
+  /** Makes the next `take` say "any". */
+  doubt(): void {
+    this.#events = Infinity;
+  }
+
+  /** The folders changed since the last call, or undefined for "any". */
+  async take(): Promise<Set<string> | undefined> {
+    const flushed = this.#reliable && (await within(FLUSH_MS, this.#flush()).catch(() => false));
+    const dirty = flushed && this.#events <= MAX_EVENTS ? this.#dirty : undefined;
+    [this.#dirty, this.#events] = [new Set(), 0];
+    return dirty;
+  }
+
+  close(): void {
+    for (const folder of this.#watchers.keys()) this.unwatch(folder);
+    rmSync(this.#marker, { recursive: true, force: true });
+  }
+
+  /** Events come in order, so once that of our own write is here, every earlier one is too. */
+  #flush(): Promise<true> {
+    return new Promise((resolve) => {
+      this.#flushed = () => resolve(true);
+      const path = join(this.#marker, String(++this.#flushes));
+      writeFileSync(path, "");
+      rmSync(path);
+    });
+  }
+
+  #listen(folder: string, onChange: (name: string | null) => unknown): void {
+    this.unwatch(folder);
+    const distrust = (): void => {
+      this.#reliable = false;
+    };
+    try {
+      this.#watchers.set(folder, watch(folder, (_, name) => onChange(name)).on("error", distrust));
+    } catch {
+      distrust(); // the user's limit on watches, perhaps
+    }
+  }
+}

@@ -1,0 +1,79 @@
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import ignore, { type Ignore } from "ignore";
+import { git, gitFiles, gitPath, repositoryOf } from "../../git/git";
+import { MIB, readRegularFile } from "../../system/files";
+
+const NEVER = new Set([".git", ".hg", ".svn", ".jj"]);
+/** Outside git there may be no ignore file to name these. */
+const OUTSIDE_GIT = "node_modules/\n.venv/\n__pycache__/\n.cache/";
+
+function textOf(path: string): string {
+  try {
+    return readRegularFile(path, MIB)?.bytes.toString() ?? "";
+  } catch {
+    return "";
+  }
+}
+
+/** Which paths under a folder git would ignore. It needs no git to answer, so it also works outside a repository. */
+export class Ignores {
+  readonly #rules = new Map<string, Ignore | undefined>();
+
+  private constructor(
+    private readonly root: string,
+    private readonly general: string,
+    /** Tracked files that a pattern matches all the same, and the folders above them. */
+    private readonly tracked: Set<string>,
+  ) {}
+
+  static async of(root: string): Promise<Ignores> {
+    try {
+      if (repositoryOf(root) === root) return await Ignores.#ofRepository(root);
+    } catch {
+      // Without a working git, the ignore files in the folders still count.
+    }
+    return new Ignores(root, OUTSIDE_GIT, new Set());
+  }
+
+  static async #ofRepository(root: string): Promise<Ignores> {
+    const [own, configured, files] = await Promise.all([
+      git(root, ["rev-parse", "--git-path", "info/exclude"]),
+      git(root, ["config", "--path", "core.excludesFile"], { allow: 1 }),
+      gitFiles(root, ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]),
+    ]);
+    const global =
+      String(configured).trim() || join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
+    const tracked = new Set<string>();
+    for (const file of files) for (let path = file; path.length > root.length; path = dirname(path)) tracked.add(path);
+    return new Ignores(root, `${textOf(global)}\n${textOf(resolve(root, String(own).trim()))}`, tracked);
+  }
+
+  /** An ignore file has changed. */
+  forget(): void {
+    this.#rules.clear();
+  }
+
+  has(folder: string, name: string, isFolder: boolean): boolean {
+    const path = join(folder, name);
+    if (NEVER.has(name) || this.tracked.has(path)) return NEVER.has(name);
+    // The nearest ignore file with an opinion decides.
+    for (let above = folder; above.length >= this.root.length; above = dirname(above)) {
+      const verdict = this.#rulesIn(above)?.test(gitPath(above, path) + (isFolder ? "/" : ""));
+      if (verdict?.ignored || verdict?.unignored) return verdict.ignored;
+      if (above === this.root) break;
+    }
+    return false;
+  }
+
+  #rulesIn(folder: string): Ignore | undefined {
+    if (!this.#rules.has(folder)) {
+      const text = `${folder === this.root ? this.general : ""}\n${textOf(join(folder, ".gitignore"))}`;
+      this.#rules.set(
+        folder,
+        /^[^#\s]/m.test(text) ? ignore({ ignorecase: false, allowRelativePaths: true }).add(text) : undefined,
+      );
+    }
+    return this.#rules.get(folder);
+  }
+}

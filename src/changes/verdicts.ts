@@ -1,0 +1,203 @@
+import { quoteHunks } from "../diff/quote";
+import * as lua from "../editor/contract/changes";
+import type { Editor } from "../editor/editor";
+import type { Workspace } from "../editor/workspace";
+import { messageOf } from "../system/errors";
+import { realPath } from "../system/files";
+import { bytesOf, type FileState, headOf, readState, writeState } from "./file-state";
+import { type Change, type Hunk, keep, present, revert } from "./history";
+import type { Ledger } from "./ledger";
+import type { Placed } from "./placement";
+import type { Write } from "./subtract";
+import { type ChangesView, type Current, isByCommand, readable } from "./view";
+import { visible } from "./weave";
+
+const fingerprint = (state: FileState): string => `${headOf(state)} ${Bun.SHA256.hash(bytesOf(state), "hex")}`;
+const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+interface Effects {
+  /** The user has changed this file through us. */
+  wrote(path: string, write: Write): void;
+  /** For the model of the session that made the change. */
+  tell(session: string, text: string): void;
+}
+
+/** What the user decides about Claude's changes: keep, revert, and undo a revert. */
+export class Verdicts {
+  constructor(
+    private readonly editor: Editor,
+    private readonly workspace: Workspace,
+    private readonly ledger: Ledger,
+    private readonly view: ChangesView,
+    private readonly effects: Effects,
+  ) {}
+
+  /** Each file's hunks in the scope. A file is read just before it is handed over, with no wait between. */
+  async each(scope: lua.Scope, visit: (current: Current, placed: Placed[]) => void): Promise<void> {
+    const turn = scope.kind === "turn" ? this.ledger.lastTurn : undefined;
+    const pick = (change: Change): boolean => scope.kind !== "turn" || change.turn === turn;
+    for (const path of "path" in scope ? [realPath(scope.path)] : this.view.paths()) {
+      const found = await this.view.placed(path, pick, scope.kind === "rows" ? scope.buffer : undefined);
+      const placed = found && (scope.kind === "rows" ? inRows(found.placed, scope.first, scope.last) : found.placed);
+      if (found && placed?.length) visit(found.current, placed);
+    }
+  }
+
+  async keep(scope: lua.Scope): Promise<void> {
+    const kept: string[] = [];
+    await this.each(scope, ({ path, history }, placed) => {
+      this.ledger.update(path, () => ({
+        history: keep(
+          history,
+          placed.map(({ hunk }) => hunk),
+        ),
+      }));
+      kept.push(path);
+    });
+    this.view.publish(kept);
+    if (!kept.length) this.#sayNothingThere(scope);
+    else if (scope.kind !== "rows")
+      this.editor.notify("info", `Kept Claude's changes to ${plural(kept.length, "file")}.`);
+  }
+
+  async revert(scope: lua.Scope, reason: string | undefined, force: boolean): Promise<void> {
+    const answer = force || "path" in scope ? "all" : await this.#askAboutCommands(scope);
+    if (answer === "nothing") return;
+    const [batch, conflicts, reverted] = [Date.now(), [] as lua.Listed[], [] as string[]];
+    let found = false;
+    await this.each(scope, (current, all) => {
+      found = true;
+      const placed = all.filter(({ hunk }) => answer === "all" || !isByCommand(hunk, current.history));
+      const {
+        clean = [],
+        conflicted = [],
+        lost,
+      } = Object.groupBy(placed, ({ hunk, edited }) => {
+        return hunk.whole === "no undo" ? "lost" : hunk.conflicted || edited ? "conflicted" : "clean";
+      });
+      const name = this.workspace.short(current.path);
+      if (lost)
+        this.editor.notify(
+          "warn",
+          `There is no undo for ${name}: it was too large to save. :ClaudeCodeKeep clears it.`,
+        );
+      try {
+        const shifts = clean.length
+          ? this.#revertFile(
+              batch,
+              current,
+              clean.map(({ hunk }) => hunk),
+              reason,
+            )
+          : [];
+        if (clean.length) reverted.push(current.path);
+        const moved = conflicted.map((one) => ({
+          ...one,
+          start: shifts.reduce((row, [at, by]) => row + (at < one.hunk.start ? by : 0), one.start),
+        }));
+        for (const entry of this.view.entries(current, moved)) conflicts.push(entry);
+      } catch (error) {
+        this.editor.notify("error", `Could not revert ${name}, which is unchanged: ${messageOf(error)}`);
+      }
+    });
+    this.view.publish(reverted);
+    if (!found) this.#sayNothingThere(scope);
+    if (conflicts.length) this.editor.tell(lua.conflicts, { entries: conflicts });
+    else if (reverted.length)
+      this.editor.notify(
+        "info",
+        `Reverted in ${plural(reverted.length, "file")}. :ClaudeCodeRevert undo takes it back.`,
+      );
+  }
+
+  undo(): void {
+    const files = this.ledger.lastUndo();
+    const restored = files.filter(({ batch, entry, result }) => {
+      const { path, history } = entry;
+      try {
+        const before = readState(path);
+        if (fingerprint(before) !== result) throw new Error("it has changed since. `u` in its buffer still can");
+        writeState(path, present(history));
+        this.ledger.update(path, () => entry);
+        this.ledger.dropUndo(batch, path);
+        this.effects.wrote(path, { before, after: present(history) });
+        const session = history.changes.at(-1)?.session;
+        if (session)
+          this.effects.tell(session, `The user took back their revert in ${path}: your change stands again.`);
+        return true;
+      } catch (error) {
+        this.editor.notify(
+          "warn",
+          `The revert of ${this.workspace.short(path)} cannot be undone: ${messageOf(error)}.`,
+        );
+        return false;
+      }
+    });
+    this.view.publish(restored.map(({ entry }) => entry.path));
+    if (!files.length || restored.length)
+      this.editor.notify(
+        "info",
+        files.length ? `Undid the revert in ${plural(restored.length, "file")}.` : "There is no revert to undo.",
+      );
+  }
+
+  /** Gives, for each reverted hunk, its line and how far it moves those below. */
+  #revertFile(batch: number, current: Current, hunks: Hunk[], reason: string | undefined): [number, number][] {
+    const { path, state } = current;
+    const history = revert(current.history, hunks);
+    const after = present(history);
+    this.ledger.saveUndo(batch, current, fingerprint(after));
+    try {
+      writeState(path, after);
+    } catch (error) {
+      this.ledger.dropUndo(batch, path);
+      throw error;
+    }
+    this.ledger.update(path, () => ({ history }));
+    this.effects.wrote(path, { before: state, after });
+    const sessions = new Set(
+      hunks.flatMap(({ changes }) => [...changes].map((index) => current.history.changes[index]?.session ?? "")),
+    );
+    for (const session of sessions) this.effects.tell(session, this.#describe(current, hunks, reason));
+    return hunks.map(({ start, count, old }) => [start, old.length - count]);
+  }
+
+  #describe(current: Current, hunks: Hunk[], reason: string | undefined): string {
+    const lines = visible(current.history.body);
+    const mayQuote = !this.workspace.isExcluded(current.path);
+    const quoted = hunks.map(({ start, count, old, whole }) => ({
+      title: whole ? `The whole file (${whole}):` : `Line ${start + 1}:`,
+      removed: mayQuote && !whole ? readable(lines.slice(start, start + count), current) : [],
+      added: mayQuote && !whole ? readable(old, current) : [],
+    }));
+    const why = reason ? ` Their reason: ${reason}` : "";
+    return `The user reverted your change to ${current.path}. Do not make it again unless they ask.${why}\n(- yours, + restored)\n${quoteHunks(quoted)}`;
+  }
+
+  async #askAboutCommands(scope: lua.Scope): Promise<"all" | "others" | "nothing"> {
+    const paths: string[] = [];
+    await this.each(scope, ({ path, history }, placed) => {
+      if (placed.some(({ hunk }) => isByCommand(hunk, history))) paths.push(this.workspace.short(path));
+    });
+    return paths.length ? this.editor.call(lua.confirm, { paths }, Infinity) : "others";
+  }
+
+  #sayNothingThere({ kind }: lua.Scope): void {
+    const where = {
+      rows: "here. :ClaudeCodeHunkNext goes to one",
+      file: "in this file",
+      turn: "in the last turn",
+      all: "at all",
+    }[kind];
+    this.editor.notify("warn", `There is no unreviewed change of Claude's ${where}.`);
+  }
+}
+
+/** As lua/claudecode/hunks/locate.lua finds them: removed lines count on the row after them, or failing any hunk, the row before. */
+function inRows(placed: Placed[], first: number, last: number): Placed[] {
+  const found = placed.filter(
+    ({ hunk, start, count }) => hunk.whole || (start < last && start + Math.max(count, 1) >= first),
+  );
+  const below = placed.filter(({ hunk, start, count }) => !hunk.whole && count === 0 && start === last);
+  return found.length && first === last ? found : [...found, ...below];
+}

@@ -1,0 +1,156 @@
+/**
+ * A file's lines, woven together with the lines that Claude removed, each marked with the change that did it.
+ * Reverting a change is then a matter of marks, wherever later edits have moved its lines. All of it is pure.
+ */
+import { diff, sameLines } from "../diff/hunks";
+
+export interface Cell {
+  text: string;
+  /** The change that added it; absent for the user's own lines. */
+  added?: number | undefined;
+  /** The change that removed it. */
+  removed?: number | undefined;
+  /** `gone`: Claude's line, which the user has since changed or deleted. `instead`: what they put there. */
+  user?: "gone" | "instead" | undefined;
+}
+
+/** Picks changes by their numbers. */
+export type Chosen = (change: number) => boolean;
+export const EVERY: Chosen = () => true;
+
+/** A run of marked cells: one hunk. */
+export interface Run {
+  /** In cells. */
+  from: number;
+  to: number;
+  /** In the file's present lines, 0-based. */
+  start: number;
+  count: number;
+  /** What would stand there with the chosen changes reverted. */
+  old: string[];
+  changes: Set<number>;
+  /** Its lines have been changed since, by the user or by a change that is not chosen. */
+  conflicted: boolean;
+}
+
+const isVisible = (cell: Cell): boolean => cell.removed === undefined && cell.user !== "gone";
+const isMarked = (cell: Cell): boolean =>
+  cell.added !== undefined || cell.removed !== undefined || cell.user !== undefined;
+const by = (change: number | undefined, chosen: Chosen): boolean => change !== undefined && chosen(change);
+
+export const visible = (cells: readonly Cell[]): string[] => cells.filter(isVisible).map(({ text }) => text);
+
+/** The weave after the file has become `lines`: through one of Claude's changes, or without one, through the user. */
+export function edit(cells: readonly Cell[], lines: string[], change?: number): Cell[] {
+  const positions = cells.flatMap((cell, index) => (isVisible(cell) ? [index] : []));
+  const parts: Cell[][] = [];
+  let at = 0;
+  for (const { oldStart, oldCount, newStart, newCount } of diff(visible(cells), lines)) {
+    // An insertion goes straight after the line before it, so that it does not split a hunk that follows.
+    const to = (positions[oldStart + oldCount - 1] ?? -1) + 1;
+    const from = oldCount ? (positions[oldStart] ?? to) : to;
+    const replaced = cells.slice(from, to).flatMap((cell): Cell[] => {
+      if (!isVisible(cell)) return [cell];
+      if (change !== undefined) return [{ ...cell, removed: change }];
+      return cell.added === undefined ? [] : [{ ...cell, user: "gone" }];
+    });
+    const user = change === undefined && replaced.some((cell) => cell.user === "gone") ? "instead" : undefined;
+    parts.push(
+      cells.slice(at, from),
+      replaced,
+      lines.slice(newStart, newStart + newCount).map((text) => ({ text, added: change, user })),
+    );
+    at = to;
+  }
+  return tidy([...parts, cells.slice(at)].flat());
+}
+
+function* stretches(cells: readonly Cell[]): Generator<{ from: number; to: number; start: number }> {
+  let start = 0;
+  for (let from = 0; from < cells.length; ) {
+    let to = from;
+    for (let cell = cells[to]; cell && isMarked(cell); cell = cells[to]) to++;
+    if (to > from) yield { from, to, start };
+    start += to > from ? cells.slice(from, to).filter(isVisible).length : 1;
+    from = Math.max(to, from + 1);
+  }
+}
+
+/** The hunks that the chosen changes have a part in, each cut down to that part. */
+export function runs(cells: readonly Cell[], chosen: Chosen = EVERY): Run[] {
+  const isChosen = (cell: Cell): boolean => by(cell.added, chosen) || by(cell.removed, chosen);
+  return [...stretches(cells)].flatMap(({ from, to, start }) => {
+    const whole = cells.slice(from, to);
+    const first = whole.findIndex(isChosen);
+    if (first < 0) return [];
+    const own = whole.slice(first, whole.findLastIndex((cell) => isChosen(cell) || cell.user === "instead") + 1);
+    const isOld = (cell: Cell): boolean =>
+      !by(cell.added, chosen) && (by(cell.removed, chosen) || (isVisible(cell) && !cell.user));
+    const isBuiltOn = (cell: Cell): boolean => by(cell.added, chosen) && !isVisible(cell) && !by(cell.removed, chosen);
+    return {
+      from: from + first,
+      to: from + first + own.length,
+      start: start + whole.slice(0, first).filter(isVisible).length,
+      count: own.filter(isVisible).length,
+      old: own.filter(isOld).map(({ text }) => text),
+      changes: new Set(
+        own.flatMap(({ added, removed }) => [added, removed]).filter((change): change is number => by(change, chosen)),
+      ),
+      conflicted: own.some(isBuiltOn),
+    };
+  });
+}
+
+function rewrite(cells: readonly Cell[], picked: readonly Run[], each: (cell: Cell, chosen: Chosen) => Cell[]): Cell[] {
+  const parts: Cell[][] = [];
+  let at = 0;
+  for (const { from, to, changes } of picked) {
+    parts.push(
+      cells.slice(at, from),
+      cells.slice(from, to).flatMap((cell) => each(cell, (change) => changes.has(change))),
+    );
+    at = to;
+  }
+  return tidy([...parts, cells.slice(at)].flat());
+}
+
+/** The file stays as it is, and these hunks become the user's own. */
+export function keep(cells: readonly Cell[], picked: readonly Run[]): Cell[] {
+  return rewrite(cells, picked, (cell, chosen) => {
+    if (by(cell.removed, chosen) || (cell.user === "gone" && by(cell.added, chosen))) return [];
+    return [by(cell.added, chosen) ? { ...cell, added: undefined } : cell];
+  });
+}
+
+/** None of `picked` may be conflicted. */
+export function revert(cells: readonly Cell[], picked: readonly Run[]): Cell[] {
+  return rewrite(cells, picked, (cell, chosen) => {
+    if (by(cell.added, chosen)) return [];
+    return [by(cell.removed, chosen) ? { ...cell, removed: undefined } : cell];
+  });
+}
+
+/** Unmarks a hunk that no longer changes anything, or of which nothing is Claude's any more. */
+function tidy(cells: Cell[]): Cell[] {
+  const parts: Cell[][] = [];
+  let at = 0;
+  for (const { from, to } of stretches(cells)) {
+    const own = cells.slice(from, to);
+    const original = own
+      .filter((cell) => cell.added === undefined && cell.removed !== undefined)
+      .map(({ text }) => text);
+    const hasClaudes = original.length > 0 || own.some((cell) => cell.added !== undefined && isVisible(cell));
+    const hasGone = own.some((cell) => cell.user === "gone");
+    const settled = !hasClaudes || sameLines(original, visible(own));
+    parts.push(
+      cells.slice(at, from),
+      settled
+        ? visible(own).map((text) => ({ text }))
+        : hasGone
+          ? own
+          : own.map((cell) => ({ ...cell, user: undefined })),
+    );
+    at = to;
+  }
+  return parts.length ? [...parts, cells.slice(at)].flat() : cells;
+}

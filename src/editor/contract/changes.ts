@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { call, notice, order, Packed } from "../method";
+import { Snapshot } from "./buffers";
+
+/** A hunk in a buffer's lines, 0-based. */
+export interface Mark {
+  start: number;
+  count: number;
+  /** The old lines, up to a limit, and how many there are. */
+  old: Buffer;
+  old_count: number;
+  conflicted: boolean;
+}
+
+export interface Listed {
+  path: string;
+  /** 1-based. */
+  row: number;
+  text: string;
+}
+
+/** For each of these files, the 0-based first lines of its hunks on disk; none where nothing is left to review. */
+export const update = order<{ files: { path: string; starts: number[] }[] }>("changes.update");
+export const marks = order<{ buf: number; tick: number; marks: Mark[] }>("changes.marks");
+/** While a tool runs, Lua reports its own saves, so that they are not taken for Claude's. */
+export const recording = order<{ on: boolean }>("changes.recording");
+export const listed = order<{ title: string; entries: Listed[] }>("changes.listed");
+/** These hunks were not reverted, since their lines have changed. */
+export const conflicts = order<{ entries: Listed[] }>("changes.conflicts");
+/** Asks whether to revert what changed during a command too. */
+export const confirm = call<{ paths: string[] }>("changes.confirm")(z.enum(["all", "others", "nothing"]));
+
+/** The file's bytes around a save. `before` is absent for a new file, and both are for a huge one. */
+export const saved = notice(
+  "buffer_saved",
+  z.object({ path: z.string(), before: Packed.optional(), after: Packed.optional() }),
+);
+export const marksWanted = notice("changes_marks_wanted", z.object({ path: z.string() }));
+/** Anything may have happened outside Neovim. */
+export const outdated = notice("changes_outdated", z.unknown());
+export const list = notice("changes_list", z.object({ scope: z.enum(["turn", "all"]) }));
+
+const Scope = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["turn", "all"]) }),
+  z.object({ kind: z.literal("file"), path: z.string() }),
+  /** 1-based rows of the buffer as the user saw it. */
+  z.object({ kind: z.literal("rows"), path: z.string(), first: z.int(), last: z.int(), buffer: Snapshot }),
+]);
+export type Scope = z.infer<typeof Scope>;
+
+export const keep = notice("changes_keep", z.object({ scope: Scope }));
+export const revert = notice(
+  "changes_revert",
+  z.object({ scope: Scope, reason: z.string().optional(), force: z.boolean() }),
+);
+export const undo = notice("changes_undo", z.unknown());

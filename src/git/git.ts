@@ -1,0 +1,79 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+
+const TIMEOUT_MS = 10_000;
+
+/** The work tree that holds a path, found without starting git. */
+export function repositoryOf(path: string): string | undefined {
+  for (let folder = path; ; folder = dirname(folder)) {
+    // In a linked worktree or a submodule, `.git` is a file.
+    const marker = join(folder, ".git");
+    if (existsSync(marker) && (statSync(marker).isFile() || existsSync(join(marker, "HEAD")))) return folder;
+    if (dirname(folder) === folder) return undefined;
+  }
+}
+
+export const gitPath = (repository: string, path: string): string => relative(repository, path).split(sep).join("/");
+
+/** Runs a git command that only reads: it takes no lock and never refreshes the index. Paths are literal. */
+export async function git(repository: string, args: string[], { allow = 0 } = {}): Promise<Buffer> {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
+  const child = Bun.spawn(["git", "-C", repository, "--no-optional-locks", "--literal-pathspecs", ...args], {
+    env: Object.fromEntries(inherited),
+    stdio: ["ignore", "pipe", "pipe"],
+    timeout: TIMEOUT_MS,
+  });
+  const [output, message, code] = await Promise.all([
+    new Response(child.stdout).arrayBuffer(),
+    child.stderr.text(),
+    child.exited,
+  ]);
+  if (code !== 0 && code !== allow)
+    throw new Error(`git ${args[0]} failed in ${repository}: ${message.trim().split("\n")[0]}`);
+  return Buffer.from(output);
+}
+
+/** The absolute paths that a git command lists with `-z`. */
+export async function gitFiles(repository: string, args: string[]): Promise<string[]> {
+  return (await git(repository, args))
+    .toString()
+    .split("\0")
+    .filter(Boolean)
+    .map((name) => join(repository, name));
+}
+
+/** The commit that is checked out, or "" before the first one. */
+export async function headOf(repository: string): Promise<string> {
+  return (await git(repository, ["rev-parse", "--quiet", "--verify", "HEAD"], { allow: 1 })).toString().trim();
+}
+
+/** The files that differ between two results of `headOf`. */
+export function filesBetween(repository: string, from: string, to: string): Promise<string[]> {
+  if (from && to) return gitFiles(repository, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]);
+  return from || to ? gitFiles(repository, ["ls-tree", "-r", "-z", "--name-only", from || to]) : Promise.resolve([]);
+}
+
+/** Past this many, asking about the whole tree is simpler than a command line of paths. */
+const MAX_PATHS = 200;
+
+/** Which of these files differ from the last commit, or are new. An ignored file never does. */
+export async function dirtyFiles(repository: string, paths: string[]): Promise<Set<string>> {
+  const named = paths.length > MAX_PATHS ? [] : paths.map((path) => gitPath(repository, path));
+  const status = await git(repository, [
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "--untracked-files=all",
+    "--",
+    ...named,
+  ]);
+  const dirty = new Set(
+    status
+      .toString()
+      .split("\0")
+      .filter(Boolean)
+      .map((entry) => join(repository, entry.slice(3))),
+  );
+  return new Set(paths.filter((path) => dirty.has(path)));
+}

@@ -1,0 +1,49 @@
+import { basename } from "node:path";
+import { decode } from "../diff/encoding";
+import { sameLines } from "../diff/hunks";
+import * as lua from "../editor/contract/buffers";
+import type { Editor } from "../editor/editor";
+import { packLines } from "../editor/method";
+import { MAX_FILE_BYTES } from "../follow/follower";
+import { asBuffer, bufferLines, planPatch } from "../follow/plan";
+import { messageOf } from "../system/errors";
+import { readRegularFile } from "../system/files";
+import type { Draft } from "./draft";
+import type { Reviews } from "./reviews";
+
+/** Shows a conflict between a buffer and its file as a review. Accepting puts the result in the buffer, unsaved. */
+export function reviewConflicts(editor: Editor, reviews: Reviews): void {
+  editor.on(lua.conflictWanted, async ({ path }) => {
+    try {
+      const bytes = readRegularFile(path, MAX_FILE_BYTES)?.bytes ?? Buffer.alloc(0);
+      const deliver = (draft: Draft): Promise<boolean> => putInBuffer(editor, path, bytes, draft).catch(() => false);
+      await reviews.openOwn({
+        path,
+        newPath: path,
+        contents: decode(bytes).text,
+        tabName: `conflict in ${basename(path)}`,
+        deliver,
+      });
+    } catch (error) {
+      editor.notify("error", `The conflict cannot be shown: ${messageOf(error)}`);
+    }
+  });
+}
+
+async function putInBuffer(editor: Editor, path: string, reviewed: Buffer, draft: Draft): Promise<boolean> {
+  const [snapshot] = await editor.call(lua.read, { path }, Infinity);
+  const file = readRegularFile(path, MAX_FILE_BYTES);
+  if (!snapshot || !draft.mergedFrom || !file?.bytes.equals(reviewed)) return false;
+  const plan = planPatch(
+    { ...snapshot, modified: true, encoding: "" },
+    Buffer.from(draft.text),
+    bufferLines(draft.mergedFrom.text),
+  );
+  const { lines, options } = asBuffer(file.bytes, snapshot);
+  const isSaved = !plan.base && sameLines(draft.lines, draft.old.lines);
+  const disk = { size: file.stat.size, mtime_ms: file.stat.mtimeMs };
+  return (
+    !plan.conflict &&
+    editor.call(lua.patch, { ...plan, options, disk, base: isSaved ? undefined : packLines(lines, "latin1") }, Infinity)
+  );
+}

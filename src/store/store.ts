@@ -1,0 +1,141 @@
+import { Database } from "bun:sqlite";
+import { chmodSync, closeSync, existsSync, openSync, readSync, renameSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { codeOf, messageOf } from "../system/errors";
+import { makePrivateFolder } from "../system/files";
+import { FORMAT_VERSION, MIGRATIONS } from "./schema";
+
+const BUSY_TIMEOUT_MS = 1000;
+const USER_VERSION_OFFSET = 60;
+
+export const storePath = (): string =>
+  join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "claudecode-nvim", "state.db");
+
+export class NewerStoreError extends Error {
+  constructor(path: string, version: number) {
+    super(`${path} has format ${version}, from a newer claudecode-nvim, and is left untouched. Update the plugin`);
+  }
+}
+
+const isDamage = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? "");
+const isUnwritable = (error: unknown): boolean => /^SQLITE_(FULL|IOERR|READONLY|CANTOPEN)/.test(codeOf(error) ?? "");
+const versionOf = (db: Database): number =>
+  db.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
+
+/** From the file's header, since even opening it with SQLite can change it. */
+function versionOnDisk(path: string): number {
+  const [header, descriptor] = [Buffer.alloc(100), openSync(path, "r")];
+  try {
+    readSync(descriptor, header);
+  } finally {
+    closeSync(descriptor);
+  }
+  return header.toString("latin1", 0, 6) === "SQLite" ? header.readInt32BE(USER_VERSION_OFFSET) : 0;
+}
+
+function migrate(db: Database): Database {
+  if (versionOf(db) === FORMAT_VERSION) return db;
+  db.transaction(() => {
+    for (const step of MIGRATIONS.slice(versionOf(db))) db.run(step);
+    db.run(`PRAGMA user_version = ${FORMAT_VERSION}`);
+  }).immediate();
+  return db;
+}
+
+/** Opens the store, making and migrating it as needed; with `readonly`, it only looks. */
+export function openStore(path: string, { readonly = false } = {}): Database {
+  const stored = existsSync(path) ? versionOnDisk(path) : 0;
+  if (stored > FORMAT_VERSION) throw new NewerStoreError(path, stored);
+  if (!readonly) {
+    makePrivateFolder(dirname(path));
+    closeSync(openSync(path, "a", 0o600)); // SQLite gives its other files the same mode
+    chmodSync(path, 0o600);
+  }
+  const db = new Database(path, { strict: true, readonly });
+  try {
+    db.run(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    if (versionOf(db) > FORMAT_VERSION) throw new NewerStoreError(path, versionOf(db));
+    if (readonly) return db;
+    if (versionOf(db) === 0) db.run("PRAGMA auto_vacuum = FULL");
+    migrate(db).run("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608");
+    return db;
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}
+
+/** The SQLite file that all of the user's Neovims share. Where it cannot be used, the work goes on in memory. */
+export class Store {
+  #db: Database | undefined;
+
+  constructor(
+    readonly path: string,
+    private readonly warn: (text: string) => void,
+  ) {}
+
+  /** False until something has been stored, so that a reader need not create it. */
+  get exists(): boolean {
+    return this.#db !== undefined || existsSync(this.path);
+  }
+
+  /** `work` may run twice, so it must have no effect outside the store. */
+  read<Result>(work: (db: Database) => Result): Result {
+    try {
+      this.#db ??= openStore(this.path);
+      return work(this.#db);
+    } catch (error) {
+      const isLocked = /^SQLITE_BUSY/.test(codeOf(error) ?? "");
+      if (isLocked || (this.#db && !isDamage(error) && !isUnwritable(error))) throw error;
+      this.#db = isDamage(error) ? this.#setAside() : this.#moveToMemory(error);
+      return work(this.#db);
+    }
+  }
+
+  /** As `read`, in one transaction that no other process can interleave with. */
+  write<Result>(work: (db: Database) => Result): Result {
+    return this.read((db) => db.transaction(() => work(db)).immediate());
+  }
+
+  close(): void {
+    this.#db?.close();
+    this.#db = undefined;
+  }
+
+  #setAside(): Database {
+    this.close();
+    const aside = `${this.path}.damaged-${Date.now()}`;
+    try {
+      for (const suffix of ["", "-wal", "-shm"])
+        if (existsSync(this.path + suffix)) renameSync(this.path + suffix, aside + suffix);
+      const db = openStore(this.path);
+      this.warn(`The store was damaged, and is set aside as ${aside}. Earlier changes are no longer listed.`);
+      return db;
+    } catch (error) {
+      return this.#moveToMemory(error);
+    }
+  }
+
+  #moveToMemory(error: unknown): Database {
+    const cause =
+      error instanceof NewerStoreError
+        ? error.message
+        : `${this.path} cannot be written (${messageOf(error)}). Free some space or mend its folder`;
+    this.warn(`The store ${cause}. Until then, changes and holds last only as long as this Neovim.`);
+    const memory = migrate(new Database(":memory:", { strict: true }));
+    try {
+      for (const { name } of memory
+        .query<{ name: string }, []>("SELECT name FROM sqlite_master WHERE type = 'table'")
+        .all()) {
+        for (const row of this.#db?.query(`SELECT * FROM ${name}`).values() ?? []) {
+          memory.run(`INSERT INTO ${name} VALUES (${row.map(() => "?")})`, row);
+        }
+      }
+    } catch {
+      // What could not be read stays in the file for a later start.
+    }
+    this.close();
+    return memory;
+  }
+}

@@ -1,0 +1,68 @@
+import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Claude, Sandbox, ScriptedModel, until } from "../support";
+import { listed, numbered } from "../support/changes";
+
+async function launch(box: Sandbox, mode?: string, options = {}) {
+  const model = new ScriptedModel(box);
+  const path = box.write("a.txt", numbered());
+  const editor = await Claude.editor(box, mode, options);
+  await editor.edit(path);
+  return { model, path, editor, claude: await Claude.open(box, editor) };
+}
+
+test("in the CLI's default mode an edit is followed, listed and reverted, and the model hears why", async () => {
+  await using box = new Sandbox();
+  const { model, path, editor, claude } = await launch(box);
+  model.willEdit(path, "line 5\n", "first\n");
+  await claude.turn(model, 3);
+  expect([await listed(editor), (await editor.lines(path))?.[4]]).toEqual([["a.txt:5"], "first"]);
+  await editor.command("ClaudeCodeRevert turn keep it plain");
+  await until("the revert", () => box.read("a.txt") === numbered());
+  await claude.turn(model, 1, "next");
+  expect(model.heard()).toContain("keep it plain");
+});
+
+test("an interrupted command, a failed one, a notebook and a subagent's edit are all recorded", async () => {
+  await using box = new Sandbox();
+  const cell = { id: "c", cell_type: "code", source: "1", metadata: {}, outputs: [], execution_count: null };
+  const notebook = box.write(
+    "n.ipynb",
+    JSON.stringify({ cells: [cell], metadata: {}, nbformat: 4, nbformat_minor: 5 }),
+  );
+  const { model, editor, claude } = await launch(box, "acceptEdits --allowedTools Bash");
+  model.will(
+    { tool: "Read", input: { file_path: notebook } },
+    { tool: "NotebookEdit", input: { notebook_path: notebook, cell_id: "c", new_source: "2" } },
+    { tool: "Bash", input: { command: "echo x > failed; false" } },
+    { tool: "Bash", input: { command: "echo x > interrupted; sleep 600" } },
+  );
+  await claude.say("go");
+  await until("the command", () => existsSync(join(box.project, "interrupted")));
+  await claude.type("\x1b");
+  await until("the record", async () => (await listed(editor)).join() === "failed:1,interrupted:1,n.ipynb:1");
+
+  let wrote = false;
+  model.improvise = (messages) => {
+    const isSubagent = !JSON.stringify(messages).includes("delegate") && !wrote;
+    wrote ||= isSubagent;
+    return isSubagent
+      ? { tool: "Write", input: { file_path: join(box.project, "sub"), content: "x\n" } }
+      : { text: "done" };
+  };
+  model.will({ tool: "Agent", input: { description: "write", prompt: "write it", subagent_type: "general-purpose" } });
+  await claude.say("delegate");
+  await until("the subagent's file", async () => (await listed(editor)).includes("sub:1"));
+});
+
+test('review = "before" opens a proposal in any mode, and what is accepted there is already kept', async () => {
+  await using box = new Sandbox();
+  const { model, path, editor, claude } = await launch(box, "acceptEdits", { review: "before" });
+  model.willEdit(path, "line 5\n", "first\n");
+  await claude.say("go");
+  await editor.enterProposal();
+  await editor.command("call setline(9, 'mine') | write");
+  await until("the turn to go on", () => model.requests.length === 3);
+  expect([box.read("a.txt"), await listed(editor)]).toEqual([numbered({ 5: "first", 9: "mine" }), []]);
+});

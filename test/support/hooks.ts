@@ -1,0 +1,76 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import type { Editor } from "./editor";
+import type { Sandbox } from "./sandbox";
+
+/** Sends the hooks of a Claude, in the order and form that the real CLI does, and does its tools' work itself. */
+export class HookedSession {
+  /** All that the model would have been told. */
+  heard = "";
+  readonly process = Bun.spawn(["sleep", "3600"]);
+  readonly #id = crypto.randomUUID();
+  #calls = 0;
+
+  private constructor(
+    readonly box: Sandbox,
+    readonly editor: Editor,
+    public cwd: string,
+  ) {
+    box.defer(() => this.process.kill());
+  }
+
+  static async start(box: Sandbox, editor: Editor, cwd = box.project): Promise<HookedSession> {
+    const session = new HookedSession(box, editor, cwd);
+    await session.post("SessionStart");
+    await session.prompt();
+    return session;
+  }
+
+  async post(hook_event_name: string, fields: object = {}): Promise<any> {
+    const { port, authToken } = this.editor.lock;
+    const headers: Record<string, string> = {
+      "x-claude-code-ide-authorization": authToken,
+      "x-claudecode-nvim-session": this.#id,
+    };
+    if (hook_event_name === "SessionStart") headers["x-claudecode-nvim-pid"] = String(this.process.pid);
+    const body = JSON.stringify({ hook_event_name, session_id: this.#id, cwd: this.cwd, ...fields });
+    const reply: any = await (await fetch(`http://127.0.0.1:${port}/hook`, { method: "POST", headers, body })).json();
+    this.heard += reply.hookSpecificOutput?.additionalContext ?? "";
+    return reply.hookSpecificOutput ?? {};
+  }
+
+  prompt(): Promise<unknown> {
+    return this.post("UserPromptSubmit");
+  }
+
+  /** Gives the PreToolUse answer, and the function that reports the tool's end. */
+  async begin(tool_name: string, tool_input: object) {
+    const call = { tool_name, tool_input, tool_use_id: `toolu_${++this.#calls}` };
+    const { permissionDecision: decision, permissionDecisionReason: reason } = await this.post("PreToolUse", call);
+    return { decision, reason, end: (event = "PostToolUse") => this.post(event, call) };
+  }
+
+  /** Gives the reason if the tool was refused. */
+  async tool(name: string, input: object, work: () => unknown): Promise<string | undefined> {
+    const { decision, reason, end } = await this.begin(name, input);
+    if (decision === "deny") return reason;
+    await work();
+    await end();
+  }
+
+  write(path: string, content: string | Uint8Array): Promise<string | undefined> {
+    return this.tool("Write", { file_path: path }, () => writeFileSync(path, content));
+  }
+
+  edit(path: string, from: string, to: string): Promise<string | undefined> {
+    return this.tool("Edit", { file_path: path }, () =>
+      writeFileSync(path, readFileSync(path, "utf8").replace(from, to)),
+    );
+  }
+
+  shell(command: string, meanwhile?: () => unknown): Promise<string | undefined> {
+    return this.tool("Bash", { command }, async () => {
+      await Bun.spawn(["sh", "-c", command], { cwd: this.cwd, env: this.box.env }).exited;
+      await meanwhile?.();
+    });
+  }
+}

@@ -1,0 +1,154 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { ABSENT, bytesOf, type FileState, linesOf } from "../../src/changes/file-state";
+import { EMPTY, type History, hunksOf, keep, present, rebase, record, revert } from "../../src/changes/history";
+import { place } from "../../src/changes/placement";
+import { merge, resolve } from "../../src/diff/merge";
+import { packLines } from "../../src/editor/method";
+
+const file = (content: string | Buffer, mode = 0o644): FileState => ({
+  kind: "file",
+  mode,
+  bytes: Buffer.from(content),
+});
+const fileOf = (lines: string[]) => file(lines.map((line) => `${line}\n`).join(""));
+const lines = (state: FileState) => bytesOf(state).toString().split("\n").slice(0, -1);
+const change = (turn = 1) => ({ session: "s", turn, byCommand: false });
+const revertAll = (history: History) => revert(history, hunksOf(history));
+
+const steps = fc.array(
+  fc.record({
+    kind: fc.constantFrom("claude", "claude", "type", "type", "save", "keep", "revert", "revert turn"),
+    at: fc.nat(40),
+    remove: fc.nat(2),
+    add: fc.nat(2),
+  }),
+  { maxLength: 25, size: "max" },
+);
+
+/** A file, its buffer and the history, under the same rules as the product's follower and verdicts. Every line is unique. */
+class World {
+  disk = Array.from({ length: 14 }, (_, index) => `user ${index}.0`);
+  buffer = this.disk;
+  history = EMPTY;
+  /** The user's lines that they have not deleted themselves, nor agreed to lose by keeping Claude's change. */
+  readonly owed = new Set(this.disk);
+  readonly keptOfClaude = new Set<string>();
+  #made = 100;
+  turn = 0;
+
+  splice(text: string[], who: string, { at, remove, add }: { at: number; remove: number; add: number }) {
+    const next = [...text];
+    const added = Array.from({ length: add }, () => `${who} ${this.#made++}`);
+    return { added, removed: next.splice(at % (text.length + 1), remove, ...added), next };
+  }
+
+  /** False where it meets unsaved edits: a review settles a conflict, and a deletion made by both has no one owner. */
+  write(next: string[]): boolean {
+    const regions = merge(this.disk, this.buffer, next);
+    if (regions.some(({ kind }) => kind === "conflict" || kind === "both")) return false;
+    [this.disk, this.buffer] = [next, resolve(regions, () => [])];
+    return true;
+  }
+
+  placed(turn?: number) {
+    const history = rebase(this.history, fileOf(this.disk));
+    const buffer = { buf: 1, tick: 1, modified: true, encoding: "", format: "unix", text: packLines(this.buffer) };
+    const hunks = hunksOf(history, (one) => (turn ?? one.turn) === one.turn);
+    return { history, placed: this.disk.length && this.buffer.length ? place(hunks, fileOf(this.disk), buffer) : [] };
+  }
+
+  revert(pick: (index: number) => boolean, turn?: number): void {
+    const { history, placed } = this.placed(turn);
+    const clean = placed.filter(({ hunk, edited }, index) => pick(index) && !hunk.conflicted && !edited);
+    const next = revert(
+      history,
+      clean.map(({ hunk }) => hunk),
+    );
+    if (this.write(lines(present(next)))) this.history = next;
+  }
+}
+
+test("no line that the user typed is lost, and reverting everything leaves exactly their own work", () => {
+  let [complete, refused] = [0, 0];
+  const property = fc.property(steps, (script) => {
+    const world = new World();
+    for (const step of script) {
+      const before = [...world.buffer];
+      if (step.kind === "claude") {
+        const [old, { next }] = [world.disk, world.splice(world.disk, "claude", step)];
+        if (world.write(next)) world.history = record(world.history, fileOf(old), fileOf(next), change(++world.turn));
+      } else if (step.kind === "type") {
+        const { added, removed, next } = world.splice(world.buffer, "user", step);
+        world.buffer = next;
+        for (const line of added) world.owed.add(line);
+        for (const line of removed) world.owed.delete(line);
+      } else if (step.kind === "save") {
+        world.disk = world.buffer;
+      } else if (step.kind === "keep") {
+        const { history, placed } = world.placed();
+        const hunk = placed[step.at % placed.length]?.hunk;
+        if (!hunk) continue;
+        for (const line of hunk.old) world.owed.delete(line.trim());
+        for (const line of world.disk.slice(hunk.start, hunk.start + hunk.count)) world.keptOfClaude.add(line);
+        world.history = keep(history, [hunk]);
+      } else {
+        world.revert(
+          (index) => step.kind === "revert turn" || index === step.at % 3,
+          step.kind === "revert" ? undefined : world.turn,
+        );
+        expect(world.buffer).toEqual(expect.arrayContaining(before.filter((line) => line.startsWith("user"))));
+      }
+    }
+    world.disk = world.buffer;
+    world.revert(() => true);
+    const left = hunksOf(rebase(world.history, fileOf(world.disk)));
+    // What could not be reverted is still on record, so it is not lost either.
+    expect([...world.disk, ...left.flatMap(({ old }) => old.map((line) => line.trim()))]).toEqual(
+      expect.arrayContaining([...world.owed]),
+    );
+    if (left.length) return void refused++;
+    complete++;
+    const own = world.disk.filter((line) => !line.startsWith("claude") || !world.keptOfClaude.has(line));
+    expect(own.toSorted()).toEqual([...world.owed].sort());
+  });
+  fc.assert(property, { seed: 7, numRuns: 1500 });
+  expect(Math.min(complete, refused)).toBeGreaterThan(50);
+});
+
+test("any bytes come back exactly, over any number of changes", () => {
+  const pieces = fc.array(fc.constantFrom("a", "b", "\n", "\r\n", "\0", "\xe9", "\xff\xfe", "\n\0"), { maxLength: 12 });
+  const state = fc.oneof(
+    { weight: 1, arbitrary: fc.constant(ABSENT) },
+    {
+      weight: 6,
+      arbitrary: fc
+        .tuple(pieces, fc.constantFrom(0o644, 0o755))
+        .map(([parts, mode]) => file(Buffer.from(parts.join(""), "latin1"), mode)),
+    },
+  );
+  const property = fc.property(fc.array(state, { minLength: 2, maxLength: 5 }), (states) => {
+    const history = states.slice(1).reduce((sum, after, index) => record(sum, states[index]!, after, change()), EMPTY);
+    expect(linesOf(bytesOf(states[0]!)).join("")).toBe(bytesOf(states[0]!).toString("latin1"));
+    expect(present(history)).toEqual(states.at(-1)!);
+    expect(present(revertAll(history))).toEqual(states[0]!);
+    expect(hunksOf(keep(history, hunksOf(history)))).toEqual([]);
+  });
+  fc.assert(property, { seed: 7, numRuns: 2000 });
+});
+
+test("the last turn is reverted alone, also where it built on an earlier one", () => {
+  const first = record(EMPTY, ABSENT, file("a\nb\n"), change(1));
+  const second = record(first, file("a\nb\n"), file("a\nB\n"), change(2));
+  const ofTurn = (turn: number) => hunksOf(second, (one) => one.turn === turn);
+  expect(ofTurn(2)).toMatchObject([{ start: 1, count: 1, conflicted: false }]);
+  expect(ofTurn(1)).toMatchObject([{ conflicted: true }]);
+  expect(present(revert(second, ofTurn(2)))).toEqual(file("a\nb\n"));
+});
+
+test("a created file stays for the user's lines in it, and a hunk that they undid by hand is gone", () => {
+  expect(present(revertAll(rebase(record(EMPTY, ABSENT, file("a\n"), change()), file("a\nmine\n"))))).toEqual(
+    file("mine\n"),
+  );
+  expect(hunksOf(rebase(record(EMPTY, file("a\n"), file("b\n"), change()), file("a\n")))).toEqual([]);
+});
