@@ -1,4 +1,4 @@
-import { UNKNOWN } from "./paths.ts";
+import { UNKNOWN } from "./paths";
 
 const MAX_WORDS = 1024;
 

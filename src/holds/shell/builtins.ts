@@ -1,7 +1,7 @@
 import { isAbsolute, resolve } from "node:path";
-import { readOptions } from "./options.ts";
-import { isKnown, locate, physical, type Survey, UNKNOWN } from "./paths.ts";
-import { type Scope, valuesOf } from "./scope.ts";
+import { readOptions } from "./options";
+import { isKnown, locate, physical, type Survey, UNKNOWN } from "./paths";
+import { type Scope, valuesOf } from "./scope";
 
 function enter(scope: Scope, path: string): void {
   scope.variables.set("OLDPWD", [scope.cwd]);

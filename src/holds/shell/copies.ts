@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
-import { readOptions } from "./options.ts";
-import { exists, isKnown, isLink, locate, type Survey } from "./paths.ts";
+import { readOptions } from "./options";
+import { exists, isKnown, isLink, locate, type Survey } from "./paths";
 
 /** What `cp`, `mv`, `install` and `ln` write: they agree on how sources and a destination are named. */
 export function copyWrites(program: string, args: string[], cwd: string, survey: Survey): void {

@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { repositoryOf } from "../../git/git.ts";
-import { copyWrites } from "./copies.ts";
-import { isGlob, matcher } from "./glob.ts";
-import { type Options, readOptions } from "./options.ts";
-import { attempt, exists, isKnown, locate, physical, type Survey, UNKNOWN } from "./paths.ts";
+import { repositoryOf } from "../../git/git";
+import { copyWrites } from "./copies";
+import { isGlob, matcher } from "./glob";
+import { type Options, readOptions } from "./options";
+import { attempt, exists, isKnown, locate, physical, type Survey, UNKNOWN } from "./paths";
 
 const WHOLE_TREE = [":/"];
 

@@ -1,4 +1,4 @@
-import { attempt, exists, locate, type Survey } from "./paths.ts";
+import { attempt, exists, locate, type Survey } from "./paths";
 
 // A pattern is shell text in which quotes have been replaced by a backslash before each special character.
 export const quote = (text: string): string => text.replace(/[\\*?[\]{},~!^]/g, "\\$&");

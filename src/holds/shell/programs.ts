@@ -1,7 +1,7 @@
-import { copyWrites } from "./copies.ts";
-import { gitWrites } from "./git.ts";
-import { readOptions } from "./options.ts";
-import { locate, type Survey } from "./paths.ts";
+import { copyWrites } from "./copies";
+import { gitWrites } from "./git";
+import { readOptions } from "./options";
+import { locate, type Survey } from "./paths";
 
 function withBackups(files: string[], suffix: string | undefined): string[] {
   return suffix && !suffix.includes("*") ? files.flatMap((file) => [file, file + suffix]) : files;

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import type { SyntaxNode } from "unbash";
-import { UNKNOWN } from "./paths.ts";
+import { UNKNOWN } from "./paths";
 
 /** What one shell process remembers from one command to the next. */
 export interface Scope {

@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import type { AndOr, Assignment, Command, For, If, Redirection, SyntaxNode, Word } from "unbash";
 import { forEachChild, parse } from "unbash";
-import { runBuiltin } from "./builtins.ts";
-import { readOptions } from "./options.ts";
-import { attempt, isKnown, locate, type Survey, UNKNOWN } from "./paths.ts";
-import { programWrites } from "./programs.ts";
-import { fork, newScope, rejoin, type Scope, valuesOf } from "./scope.ts";
-import { expandValue, expandWord } from "./words.ts";
-import { unwrap } from "./wrappers.ts";
+import { runBuiltin } from "./builtins";
+import { readOptions } from "./options";
+import { attempt, isKnown, locate, type Survey, UNKNOWN } from "./paths";
+import { programWrites } from "./programs";
+import { fork, newScope, rejoin, type Scope, valuesOf } from "./scope";
+import { expandValue, expandWord } from "./words";
+import { unwrap } from "./wrappers";
 
 const MAX_DEPTH = 200;
 const SHELLS = ["sh", "bash", "dash", "zsh", "ksh"];

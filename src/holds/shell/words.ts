@@ -1,8 +1,8 @@
 import type { ParameterExpansionPart, Word, WordPart } from "unbash";
-import { expandBraces } from "./braces.ts";
-import { expandGlob, matcher, quote, unquote } from "./glob.ts";
-import { isKnown, type Survey, UNKNOWN } from "./paths.ts";
-import { type Scope, valuesOf } from "./scope.ts";
+import { expandBraces } from "./braces";
+import { expandGlob, matcher, quote, unquote } from "./glob";
+import { isKnown, type Survey, UNKNOWN } from "./paths";
+import { type Scope, valuesOf } from "./scope";
 
 /** Marks where one field of a word ends and the next begins. */
 const BREAK = "\ufffe";

@@ -1,4 +1,4 @@
-import { readOptions } from "./options.ts";
+import { readOptions } from "./options";
 
 interface Wrapper {
   valued?: string;

@@ -1,6 +1,6 @@
-import { attempt, Survey, type Target } from "./paths.ts";
-import { newScope } from "./scope.ts";
-import { Walker } from "./walker.ts";
+import { attempt, Survey, type Target } from "./paths";
+import { newScope } from "./scope";
+import { Walker } from "./walker";
 
 export type { Target };
 
