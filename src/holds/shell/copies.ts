@@ -12,7 +12,8 @@ export function copyWrites(program: string, args: string[], cwd: string, survey:
   const last = folder ?? sources.pop() ?? "";
   const destination = locate(cwd, last);
   const isExact =
-    options.has("T no-target-directory") || (program === "ln" && options.has("n no-dereference") && isLink(destination));
+    options.has("T no-target-directory") ||
+    (program === "ln" && options.has("n no-dereference") && isLink(destination));
   const isFolder = !isExact && (folder !== undefined || sources.length > 1 || survey.isFolder(destination));
   const keepsExisting =
     program === "ln"

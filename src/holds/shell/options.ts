@@ -48,5 +48,11 @@ export function readOptions(args: string[], { valued = "", attached = "", ordere
     const wanted = names.split(" ");
     return given.filter(([name]) => wanted.includes(name)).map(([, value]) => value);
   };
-  return { operands, separator, values, has: (names) => values(names).length > 0, value: (names) => values(names).at(-1) };
+  return {
+    operands,
+    separator,
+    values,
+    has: (names) => values(names).length > 0,
+    value: (names) => values(names).at(-1),
+  };
 }

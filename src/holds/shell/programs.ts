@@ -1,17 +1,19 @@
 import { copyWrites } from "./copies";
 import { gitWrites } from "./git";
 import { readOptions } from "./options";
-import { locate, type Survey } from "./paths";
+import { isLink, locate, type Survey } from "./paths";
 
 function withBackups(files: string[], suffix: string | undefined): string[] {
   return suffix && !suffix.includes("*") ? files.flatMap((file) => [file, file + suffix]) : files;
 }
 
 function sedFiles(args: string[]): string[] {
-  const spelled = args
-    // BSD sed takes the suffix as an argument of its own: `-i ''`, `-i .bak`.
-    .filter((arg, at) => !(/^-[a-zA-Z]*[iI]$/.test(args[at - 1] ?? "") && /^(\.\w+)?$/.test(arg) && args[at + 2]))
-    .map((arg) => arg.replace(/^--i[n\-place]*(?==|$)/, "--in-place"));
+  const spelled = args.map((arg) => arg.replace(/^--i[n\-place]*(?==|$)/, "--in-place"));
+  // BSD sed takes the suffix as an argument of its own: `-i ''`, `-i .bak`.
+  const at = args.findIndex((arg) => /^-[Ernsu]*[iI]$/.test(arg));
+  if (at >= 0 && args[at + 2] && /^(\.\w+)?$/.test(args[at + 1] ?? "") && !readOptions(args.slice(0, at)).has("e f")) {
+    spelled.splice(at, 2, args.slice(at, at + 2).join(""));
+  }
   const options = readOptions(spelled, { valued: "e expression f file l line-length", attached: "iI" });
   if (!options.has("i I in-place")) return [];
   return withBackups(options.operands.slice(options.has("e expression f file") ? 0 : 1), options.value("i I in-place"));
@@ -21,6 +23,15 @@ function perlFiles(args: string[]): string[] {
   const options = readOptions(args, { valued: "e E I", attached: "iMmFxCdDV", ordered: true });
   if (!options.has("i") || options.has("c")) return [];
   return withBackups(options.operands.slice(options.has("e E") ? 0 : 1), options.value("i"));
+}
+
+function removalWrites(args: string[], cwd: string, survey: Survey): void {
+  const options = readOptions(args);
+  for (const name of options.operands) {
+    const path = locate(cwd, name);
+    const isTree = survey.isFolder(path) && (!isLink(path) || name.endsWith("/"));
+    if (!isTree || options.has("r R recursive")) survey.write(path, isTree);
+  }
 }
 
 /** The single files that a program writes. */
@@ -54,9 +65,7 @@ export function programWrites(name: string, args: string[], cwd: string, survey:
   else if (["cp", "mv", "install", "ln"].includes(program)) copyWrites(program, args, cwd, survey);
   else if (program === "mkdir") {
     for (const folder of readOptions(args, { valued: "m mode" }).operands) survey.makeFolder(locate(cwd, folder));
-  } else if (program === "rm") {
-    const options = readOptions(args);
-    for (const file of options.operands) survey.write(locate(cwd, file), options.has("r R recursive"));
-  } else for (const file of filesOf(program, args)) survey.write(locate(cwd, file));
+  } else if (program === "rm") removalWrites(args, cwd, survey);
+  else for (const file of filesOf(program, args)) survey.write(locate(cwd, file));
   if (!["echo", "printf", "ls", "cat", "mkdir", "rm", "true", "set"].includes(program)) survey.uncertain = true;
 }
