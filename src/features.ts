@@ -7,6 +7,7 @@ import { Errors } from "./errors/errors";
 import { withoutRepeats } from "./errors/once";
 import { Follower } from "./follow/follower";
 import type { Foundation } from "./foundation";
+import { Holds } from "./holds/holds";
 import { Mentions } from "./mentions/mentions";
 import { ModelTools } from "./model/tools";
 import { reviewConflicts } from "./review/conflict";
@@ -51,7 +52,10 @@ export function startFeatures(foundation: Foundation): void {
   const store = new Store(storePath(), (text) => editor.notify("warn", text));
   undo.defer(() => store.close());
   const recorder = trackChanges(foundation, { store, bridge, sessions, activity, reviews, follower });
+  const holds = new Holds(foundation, { store, bridge, sessions, activity, follower });
+  recorder.on("changed", (call, paths) => holds.after(call, paths));
   bridge.beforeTool.push(
+    (call) => holds.before(call),
     (call) => recorder.before(call),
     ({ path, session }) => {
       const mustAsk = workspace.settings.review === "before" && path && session.clients.size;

@@ -6,6 +6,7 @@ await runCli(process.argv.slice(2), {
   send: async () => (await import("./cli/send")).send,
   headless: async () => (await import("./cli/headless")).headless,
   attach: async () => (await import("./cli/attach")).attach,
+  holds: async () => (await import("./cli/holds")).holds,
   hook: async () => (await import("./cli/hook")).hook,
   serve: async () => (await import("./cli/serve")).serve,
   "free-socket": async () => (await import("./cli/free-socket")).freeSocketCommand,

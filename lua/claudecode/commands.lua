@@ -48,6 +48,7 @@ M.list = {
   { name = "ClaudeCodeKeep", run = { "changes.commands", "keep" }, args = "[file|turn|all]", complete = { "file", "turn", "all" }, plug = { "n" }, desc = "Keep Claude's changes; by default, this file's" },
   { name = "ClaudeCodeRevert", run = { "changes.commands", "revert" }, args = "[file|turn|all|undo] [reason]", bang = true, complete = { "file", "turn", "all", "undo" }, plug = { "n" }, desc = "Revert Claude's changes, or undo the last revert. With a !, it does not ask about what changed during a command" },
   { name = "ClaudeCodeConflict", run = { "follow", "conflict" }, desc = "Open a conflict between unsaved edits and Claude's write as a review" },
+  { name = "ClaudeCodeHolds", run = { "holds", "list" }, desc = "List the files that sessions hold, and release one" },
 }
 
 ---@param command claudecode.Command

@@ -112,6 +112,8 @@ function M.for_binary()
     exclude = options.exclude,
     track_selection = options.track_selection,
     hooks = options.hooks,
+    holds = options.holds,
+    holds_idle_minutes = options.holds_idle_minutes,
     review = options.review,
     diagnostics_wait = options.diagnostics_wait,
   }

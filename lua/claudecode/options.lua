@@ -42,6 +42,8 @@ return {
 
   { "hooks", "boolean", "Load the bridge, a generated Claude Code plugin, into each Claude that is launched. Reasons for rejections, the model's tools, review after the write and holds need it.", default = true },
   { "review", '"after"|"before"', 'With "before", every edit opens as a proposal, whatever the CLI\'s mode. With "after", its mode decides.', default = "after" },
+  { "holds", '"deny"|"ask"|false', "What happens when a session would write a file that another holds: it is refused, you are asked, or nothing is held.", default = "deny" },
+  { "holds_idle_minutes", "number", "After how long an idle session's holds end.", default = 30, range = { 0, 525600 } },
   { "diagnostics_wait", "number", "Milliseconds to wait for a language server after an edit, to tell the model of new errors. 0 turns that off.", default = 1500, range = { 0, 60000 } },
 
   { "diff_opts.layout", '"vertical"|"horizontal"|"unified"', "How a proposal is shown.", default = "vertical" },

@@ -17,6 +17,7 @@ M.areas = {
   errors = "claudecode.tools.errors",
   buffers = "claudecode.follow",
   review = "claudecode.review",
+  holds = "claudecode.holds",
   changes = "claudecode.changes",
 }
 

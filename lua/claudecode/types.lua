@@ -18,6 +18,8 @@
 ---@field connection_timeout? number # Milliseconds, on top of connection_wait_delay, for which a mention waits for a Claude.
 ---@field hooks? boolean # Load the bridge, a generated Claude Code plugin, into each Claude that is launched. Reasons for rejections, the model's tools, review after the write and holds need it.
 ---@field review? "after"|"before" # With "before", every edit opens as a proposal, whatever the CLI's mode. With "after", its mode decides.
+---@field holds? "deny"|"ask"|false # What happens when a session would write a file that another holds: it is refused, you are asked, or nothing is held.
+---@field holds_idle_minutes? number # After how long an idle session's holds end.
 ---@field diagnostics_wait? number # Milliseconds to wait for a language server after an edit, to tell the model of new errors. 0 turns that off.
 ---@field diff_opts? claudecode.Options.diff_opts
 ---@field terminal? claudecode.Options.terminal
@@ -78,6 +80,8 @@
 ---@field connection_timeout number
 ---@field hooks boolean
 ---@field review "after"|"before"
+---@field holds "deny"|"ask"|false
+---@field holds_idle_minutes number
 ---@field diagnostics_wait number
 ---@field diff_opts claudecode.Config.diff_opts
 ---@field terminal claudecode.Config.terminal

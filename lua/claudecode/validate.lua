@@ -25,6 +25,9 @@ local TESTS = {
     return type(value) == "number" and value % 1 == 0
   end,
   fun = vim.is_callable,
+  ["false"] = function(value)
+    return value == false
+  end,
   ["string[]"] = list_of(is_string),
   ["{ name: string, value: string }[]"] = list_of(function(item)
     return type(item) == "table" and is_string(item.name) and is_string(item.value)

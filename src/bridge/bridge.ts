@@ -93,7 +93,7 @@ export class Bridge extends EventEmitter<{
         return output();
       case "PreToolUse": {
         this.activity.observe(session, "working");
-        const verdict = await within(BEFORE_TOOL_MS, this.#before(toolCall(payload, session)));
+        const verdict = await this.#before(toolCall(payload, session));
         return output({ permissionDecision: verdict?.decision, permissionDecisionReason: verdict?.reason });
       }
       case "PermissionRequest": {
@@ -135,13 +135,16 @@ export class Bridge extends EventEmitter<{
   }
 
   async #before(call: ToolCall): Promise<Decision | undefined> {
-    let first: Decision | undefined;
-    for (const step of this.beforeTool) {
-      const verdict = await this.#guarded(() => step(call));
-      if (verdict?.decision === "deny") return verdict;
-      first ??= verdict;
-    }
-    return first;
+    let standing: Decision | undefined;
+    const chain = async (): Promise<void> => {
+      for (const step of this.beforeTool) {
+        const verdict = await this.#guarded(() => step(call));
+        if (verdict?.decision === "deny" || !standing) standing = verdict;
+        if (verdict?.decision === "deny") return;
+      }
+    };
+    await within(BEFORE_TOOL_MS, chain());
+    return standing;
   }
 
   async #after(call: ToolCall): Promise<void> {

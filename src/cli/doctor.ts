@@ -5,6 +5,8 @@ import { applyFix, type Finding, type Fixable } from "../doctor/finding";
 import { checkLocks } from "../doctor/locks";
 import { checkBinary, checkCli, checkNeovim, checkProxy } from "../doctor/programs";
 import { checkSockets } from "../doctor/sockets";
+import { checkStore } from "../doctor/store";
+import { storePath } from "../store/store";
 import { pluginFolder } from "../system/plugin";
 import { JSON_FLAG, print, printJson, subcommand } from "./command";
 
@@ -33,6 +35,7 @@ export const doctor = subcommand({
       checkBinary(pluginFolder(args.plugin)),
       checkLocks(lockFolder()),
       checkBridges(),
+      checkStore(storePath()),
       checkProxy(process.env),
       checkSockets(process.env),
     ]);

@@ -47,3 +47,8 @@ export function ancestors(pid: number): number[] {
   const parent = Number(process.platform === "linux" ? statFields(pid)?.[1] : ps(pid, "ppid"));
   return parent > 1 ? [parent, ...ancestors(parent)] : [];
 }
+
+/** Tells a process from a later one with the same pid. Empty where the system does not say. */
+export function startTimeOf(pid: number): string {
+  return (process.platform === "linux" ? statFields(pid)?.[19] : ps(pid, "lstart")) ?? "";
+}

@@ -1,7 +1,8 @@
-import { Database } from "bun:sqlite";
+import { constants, Database } from "bun:sqlite";
 import { chmodSync, closeSync, existsSync, openSync, readSync, renameSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { codeOf, messageOf } from "../system/errors";
 import { makePrivateFolder } from "../system/files";
 import { FORMAT_VERSION, MIGRATIONS } from "./schema";
@@ -52,7 +53,11 @@ export function openStore(path: string, { readonly = false } = {}): Database {
     closeSync(openSync(path, "a", 0o600)); // SQLite gives its other files the same mode
     chmodSync(path, 0o600);
   }
-  const db = new Database(path, { strict: true, readonly });
+  // Without a log beside it, nothing else is using the file, and SQLite must not make one.
+  const isIdle = readonly && !existsSync(`${path}-wal`);
+  const db = isIdle
+    ? new Database(`${pathToFileURL(path)}?immutable=1`, constants.SQLITE_OPEN_READONLY | constants.SQLITE_OPEN_URI)
+    : new Database(path, { strict: true, readonly });
   try {
     db.run(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
     if (versionOf(db) > FORMAT_VERSION) throw new NewerStoreError(path, versionOf(db));

@@ -55,13 +55,24 @@ export function makePrivateFolder(path: string): void {
   if (fs.statSync(path).mode & 0o077) fs.chmodSync(path, 0o700);
 }
 
-/** The path with every link resolved, also for a file that does not exist yet. */
+const MAX_LINKS = 40;
+
+/** The path with every link resolved, also for a file that does not exist yet, or a link to one. */
 export function realPath(path: string): string {
+  return resolveLinks(path, MAX_LINKS);
+}
+
+function resolveLinks(path: string, budget: number): string {
   try {
     return fs.realpathSync.native(path);
   } catch {
-    const parent = dirname(path);
-    return parent === path ? resolve(path) : join(realPath(parent), basename(path));
+    if (dirname(path) === path) return resolve(path);
+  }
+  const inParent = join(resolveLinks(dirname(path), budget), basename(path));
+  try {
+    return budget ? resolveLinks(resolve(dirname(inParent), fs.readlinkSync(inParent)), budget - 1) : inParent;
+  } catch {
+    return inParent; // it is no link
   }
 }
 

@@ -8,6 +8,7 @@ const words = (text: string) => text.trim().split(/\s+/);
 const COMMANDS: Record<string, string> = {
   "": "* ",
   New: "* ",
+  Holds: "0 ",
   Changes: "* ",
   Keep: "* ",
   Revert: "* bang",
@@ -65,6 +66,8 @@ const DEFAULTS = {
   focus_after_send: false,
   mention_target: "active",
   hooks: true,
+  holds: "deny",
+  holds_idle_minutes: 30,
   review: "after",
   diagnostics_wait: 1500,
   visual_demotion_delay_ms: 50,

@@ -10,6 +10,8 @@ const Settings = z.object({
   exclude: z.array(z.string()),
   track_selection: z.boolean(),
   hooks: z.boolean(),
+  holds: z.enum(["deny", "ask"]).or(z.literal(false)),
+  holds_idle_minutes: z.number(),
   review: z.enum(["after", "before"]),
   diagnostics_wait: z.number(),
 });

@@ -1,0 +1,235 @@
+import type { Bridge, Decision, ToolCall } from "../bridge/bridge";
+import { EDIT_TOOLS } from "../bridge/protocol";
+import { startTimeOf } from "../discovery/process";
+import * as lua from "../editor/contract/holds";
+import type { Follower } from "../follow/follower";
+import type { Foundation } from "../foundation";
+import { repositoryOf } from "../git/git";
+import type { Activity } from "../sessions/activity";
+import type { Session } from "../sessions/session";
+import type { Sessions } from "../sessions/sessions";
+import type { Store } from "../store/store";
+import { messageOf } from "../system/errors";
+import { realPath, shortPath } from "../system/files";
+import { digestOfFile, identify } from "./identity";
+import { newsForHolders } from "./news";
+import { describe, type Hold, type Holder } from "./rules";
+import { endedByGit, standing } from "./standing";
+import { HoldTable } from "./table";
+
+const MAX_NAMED = 5;
+/** A command's other files are held once it has changed them. */
+const MAX_CLAIMED_BY_COMMAND = 50;
+
+interface Parts {
+  store: Store;
+  bridge: Bridge;
+  sessions: Sessions;
+  activity: Activity;
+  follower: Follower;
+}
+
+/** Keeps two sessions from writing one file. It fails open: whatever goes wrong here, the edit goes through. */
+export class Holds {
+  readonly #table: HoldTable;
+  readonly #tell: ReturnType<typeof newsForHolders>;
+  /** By session and call: the keys claimed before it. */
+  readonly #claimed = new WeakMap<Session, Map<string, string[]>>();
+  readonly #holders = new WeakMap<Session, Pick<Holder, "id" | "pid" | "started">>();
+  #warned = false;
+
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly parts: Parts,
+  ) {
+    const { editor, undo } = foundation;
+    const { store, bridge, sessions, activity, follower } = parts;
+    const table = new HoldTable(store);
+    this.#table = table;
+    this.#tell = newsForHolders(foundation, ({ holder, text, forModel }) => {
+      editor.notify("warn", text);
+      const session = sessions.all.find((one) => this.#holderOf(one).id === holder);
+      if (session && forModel) bridge.tell(session, `${text} Read it again before you go on.`);
+    });
+    const rest = (session: Session): void => table.rest(this.#holderOf(session).id, this.#idleMs);
+    const release = (session: Session): void => table.releaseAll(this.#holderOf(session).id);
+    bridge.on("prompt", (session) => this.#guarded(() => table.wake(this.#holderOf(session))));
+    bridge.on("left", (session) => this.#guarded(() => release(session)));
+    sessions.on("ended", (session) => this.#guarded(() => release(session)));
+    // The turn may have ended while a crashed binary was starting again.
+    sessions.on("connected", (session) => session.state === "idle" && this.#guarded(() => rest(session)));
+    activity.on("idle", (session) =>
+      this.#guarded(async () => {
+        this.#claimed.delete(session);
+        rest(session);
+        table.sweep(this.#idleMs);
+        await standing(
+          table,
+          table.live().filter(({ holder }) => holder.id === this.#holderOf(session).id),
+        );
+      }),
+    );
+    // A revert ends a hold even if the user goes on to edit the file.
+    follower.on("followed", (path) =>
+      this.#guarded(() =>
+        standing(
+          table,
+          table.live(identify(path).key).filter((hold) => hold.content !== digestOfFile(path)),
+        ),
+      ),
+    );
+    undo.defer(() => void this.#guarded(() => sessions.all.forEach(rest)));
+
+    editor.on(lua.list, async () => {
+      const holds = await standing(table, table.live()).catch(() => table.live());
+      editor.tell(lua.pick, {
+        holds: holds.map((hold) => ({
+          key: hold.key,
+          text: describe(hold, foundation.workspace.short(hold.path), Date.now()),
+        })),
+      });
+    });
+    editor.on(lua.release, ({ key }) => table.release(key));
+  }
+
+  before(call: ToolCall): Promise<Decision | undefined> {
+    return this.#guarded(async () => {
+      if (EDIT_TOOLS.includes(call.name) && !call.path)
+        throw new Error(`the path that ${call.name} was given is not a string`);
+      const keys: string[] = [];
+      const claims = this.#claimed.get(call.session) ?? new Map<string, string[]>();
+      this.#claimed.set(call.session, claims.set(call.id, keys));
+      const refusals = call.path
+        ? await this.#claim(call.session, [call.path], keys)
+        : await this.#checkCommand(call, keys);
+      if (!refusals.length) return undefined;
+      const decision = this.foundation.workspace.settings.holds === "ask" ? "ask" : "deny";
+      if (decision === "deny") this.#abandon(call);
+      return { decision, reason: this.#refuse(call, refusals) };
+    });
+  }
+
+  /** `changed` are the real paths that the tool did change. */
+  after(call: ToolCall, changed: string[]): Promise<unknown> {
+    return this.#guarded(() => {
+      const me = this.#holderOf(call.session);
+      const keys = this.#claimed.get(call.session)?.get(call.id) ?? [];
+      const landed = new Map<string, string>();
+      const trampled: Hold[] = [];
+      // Outside git nothing can be committed, so a landed edit holds nothing.
+      for (const file of changed.filter(repositoryOf).map(identify)) {
+        const hold = keys.includes(file.key) ? undefined : this.#table.claim(file, me);
+        const content = digestOfFile(file.path);
+        if (!hold || hold.holder.id === me.id) landed.set(file.key, content);
+        else if (call.command !== undefined && !hold.inFlight && hold.content !== content) trampled.push(hold);
+      }
+      for (const key of new Set([...keys, ...landed.keys()])) this.#table.finish(key, me.id, landed.get(key));
+      this.#claimed.get(call.session)?.delete(call.id);
+      // An interrupted command is recorded after its turn has ended.
+      if (call.session.state === "idle") this.#table.rest(me.id, this.#idleMs);
+      if (trampled.length) this.#reportTrampled(call, trampled);
+    });
+  }
+
+  get #idleMs(): number {
+    return this.foundation.workspace.settings.holds_idle_minutes * 60_000;
+  }
+
+  /** Gives the holds that refuse it, and adds what it took to `keys`. */
+  async #claim(session: Session, paths: string[], keys: string[]): Promise<Hold[]> {
+    const me = this.#holderOf(session);
+    const refusals: Hold[] = [];
+    for (const file of paths.map(identify)) {
+      let hold = this.#table.claim(file, me);
+      const [settled] = hold.holder.id === me.id ? [] : await endedByGit([hold]);
+      if (settled) hold = this.#table.claim(file, me, settled);
+      if (hold.holder.id === me.id) keys.push(file.key);
+      else refusals.push(hold);
+    }
+    return refusals;
+  }
+
+  async #checkCommand({ command, cwd, session }: ToolCall, keys: string[]): Promise<Hold[]> {
+    if (command === undefined) return [];
+    const me = this.#holderOf(session).id;
+    const others = (path: string): Hold[] =>
+      this.#table.live(identify(path).key).filter(({ holder }) => holder.id !== me);
+    // Holds that have ended go now, since afterwards the command's own changes would hide that.
+    await standing(this.#table, others(repositoryOf(realPath(cwd)) ?? cwd));
+    const targets = (await import("./shell/writes")).writesOf(command, cwd);
+    const held = await standing(
+      this.#table,
+      targets.flatMap(({ path, recursive }) =>
+        others(path).filter((hold) => recursive || hold.key === identify(path).key),
+      ),
+    );
+    const files = targets
+      .filter(({ path, recursive }) => !recursive && repositoryOf(realPath(path)))
+      .map(({ path }) => path);
+    return held.length ? held : this.#claim(session, [...new Set(files)].slice(0, MAX_CLAIMED_BY_COMMAND), keys);
+  }
+
+  #abandon({ id, session }: ToolCall): void {
+    for (const key of this.#claimed.get(session)?.get(id) ?? [])
+      this.#table.finish(key, this.#holderOf(session).id, undefined);
+    this.#claimed.get(session)?.delete(id);
+  }
+
+  /** Tells each holder's user, and gives the text for the model. */
+  #refuse({ session, cwd }: ToolCall, refusals: Hold[]): string {
+    const holds = [...new Map(refusals.map((hold) => [hold.key, hold])).values()].slice(0, MAX_NAMED);
+    const lines = holds.map((hold) => {
+      const file = shortPath(realPath(cwd), hold.path);
+      this.#tell(
+        hold.holder,
+        `${this.#nameFor(session, hold)} is waiting for ${file}, which ${hold.holder.name} holds. See :ClaudeCodeHolds`,
+        false,
+      );
+      return `${describe(hold, hold.path, Date.now())}.`;
+    });
+    return `${lines.join("\n")} It has uncommitted work there. You can wait and try again later, or ask the user for a commit. Do not write the file another way.`;
+  }
+
+  #reportTrampled({ session, cwd }: ToolCall, holds: Hold[]): void {
+    for (const hold of holds.slice(0, MAX_NAMED)) {
+      const text = (name: string): string =>
+        `${shortPath(realPath(cwd), hold.path)}, which is held by session ${hold.holder.name}, changed during a command of ${name}.`;
+      this.#tell(hold.holder, text(this.#nameFor(session, hold)), true);
+      if (hold.holder.neovim !== this.foundation.hello.pid) this.foundation.editor.notify("warn", text(session.name));
+      this.parts.bridge.tell(
+        session,
+        `${text("yours")} That session's uncommitted work may be overwritten: tell the user, and leave the file alone.`,
+      );
+    }
+  }
+
+  /** Each Neovim numbers its own sessions. */
+  #nameFor({ name }: Session, { holder }: Hold): string {
+    return holder.neovim === this.foundation.hello.pid ? name : `${name} of another Neovim`;
+  }
+
+  #holderOf(session: Session): Holder {
+    const neovim = this.foundation.hello.pid;
+    const pid = session.pid ?? session.terminalPid ?? neovim;
+    let process = this.#holders.get(session);
+    if (process?.pid !== pid) {
+      const started = startTimeOf(pid);
+      process = { pid, started, id: pid === neovim ? `${pid} ${started} ${session.id}` : `${pid} ${started}` };
+      this.#holders.set(session, process);
+    }
+    return { ...process, name: session.name, neovim, expiresAt: null };
+  }
+
+  async #guarded<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {
+    const { workspace, editor, log } = this.foundation;
+    try {
+      return workspace.settings.holds ? await work() : undefined;
+    } catch (error) {
+      log.warn("Holds failed: %s", messageOf(error));
+      if (!this.#warned)
+        editor.notify("warn", `Holds could not be checked, so the edit went through: ${messageOf(error)}`);
+      this.#warned = true;
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { existsSync, lstatSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { bytesOf, readState } from "../changes/file-state";
+import { realPath } from "../system/files";
+
+/** Whether the file system there takes a name in either case, judged by the nearest existing name that has letters. */
+function ignoresCase(path: string): boolean {
+  const [parent, name] = [dirname(path), basename(path)];
+  const swapped = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
+  if (swapped === name || !existsSync(path)) return parent !== path && ignoresCase(parent);
+  const other = lstatSync(join(parent, swapped), { throwIfNoEntry: false });
+  return other?.ino === lstatSync(path).ino && (other.isDirectory() || other.nlink === 1);
+}
+
+/** A file's real path, and the key under which every spelling of it is held. */
+export function identify(spelled: string): { key: string; path: string } {
+  const path = realPath(spelled);
+  return { path, key: ignoresCase(path) ? path.normalize().toLowerCase() : path };
+}
+
+/** Line ends are left out, since git may convert them in a commit. */
+export const digest = (bytes: Buffer): string =>
+  Bun.hash(bytes.toString("latin1").replaceAll("\r\n", "\n")).toString(36);
+
+export function digestOfFile(path: string): string {
+  const state = readState(path);
+  return state.kind === "absent" ? "absent" : state.kind === "unsaved" ? state.stamp : digest(bytesOf(state));
+}

@@ -1,0 +1,145 @@
+import type { Database } from "bun:sqlite";
+import { sep } from "node:path";
+import { isAlive, startTimeOf } from "../discovery/process";
+import type { Store } from "../store/store";
+import * as rules from "./rules";
+
+interface Row extends Omit<rules.Hold, "holder" | "landed">, rules.Holder {
+  landed: number;
+}
+
+const SELECT = `SELECT key, path, taken_at AS takenAt, landed, in_flight AS inFlight, content,
+  id, name, pid, started, neovim, expires_at AS expiresAt FROM holds JOIN holders ON holder = id`;
+
+function toHold({ id, name, pid, started, neovim, expiresAt, landed, ...hold }: Row): rules.Hold {
+  return { ...hold, landed: landed !== 0, holder: { id, name, pid, started, neovim, expiresAt } };
+}
+
+const isRunning = ({ pid, started }: rules.Holder): boolean => isAlive(pid) && startTimeOf(pid) === started;
+
+/** The holds in the store. Each method is one transaction. */
+export class HoldTable {
+  constructor(
+    private readonly store: Store,
+    private readonly clock: () => number = Date.now,
+  ) {}
+
+  /** Gives the hold as it is afterwards: the claimant's, or the one that refuses it. */
+  claim(file: Pick<rules.Hold, "key" | "path">, claimant: rules.Holder, settled?: rules.Hold): rules.Hold {
+    return this.store.write((db) => {
+      const hold = rules.claim(this.#get(db, file.key), file, claimant, this.#facts(settled));
+      if (hold.holder.id !== claimant.id) return hold;
+      this.#wake(db, claimant);
+      this.#put(db, hold);
+      return hold;
+    });
+  }
+
+  /** One of the holder's edits has ended: with the file's digest if it landed. */
+  finish(key: string, holder: string, content: string | undefined): void {
+    this.store.write((db) => {
+      const hold = this.#get(db, key);
+      if (hold?.holder.id !== holder) return;
+      const next = rules.finish(hold, content);
+      if (next) this.#put(db, next);
+      else db.query("DELETE FROM holds WHERE key = ?").run(key);
+    });
+  }
+
+  /** The holds that have not lapsed: all, or those of one file or folder. */
+  live(under?: string): rules.Hold[] {
+    if (!this.store.exists) return [];
+    const folder = under?.endsWith(sep) ? under : `${under}${sep}`;
+    const rows = this.store.read((db) => {
+      if (under === undefined) return db.query<Row, []>(`${SELECT} ORDER BY key`).all();
+      const query = db.query<Row, string[]>(`${SELECT} WHERE key = ? OR (key >= ? AND key < ?) ORDER BY key`);
+      return query.all(under, folder, `${folder}\u{10ffff}`);
+    });
+    const running = new Map<string, boolean>();
+    return rows.map(toHold).filter(({ holder }) => {
+      if (!running.has(holder.id)) running.set(holder.id, isRunning(holder));
+      return !rules.hasLapsed(holder, this.clock(), running.get(holder.id) === true);
+    });
+  }
+
+  /** Removes the holds that git has ended, unless their holders have written again since it said so. */
+  settle(settled: rules.Hold[]): void {
+    if (!settled.length) return;
+    this.store.write((db) => {
+      for (const seen of settled) {
+        const hold = this.#get(db, seen.key);
+        if (hold && rules.hasEnded(hold, this.#facts(seen))) db.query("DELETE FROM holds WHERE key = ?").run(hold.key);
+      }
+    });
+  }
+
+  release(key: string): void {
+    this.store.write((db) => db.query("DELETE FROM holds WHERE key = ?").run(key));
+  }
+
+  releaseAll(holder: string): void {
+    if (this.store.exists) this.store.write((db) => this.#dropHolder(db, holder));
+  }
+
+  /** A prompt stops the idle clock, though not for holds that have already lapsed. */
+  wake(holder: rules.Holder): void {
+    if (this.store.exists) this.store.write((db) => this.#wake(db, holder));
+  }
+
+  /** The turn is over: edits that have not landed never will, and the idle clock starts, if it is not running. */
+  rest(holder: string, idleMs: number): void {
+    if (this.store.exists) this.store.write((db) => this.#rest(db, holder, idleMs));
+  }
+
+  /** Removes dead and idle holders. One whose Neovim has gone can report nothing more, so it counts as idle from now. */
+  sweep(idleMs: number): void {
+    if (!this.store.exists) return;
+    this.store.write((db) => {
+      for (const holder of db.query<rules.Holder, []>("SELECT *, expires_at AS expiresAt FROM holders").all()) {
+        if (rules.hasLapsed(holder, this.clock(), isRunning(holder))) this.#dropHolder(db, holder.id);
+        else if (!isAlive(holder.neovim)) this.#rest(db, holder.id, idleMs);
+      }
+    });
+  }
+
+  #facts(settled: rules.Hold | undefined): rules.Facts {
+    return { now: this.clock(), isAlive: isRunning, settled };
+  }
+
+  #get(db: Database, key: string): rules.Hold | undefined {
+    const row = db.query<Row, [string]>(`${SELECT} WHERE key = ?`).get(key);
+    return row ? toHold(row) : undefined;
+  }
+
+  #put(db: Database, { key, path, holder, takenAt, landed, inFlight, content }: rules.Hold): void {
+    db.query("REPLACE INTO holds VALUES (?, ?, ?, ?, ?, ?, ?)").run(
+      key,
+      path,
+      holder.id,
+      takenAt,
+      Number(landed),
+      inFlight,
+      content,
+    );
+  }
+
+  #wake(db: Database, { id, name, pid, started, neovim }: rules.Holder): void {
+    if (db.query("SELECT 1 FROM holders WHERE id = ? AND expires_at <= ?").get(id, this.clock()))
+      this.#dropHolder(db, id);
+    db.query("REPLACE INTO holders VALUES (?, ?, ?, ?, ?, NULL)").run(id, name, pid, started, neovim);
+  }
+
+  #rest(db: Database, holder: string, idleMs: number): void {
+    db.query("DELETE FROM holds WHERE holder = ? AND NOT landed").run(holder);
+    db.query("UPDATE holds SET in_flight = 0 WHERE holder = ? AND in_flight").run(holder);
+    db.query("UPDATE holders SET expires_at = ? WHERE id = ? AND expires_at IS NULL").run(
+      Math.round(this.clock() + idleMs),
+      holder,
+    );
+  }
+
+  #dropHolder(db: Database, holder: string): void {
+    db.query("DELETE FROM holds WHERE holder = ?").run(holder);
+    db.query("DELETE FROM holders WHERE id = ?").run(holder);
+  }
+}

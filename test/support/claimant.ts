@@ -1,0 +1,21 @@
+// One of the processes of the contention test: claims each key that it reads on stdin, and says who holds it.
+import { startTimeOf } from "../../src/discovery/process";
+import { HoldTable } from "../../src/holds/table";
+import { Store } from "../../src/store/store";
+
+const [path, id] = process.argv.slice(2) as [string, string];
+const store = new Store(path, (text) => {
+  throw new Error(text);
+});
+const table = new HoldTable(store);
+// The holder is the test's own process, as a Claude outlives a killed binary: a win stays a win.
+const holder = {
+  id,
+  name: id,
+  pid: process.ppid,
+  started: startTimeOf(process.ppid),
+  neovim: process.ppid,
+  expiresAt: null,
+};
+
+for await (const key of console) if (key) console.log(key, table.claim({ key, path: key }, holder).holder.id);
