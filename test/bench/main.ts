@@ -1,0 +1,48 @@
+// npm run bench [-- --peer <folder>] [--runs <n>] [--only <pattern>]
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { PLUGIN, Sandbox } from "../support/sandbox";
+import { provideNeovim } from "../support/toolchain/install";
+import { build } from "../support/toolchain/task";
+import { bridgeJobs } from "./bridge";
+import { editorJobs } from "./editor";
+import { median } from "./job";
+
+const { values } = parseArgs({
+  options: { peer: { type: "string" }, runs: { type: "string", default: "11" }, only: { type: "string", default: "" } },
+});
+await provideNeovim(process.env.NVIM_VERSION);
+await build();
+const samples = new Map<string, Record<string, number[]>>();
+
+for (const job of [...editorJobs, ...bridgeJobs].filter(({ name }) => new RegExp(values.only).test(name))) {
+  console.error(`${job.name}…`);
+  const subjects =
+    job.of === "floor"
+      ? { floor: PLUGIN }
+      : {
+          plugin: PLUGIN,
+          ...(job.of === "both" && values.peer && { peer: resolve(process.env.INIT_CWD ?? ".", values.peer) }),
+        };
+  // In turn, so that a change in the machine's load falls on both.
+  for (let run = 0; run < Math.min(job.runs ?? Infinity, Number(values.runs)); run++) {
+    for (const [subject, folder] of Object.entries(subjects)) {
+      await using box = new Sandbox();
+      for (const [figure, value] of Object.entries(await job.run(box, folder))) {
+        const row = samples.get(figure) ?? {};
+        samples.set(figure, { ...row, [subject]: [...(row[subject] ?? []), value] });
+      }
+    }
+  }
+}
+
+const rounded = (value: number | undefined) => (value === undefined ? "" : Number(value.toPrecision(3)));
+console.log(
+  "| Figure (median, ms) | Plugin | Peer | × peer | Floor | × floor |\n| --- | --- | --- | --- | --- | --- |",
+);
+for (const [figure, row] of samples) {
+  const [plugin, peer, floor] = ["plugin", "peer", "floor"].map((subject) => row[subject] && median(row[subject]));
+  console.log(
+    `| ${[figure, ...[plugin, peer, peer && plugin! / peer, floor, floor && plugin! / floor].map(rounded)].join(" | ")} |`,
+  );
+}
