@@ -24,20 +24,35 @@ function run(command: string[], cwd = root): void {
   if (!success) throw new Error(`\`${command.join(" ")}\` failed: see its error above.`);
 }
 
+/** `neovim` loads winston for a default logger that we never use: 8 ms and 3 MiB at every start. */
+const withoutWinston: Bun.BunPlugin = {
+  name: "without-winston",
+  setup(build) {
+    build.onResolve({ filter: /^winston$/ }, () => ({ path: "winston", namespace: "empty" }));
+    build.onLoad({ filter: /^/, namespace: "empty" }, () => ({ contents: "module.exports = {};", loader: "js" }));
+  },
+};
+
 /** For another platform, Bun fetches that platform's runtime from npm, and caches it. */
-function compile(outfile: string, target?: string): void {
-  const flags = ["--compile", "--minify", "--bytecode", "--format=esm", "--trim", `--define=BUILT_FROM="${hash}"`];
-  // Without these two the binary would run code from the user's project (bunfig.toml).
-  const sealed = ["--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"];
-  const platform = target ? [`--target=bun-${target}`] : [];
-  run([process.execPath, "build", ...flags, ...sealed, ...platform, "src/main.ts", "--outfile", outfile]);
+async function compile(outfile: string, target?: string): Promise<void> {
+  // Without the two autoload settings the binary would run code from the user's project (bunfig.toml).
+  const settings = { outfile, trim: true, autoloadDotenv: false, autoloadBunfig: false };
+  await Bun.build({
+    entrypoints: [join(root, "src/main.ts")],
+    compile: target ? { ...settings, target: `bun-${target}` as Bun.Build.CompileTarget } : settings,
+    format: "esm",
+    minify: true,
+    bytecode: true,
+    define: { BUILT_FROM: JSON.stringify(hash) },
+    plugins: [withoutWinston],
+  });
 }
 
-function buildOwn(): void {
+async function buildOwn(): Promise<void> {
   const binary = join(root, "bin", binaryName(process.platform === "win32"));
   const partial = `${binary}.${process.pid}.partial.exe`;
   try {
-    compile(partial);
+    await compile(partial);
     renameSync(partial, binary);
   } finally {
     rmSync(partial, { force: true });
@@ -47,21 +62,22 @@ function buildOwn(): void {
 }
 
 /** The names carry the source hash, so the list alone tells the installer whether a release fits. */
-function buildRelease(): void {
+async function buildRelease(): Promise<void> {
   const dist = join(root, "dist");
   rmSync(dist, { recursive: true, force: true });
   mkdirSync(dist);
-  const lines = TARGETS.map((target) => {
+  const lines: string[] = [];
+  for (const target of TARGETS) {
     const binary = binaryName(target.startsWith("windows"));
     const archive = `claudecode-nvim-${VERSION}-${hash}-${target}.tar.gz`;
-    compile(join(dist, binary), target);
+    await compile(join(dist, binary), target);
     run(["tar", "-czf", archive, binary], dist);
     rmSync(join(dist, binary));
     const bytes = readFileSync(join(dist, archive));
     console.log(`${archive}: ${(bytes.length / 1e6).toFixed(1)} MB`);
     if (bytes.length > MAX_ARCHIVE_BYTES) throw new Error(`${archive} is over ${MAX_ARCHIVE_BYTES / 1e6} MB.`);
-    return `${Bun.CryptoHasher.hash("sha256", bytes, "hex")}  ${archive}\n`;
-  });
+    lines.push(`${Bun.CryptoHasher.hash("sha256", bytes, "hex")}  ${archive}\n`);
+  }
   writeFileSync(join(dist, "SHA256SUMS"), lines.join(""));
 }
 
@@ -71,8 +87,8 @@ if (args !== "" && args !== "--all") {
   process.exit(2);
 }
 try {
-  if (args === "--all") buildRelease();
-  else buildOwn();
+  if (args === "--all") await buildRelease();
+  else await buildOwn();
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);
   process.exit(1);

@@ -3,7 +3,6 @@ import { OwnLock } from "../discovery/own-lock";
 import * as core from "../editor/contract/core";
 import { Editor } from "../editor/editor";
 import { Workspace } from "../editor/workspace";
-import { startFeatures } from "../features";
 import { Listener, newToken, portsIn } from "../server/listener";
 import { messageOf } from "../system/errors";
 import { createLog, setLogLevel } from "../system/log";
@@ -84,6 +83,8 @@ function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
     Object.assign(workspace.settings, settings);
     setLogLevel(log, settings.log_level);
   });
+  // Loaded only now, so that the lock file does not wait for it.
+  const { startFeatures } = require("../features") as typeof import("../features");
   startFeatures({ hello, token, editor, workspace, listener, log, undo });
   editor.tell(core.listening, undefined);
   log.info("Version %s is listening on 127.0.0.1:%d for Neovim %d", VERSION, port, hello.pid);
