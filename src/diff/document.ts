@@ -36,3 +36,30 @@ export function renderDocument(document: Document, lines: string[]): string {
   const body = lines.map((line, index) => (isBare(index) ? line : line + (crlf[index] ? "\r\n" : "\n")));
   return (document.bom ? BOM : "") + body.join("");
 }
+
+/** The lines of `parseDocument`, each with a newline, without the cost of splitting the text. */
+export function plainText(text: string): string {
+  const plain = (text.startsWith(BOM) ? text.slice(1) : text).replaceAll("\r\n", "\n");
+  return plain === "" || plain.endsWith("\n") ? plain : `${plain}\n`;
+}
+
+/** The lines of a plain text, cut out only when they are asked for. */
+export class LineIndex {
+  readonly longest: number = 0;
+  readonly #starts = [0];
+
+  constructor(readonly text: string) {
+    for (let at = 0, end = text.indexOf("\n"); end >= 0; at = end + 1, end = text.indexOf("\n", at)) {
+      this.longest = Math.max(this.longest, end - at);
+      this.#starts.push(end + 1);
+    }
+  }
+
+  get length(): number {
+    return this.#starts.length - 1;
+  }
+
+  slice(start: number, end: number): string[] {
+    return this.text.slice(this.#starts[start], this.#starts[end]).split("\n").slice(0, -1);
+  }
+}

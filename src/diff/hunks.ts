@@ -6,9 +6,16 @@ export interface Hunk {
   newCount: number;
 }
 
+interface Part {
+  count: number;
+  added: boolean;
+  removed: boolean;
+}
+
 /** bun-types does not declare `Bun.diff` yet. */
 interface NativeDiff {
-  arrays(before: readonly string[], after: readonly string[]): { count: number; added: boolean; removed: boolean }[];
+  arrays(before: readonly string[], after: readonly string[]): Part[];
+  lines(before: string, after: string): Part[];
 }
 const native = (Bun as unknown as { diff: NativeDiff }).diff;
 
@@ -20,10 +27,19 @@ export function diff(before: readonly string[], after: readonly string[]): Hunk[
   let tail = 0;
   while (tail < shorter - head && before[before.length - 1 - tail] === after[after.length - 1 - tail]) tail++;
 
+  return gather(native.arrays(before.slice(head, before.length - tail), after.slice(head, after.length - tail)), head);
+}
+
+/** As `diff`, by the lines of two texts in which each line ends in a newline. For a large text it is several times faster. */
+export function diffTexts(before: string, after: string): Hunk[] {
+  return gather(native.lines(before, after), 0);
+}
+
+function gather(parts: Part[], start: number): Hunk[] {
   const hunks: Hunk[] = [];
   let open: Hunk | undefined;
-  let [oldAt, newAt] = [head, head];
-  for (const part of native.arrays(before.slice(head, before.length - tail), after.slice(head, after.length - tail))) {
+  let [oldAt, newAt] = [start, start];
+  for (const part of parts) {
     if (part.added || part.removed) {
       if (!open) {
         open = { oldStart: oldAt, oldCount: 0, newStart: newAt, newCount: 0 };

@@ -1,11 +1,13 @@
-import { type Document, parseDocument, renderDocument } from "../diff/document";
+import { type Document, LineIndex, parseDocument, plainText, renderDocument } from "../diff/document";
 import { decode } from "../diff/encoding";
-import { diff, sameLines } from "../diff/hunks";
+import { diffTexts, type Hunk, sameLines } from "../diff/hunks";
 import { countConflicts, merge, resolve, withMarkers } from "../diff/merge";
 import type { Snapshot } from "../editor/contract/buffers";
 import type { Amendment, HunkView, Proposal } from "../editor/contract/review";
-import { packLines, unpackLines } from "../editor/method";
+import { unpackLines } from "../editor/method";
 import { hunkViews, tooHeavyForDiffMode } from "./views";
+
+export const FIRST_HUNKS = 10;
 
 /** A buffer always has a line, so one empty line stands for an empty text. */
 const shown = (lines: string[]): string[] => (lines.length ? lines : [""]);
@@ -13,27 +15,45 @@ const linesOf = (packed: Buffer): string[] => parseDocument(packed.toString()).l
 
 /** The text of one review: the file as it is, Claude's proposal, and the binary's copy of the user's version. */
 export class Draft {
-  readonly old: Document;
-  readonly proposed: Document;
   /** The target's buffer as it was merged in, if it had unsaved edits. */
   readonly mergedFrom: Snapshot | undefined;
   readonly #conflicts: number = 0;
-  #lines: string[];
+  readonly #oldText: string;
+  readonly #oldIndex: LineIndex;
+  // A large proposal is on screen before any text has been split into lines.
+  #old: Document | undefined;
+  #proposed: Document | undefined;
+  /** Set once the user's version may differ from the proposal. */
+  #own: string[] | undefined;
 
   constructor(
     disk: Buffer | undefined,
     private readonly contents: string,
     unsaved: Snapshot | undefined,
   ) {
-    this.old = parseDocument(disk ? decode(disk, unsaved?.encoding).text : "");
-    this.proposed = parseDocument(contents);
-    this.#lines = shown(this.proposed.lines);
+    this.#oldText = disk ? decode(disk, unsaved?.encoding).text : "";
+    this.#oldIndex = new LineIndex(plainText(this.#oldText));
     this.mergedFrom = unsaved;
     if (!unsaved) return;
     const base = unsaved.base ? linesOf(unsaved.base) : shown(this.old.lines);
     const regions = merge(base, linesOf(unsaved.text), this.#lines);
-    this.#lines = shown(resolve(regions, withMarkers));
+    this.#own = shown(resolve(regions, withMarkers));
     this.#conflicts = countConflicts(regions);
+  }
+
+  get old(): Document {
+    this.#old ??= parseDocument(this.#oldText);
+    return this.#old;
+  }
+
+  get proposed(): Document {
+    this.#proposed ??= parseDocument(this.contents);
+    return this.#proposed;
+  }
+
+  /** As the proposal's buffer has them. */
+  get #lines(): string[] {
+    return this.#own ?? shown(this.proposed.lines);
   }
 
   /** The user's version. */
@@ -44,7 +64,7 @@ export class Draft {
 
   /** What Claude is to write. An untouched proposal comes back exactly. */
   get text(): string {
-    if (sameLines(this.#lines, shown(this.proposed.lines))) return this.contents;
+    if (!this.#own || sameLines(this.#own, shown(this.proposed.lines))) return this.contents;
     const { old, proposed, lines } = this;
     // With the last hunk put back, the old text's ending is back too.
     const hasOldEnd = lines.at(-1) === old.lines.at(-1) && proposed.lines.at(-1) !== old.lines.at(-1);
@@ -52,26 +72,33 @@ export class Draft {
     return renderDocument({ ...proposed, finalNewline }, lines);
   }
 
+  /** For the first showing: only the hunks that the first screen can hold have their words. */
   view(): Pick<Proposal, "old" | "text" | "hunks" | "conflicts" | "merged" | "heavy"> {
-    const [old, lines] = [this.old.lines, this.lines];
-    const hunks = diff(old, lines);
+    const { lines, hunks } = this.#compare();
     return {
-      old: packLines(old),
-      text: packLines(this.#lines),
-      hunks: hunkViews(old, lines, hunks),
+      old: Buffer.from(this.#oldIndex.text),
+      text: Buffer.from(lines.text || "\n"),
+      hunks: hunkViews(this.#oldIndex, lines, hunks, FIRST_HUNKS),
       conflicts: this.#conflicts,
       merged: this.mergedFrom !== undefined,
-      heavy: tooHeavyForDiffMode(old, lines, hunks),
+      heavy: tooHeavyForDiffMode(this.#oldIndex, lines, hunks),
     };
   }
 
   hunks(): HunkView[] {
-    return hunkViews(this.old.lines, this.lines, diff(this.old.lines, this.lines));
+    const { lines, hunks } = this.#compare();
+    return hunkViews(this.#oldIndex, lines, hunks);
+  }
+
+  #compare(): { lines: LineIndex; hunks: Hunk[] } {
+    const isOriginal = !this.#own && this.contents !== "";
+    const text = isOriginal ? plainText(this.contents) : this.lines.map((line) => `${line}\n`).join("");
+    return { lines: new LineIndex(text), hunks: diffTexts(this.#oldIndex.text, text) };
   }
 
   amend({ head, tail, text }: Amendment): void {
     const middle = unpackLines(text);
-    this.#lines = shown([this.#lines.slice(0, head), middle, this.#lines.slice(this.#lines.length - tail)].flat());
+    this.#own = shown([this.#lines.slice(0, head), middle, this.#lines.slice(this.#lines.length - tail)].flat());
   }
 
   /** Whether the file now holds the user's version, line ends and encoding aside. */

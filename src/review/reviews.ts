@@ -8,11 +8,13 @@ import type { Session } from "../sessions/session";
 import type { Sessions } from "../sessions/sessions";
 import { messageOf } from "../system/errors";
 import { MIB, readRegularFile, realPath } from "../system/files";
-import { Draft } from "./draft";
+import { Draft, FIRST_HUNKS } from "./draft";
 import * as life from "./life";
 
 /** The CLI writes within milliseconds; after this long the user is told that it has not. */
 const WRITE_PATIENCE_MS = 10_000;
+/** An answer that takes longer means that Neovim was blocked, and the file may have changed. */
+const BLOCKED_MS = 100;
 const NO_CLIENT = 0;
 const CLOSE_PATIENCE_MS = 5000;
 /** Accepted reviews whose write is still awaited. Past this, the oldest are left to Lua, which has their text. */
@@ -160,14 +162,26 @@ export class Reviews extends EventEmitter<{
     let disk = readRegularFile(path, MAX_FILE_BYTES);
     this.follower.expect(newPath);
     this.emit("opened", entry);
+    const unsavedText = (): Promise<buffers.Snapshot[]> =>
+      this.editor.call(buffers.read, { path, only_modified: true }, Infinity);
+    // The usual case is worked out while Neovim answers, and loads what it needs.
+    const asking = Promise.all([this.editor.call(lua.idle, { path }, Infinity), unsavedText()]);
+    let draft = new Draft(disk?.bytes, contents, undefined);
+    let view = draft.view();
     const asked = performance.now();
-    const waited = await this.editor.call(lua.idle, {}, Infinity);
-    const [unsaved] = await this.editor.call(buffers.read, { path, only_modified: true }, Infinity);
+    const [waited, early] = await asking;
+    const [unsaved] = waited ? await unsavedText() : early;
     if (!this.#entries.has(id)) return;
-    if (waited || performance.now() - asked > 100) disk = readRegularFile(path, MAX_FILE_BYTES); // Neovim was blocked
-    entry.draft = new Draft(disk?.bytes, contents, unsaved);
+    if (unsaved || waited || performance.now() - asked > BLOCKED_MS) {
+      disk = readRegularFile(path, MAX_FILE_BYTES);
+      draft = new Draft(disk?.bytes, contents, unsaved);
+      view = draft.view();
+    }
+    entry.draft = draft;
     const facts = { id, tab_name: tabName, path, new_path: newPath, is_new: !disk, session: entry.session?.id ?? "" };
-    await this.editor.call(lua.open, { ...facts, waited, ...entry.draft.view() }, Infinity);
+    const lacksWords = await this.editor.call(lua.open, { ...facts, waited, ...view }, Infinity);
+    if (lacksWords && view.hunks.length > FIRST_HUNKS)
+      this.editor.tell(lua.hunks, { id, tick: 0, hunks: draft.hunks() });
   }
 
   #answer(entry: Entry, effect: Extract<life.Effect, { type: "answer" }>): void {

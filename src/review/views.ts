@@ -1,3 +1,4 @@
+import type { LineIndex } from "../diff/document";
 import type { Hunk } from "../diff/hunks";
 import { changedWords } from "../diff/words";
 import type { HunkView } from "../editor/contract/review";
@@ -12,11 +13,13 @@ const MAX_DIFF_MODE_HUNKS_TIMES_LINES = 2e8;
 
 const size = (lines: string[]): number => lines.reduce((sum, line) => sum + line.length, 0);
 
-export function hunkViews(old: string[], lines: string[], hunks: Hunk[]): HunkView[] {
+/** Only the first `withWords` hunks have their words compared. */
+export function hunkViews(old: LineIndex, lines: LineIndex, hunks: Hunk[], withWords = hunks.length): HunkView[] {
   let budget = WORDS_IN_ALL;
-  return hunks.map(({ oldStart, oldCount, newStart, newCount }) => {
+  return hunks.map(({ oldStart, oldCount, newStart, newCount }, index) => {
     const view = { old_start: oldStart, old_count: oldCount, start: newStart, count: newCount };
-    if (!oldCount || !newCount || budget <= 0) return view;
+    if (!oldCount || !newCount || budget <= 0 || index >= withWords || oldCount + newCount > WORDS_PER_HUNK)
+      return view;
     const [before, after] = [old.slice(oldStart, oldStart + oldCount), lines.slice(newStart, newStart + newCount)];
     const cost = size(before) + size(after);
     if (cost > WORDS_PER_HUNK) return view;
@@ -27,9 +30,8 @@ export function hunkViews(old: string[], lines: string[], hunks: Hunk[]): HunkVi
 }
 
 /** Why Neovim's diff mode would freeze on this, if it would. */
-export function tooHeavyForDiffMode(old: string[], lines: string[], hunks: Hunk[]): string | undefined {
-  const isLong = (line: string): boolean => line.length > MAX_DIFF_MODE_LINE;
-  if (old.some(isLong) || lines.some(isLong)) return "a line is very long";
+export function tooHeavyForDiffMode(old: LineIndex, lines: LineIndex, hunks: Hunk[]): string | undefined {
+  if (Math.max(old.longest, lines.longest) > MAX_DIFF_MODE_LINE) return "a line is very long";
   const rewritten = hunks.reduce((sum, hunk) => sum + Math.min(hunk.oldCount, hunk.newCount), 0);
   if (rewritten > MAX_DIFF_MODE_CHANGED_LINES) return `${rewritten} lines are rewritten`;
   if (hunks.length * lines.length > MAX_DIFF_MODE_HUNKS_TIMES_LINES)

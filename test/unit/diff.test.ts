@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { parseDocument, renderDocument } from "../../src/diff/document";
+import { LineIndex, parseDocument, plainText, renderDocument } from "../../src/diff/document";
 import { decode } from "../../src/diff/encoding";
-import { applyHunks, diff } from "../../src/diff/hunks";
+import { applyHunks, diff, diffTexts } from "../../src/diff/hunks";
 import { countConflicts, merge, resolve, withMarkers } from "../../src/diff/merge";
 import { changedWords } from "../../src/diff/words";
 
@@ -18,6 +18,18 @@ describe("hunks", () => {
       const some = hunks.filter((_, index) => (mask >> index) & 1);
       const growth = some.reduce((sum, hunk) => sum + hunk.newCount - hunk.oldCount, 0);
       expect(applyHunks(before, after, some)).toHaveLength(before.length + growth);
+    });
+    fc.assert(property, seeded);
+  });
+
+  test("of texts are those of their lines", () => {
+    const text = fc
+      .array(fc.constantFrom("a", "b", "\n", "\n", "\r\n", "\r", "\ufeff", "é", "\0"))
+      .map((parts) => parts.join(""));
+    const property = fc.property(text, text, (one, other) => {
+      const [before, after] = [one, other].map((each) => parseDocument(each).lines) as [string[], string[]];
+      expect(new LineIndex(plainText(one)).slice(0, before.length)).toEqual(before);
+      expect(applyHunks(before, after, diffTexts(plainText(one), plainText(other)))).toEqual(after);
     });
     fc.assert(property, seeded);
   });

@@ -124,9 +124,14 @@ local function prepare(review, resume)
 end
 
 ---Answers once the user is not typing, with whether they were: what they type belongs in the merge.
+---@param params { path: string }
 ---@return fun(done: fun(waited: boolean))
-function M.calls.idle()
+function M.calls.idle(params)
   return function(done)
+    -- The binary is comparing the texts meanwhile.
+    require("claudecode.review.display")
+    require("claudecode.terminal")
+    pcall(vim.filetype.match, { filename = params.path })
     if not buffers.user_is_busy() then
       return done(false)
     end
@@ -144,7 +149,7 @@ end
 
 ---Answers once the review is on screen, or gone.
 ---@param proposal claudecode.Proposal
----@return fun(done: fun(value: nil, problem?: string))
+---@return fun(done: fun(shows_words: boolean, problem?: string))
 function M.calls.open(proposal)
   return function(done)
     local review = create(proposal)
@@ -153,7 +158,7 @@ function M.calls.open(proposal)
     local function answer(problem)
       if not answered then
         answered = true
-        done(nil, problem)
+        done(review.layout == "unified", problem)
       end
     end
     registry.defer(review, answer)

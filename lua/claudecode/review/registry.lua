@@ -37,7 +37,7 @@ local M = {}
 ---@field seen table<string, boolean>
 ---@field waiting fun()[] Actions that wait for fresh hunks.
 ---@field dirty? { head: integer, tail: integer } The lines at each end that the binary still has right.
----@field old_lines? string[]
+---@field old_starts? integer[] The byte at which each old line starts, as far as it has been needed.
 ---@field win? integer
 ---@field old_win? integer
 ---@field opened? boolean ClaudeCodeDiffOpened has fired.
@@ -120,12 +120,13 @@ end
 ---@param most? integer
 ---@return string[]
 function M.removed_lines(review, hunk, most)
-  review.old_lines = review.old_lines or require("claudecode.wire").lines(review.old)
-  return vim.list_slice(
-    review.old_lines,
-    hunk.old_start + 1,
-    hunk.old_start + math.min(hunk.old_count, most or math.huge)
-  )
+  local starts = review.old_starts or { 1 }
+  review.old_starts = starts
+  for index = #starts, hunk.old_start do
+    starts[index + 1] = review.old:find("\n", starts[index], true) + 1
+  end
+  local count = math.min(hunk.old_count, most or math.huge)
+  return (require("claudecode.wire").lines(review.old, starts[hunk.old_start + 1], count))
 end
 
 return M

@@ -36,8 +36,9 @@ const Amendment = z.object({ head: z.int(), tail: z.int(), text: Packed });
 export type Amendment = z.infer<typeof Amendment>;
 
 /** Settles once the user is not typing, and gives whether they were. */
-export const idle = call<object>("review.idle")(z.boolean());
-export const open = call<Proposal>("review.open")(z.unknown());
+export const idle = call<{ path: string }>("review.idle")(z.boolean());
+/** Gives whether the review shows changed words. */
+export const open = call<Proposal>("review.open")(z.boolean().optional());
 export const close = order<{ id: number; reason: string }>("review.close");
 export const hunks = order<{ id: number; tick: number; hunks: HunkView[] }>("review.hunks");
 export const written = order<{ id: number }>("review.written");
