@@ -51,9 +51,10 @@ export function startFeatures(foundation: Foundation): void {
 
   const store = new Store(storePath(), (text) => editor.notify("warn", text));
   undo.defer(() => store.close());
-  const recorder = trackChanges(foundation, { store, bridge, sessions, activity, reviews, follower });
+  const { recorder, commits } = trackChanges(foundation, { store, bridge, sessions, activity, reviews, follower });
   const holds = new Holds(foundation, { store, bridge, sessions, activity, follower });
   recorder.on("changed", (call, paths) => holds.after(call, paths));
+  commits.on("moved", (repository) => holds.review(repository));
   bridge.beforeTool.push(
     (call) => holds.before(call),
     (call) => recorder.before(call),

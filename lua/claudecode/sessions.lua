@@ -68,7 +68,8 @@ end
 ---@param was? string Its state until now.
 local function announce(session, was)
   local finished = session.state == "idle" and was == "working"
-  if not (finished or (session.state == "waiting" and was ~= "waiting")) then
+  local is_nested = not session.connected and vim.startswith(session.id, "pid-") -- a `claude -p` that a Claude ran
+  if is_nested or not (finished or (session.state == "waiting" and was ~= "waiting")) then
     return
   end
   local terminal = require("claudecode.terminal.registry").get(session.id)

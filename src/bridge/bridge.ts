@@ -29,6 +29,8 @@ export interface ToolCall {
   command?: string | undefined;
   /** The command goes on after the tool has returned. */
   background?: boolean | undefined;
+  /** After an edit: the text that it was applied to, or null if it made the file. */
+  original?: string | null | undefined;
   failed?: boolean;
 }
 
@@ -42,7 +44,8 @@ export interface Decision {
  * a step that throws or runs late is passed over, and Claude goes on.
  */
 export class Bridge extends EventEmitter<{
-  prompt: [Session];
+  /** The CLI prompts by itself too, when a background task has ended. */
+  prompt: [Session, byUser: boolean];
   /** It has left its conversation: by `/clear`, `/resume` or exiting. */
   left: [Session];
 }> {
@@ -89,7 +92,7 @@ export class Bridge extends EventEmitter<{
     switch (event) {
       case "UserPromptSubmit":
         this.activity.observe(session, "working");
-        this.emit("prompt", session);
+        this.emit("prompt", session, !payload.prompt?.startsWith("<task-notification>"));
         return output();
       case "PreToolUse": {
         this.activity.observe(session, "working");
@@ -104,11 +107,13 @@ export class Bridge extends EventEmitter<{
       case "PostToolUseFailure": {
         this.activity.observe(session, "working");
         const call = { ...toolCall(payload, session), failed: event === "PostToolUseFailure" };
+        if (call.background) session.hasBackgroundCommand = true;
         await within(afterToolMs(this.settings.diagnostics_wait), this.#after(call));
         return output();
       }
       case "Stop":
       case "StopFailure":
+        session.hasBackgroundCommand = payload.background_tasks.some(({ type }) => type === "shell");
         if (!payload.background_tasks.some(({ type }) => type === "subagent")) this.activity.observe(session, "idle");
         return {};
       case "SessionEnd":
@@ -170,7 +175,7 @@ export class Bridge extends EventEmitter<{
 }
 
 function toolCall(
-  { tool_name: name = "", tool_use_id, tool_input: input, ...payload }: Payload,
+  { tool_name: name = "", tool_use_id, tool_input: input, tool_response: response, ...payload }: Payload,
   session: Session,
 ): ToolCall {
   const cwd = payload.cwd ?? session.cwd;
@@ -182,6 +187,7 @@ function toolCall(
     cwd,
     path: path ? resolve(cwd, path) : undefined,
     command: SHELL_TOOLS.includes(name) ? input.command : undefined,
-    background: input.run_in_background,
+    background: input.run_in_background || response.backgroundTaskId !== undefined,
+    original: response.type === "create" ? null : (response.originalFile ?? response.original_file),
   };
 }

@@ -25,6 +25,7 @@ export const Payload = z.object({
   session_id: text,
   cwd: text,
   agent_id: text,
+  prompt: text,
   tool_name: text,
   tool_use_id: text,
   tool_input: z
@@ -34,6 +35,10 @@ export const Payload = z.object({
       command: text,
       run_in_background: z.boolean().optional().catch(undefined),
     })
+    .catch({})
+    .default({}),
+  tool_response: z
+    .object({ type: text, originalFile: text, original_file: text, backgroundTaskId: text })
     .catch({})
     .default({}),
   background_tasks: z

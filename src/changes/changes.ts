@@ -9,6 +9,7 @@ import type { Sessions } from "../sessions/sessions";
 import type { Store } from "../store/store";
 import { messageOf } from "../system/errors";
 import { realPath } from "../system/files";
+import { SharedCommands } from "./commands";
 import { Commits } from "./commits";
 import { Ledger } from "./ledger";
 import { Recorder } from "./recorder";
@@ -25,13 +26,14 @@ interface Parts {
 }
 
 /** Review after the write: connects recording, the store, the editor's view and the user's verdicts. */
-export function trackChanges(foundation: Foundation, parts: Parts): Recorder {
+export function trackChanges(foundation: Foundation, parts: Parts): { recorder: Recorder; commits: Commits } {
   const { editor, workspace, hello } = foundation;
   const { store, bridge, sessions, activity, follower } = parts;
   const ledger = new Ledger(store, { pid: hello.pid, root: () => realPath(workspace.root) });
   const view = new ChangesView(editor, workspace, ledger);
   const commits = new Commits(
     ledger,
+    new SharedCommands(store, hello.pid),
     hello.pid,
     () => view.paths(),
     (paths) => view.publish(paths),
@@ -47,6 +49,7 @@ export function trackChanges(foundation: Foundation, parts: Parts): Recorder {
     wrote(path, write) {
       recorder.noteWrite(path, write);
       follower.expect(path);
+      if (write.after.kind === "absent") editor.tell(lua.removed, { path });
       void follower.follow(path);
     },
     tell(id, text) {
@@ -73,7 +76,7 @@ export function trackChanges(foundation: Foundation, parts: Parts): Recorder {
       if (dropped) refresh();
     });
 
-  recorder.on("changed", (_, paths) => view.publish(paths));
+  recorder.on("stored", (paths) => view.publish(paths));
   follower.on("followed", (path) => view.has(path) && inTurn(() => view.publish([path])));
   activity.on("idle", prune);
   editor.on(core.foldersChanged, refresh);
@@ -96,5 +99,5 @@ export function trackChanges(foundation: Foundation, parts: Parts): Recorder {
   );
   prune();
   refresh();
-  return recorder;
+  return { recorder, commits };
 }

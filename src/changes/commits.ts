@@ -1,8 +1,10 @@
+import { EventEmitter } from "node:events";
 import { resolve } from "node:path";
 import { diff } from "../diff/hunks";
 import { isAlive } from "../discovery/process";
 import { watchFile } from "../follow/watcher";
 import { dirtyFiles, filesBetween, git, gitPath, headOf, repositoryOf } from "../git/git";
+import type { SharedCommands } from "./commands";
 import { linesOf, readState } from "./file-state";
 import { EMPTY, type History, hunksOf, keep, rebase } from "./history";
 import type { Entry, Ledger } from "./ledger";
@@ -10,7 +12,7 @@ import { overlaps } from "./placement";
 import { visible } from "./weave";
 
 /** A commit by the user keeps the changes in it. One made while a command of Claude's runs is Claude's, and does not. */
-export class Commits {
+export class Commits extends EventEmitter<{ moved: [repository: string] }> {
   /** By repository: how many of Claude's commands are running in it. */
   readonly #busy = new Map<string, number>();
   /** By repository: the commit that every entry in it is known to have been checked against. */
@@ -20,11 +22,14 @@ export class Commits {
 
   constructor(
     private readonly ledger: Ledger,
+    private readonly shared: SharedCommands,
     private readonly pid: number,
     /** The paths that are listed here. */
     private readonly listed: () => string[],
     private readonly onKept: (paths: string[]) => void,
-  ) {}
+  ) {
+    super();
+  }
 
   /** Takes in the user's commits, and gives what is checked out. Undefined outside git, or where git fails. */
   check(repository: string | undefined): Promise<string | undefined> {
@@ -40,9 +45,15 @@ export class Commits {
     if (!repository) return async () => undefined;
     const checking = this.check(repository);
     this.#busy.set(repository, (this.#busy.get(repository) ?? 0) + 1);
-    await checking;
-    return () =>
-      this.#enqueue(repository, false).finally(() => this.#busy.set(repository, (this.#busy.get(repository) ?? 1) - 1));
+    const start = await checking;
+    this.shared.note(repository, true);
+    return async () => {
+      const head = await this.#enqueue(repository, false);
+      const left = (this.#busy.get(repository) ?? 1) - 1;
+      this.#busy.set(repository, left);
+      this.shared.note(repository, left > 0, head === start ? undefined : head);
+      return head;
+    };
   }
 
   #enqueue(repository: string, byUser: boolean): Promise<string | undefined> {
@@ -51,10 +62,12 @@ export class Commits {
     return done;
   }
 
-  async #advance(repository: string, byUser: boolean): Promise<string> {
+  async #advance(repository: string, mayBeByUser: boolean): Promise<string> {
     const head = await headOf(repository);
     if (!this.#watched.has(repository)) this.#watched.set(repository, this.#watch(repository));
     if (this.#checked.get(repository) === head) return head;
+    if (this.#checked.has(repository)) this.emit("moved", repository);
+    const byUser = mayBeByUser && !this.shared.explain(repository, head);
     const entries = this.listed()
       .filter((path) => repositoryOf(path) === repository)
       .flatMap((path) => this.ledger.get(path) ?? [])
@@ -80,9 +93,12 @@ export class Commits {
       const committed =
         dirty.has(path) &&
         (await git(repository, ["cat-file", "blob", `HEAD:${gitPath(repository, path)}`], { allow: 128 }));
-      this.ledger.update(path, ({ history }) => ({
-        history: committed ? withoutCommitted(rebase(history, readState(path)), committed) : EMPTY,
-      }));
+      this.ledger.update(path, ({ history }) => {
+        const current = rebase(history, readState(path));
+        // Changes that are stashed, or on another branch, are not in the commit and may come back.
+        if (!hunksOf(current).length) return {};
+        return { history: committed ? withoutCommitted(current, committed) : EMPTY };
+      });
     }
     this.onKept(paths);
   }

@@ -49,6 +49,7 @@ export function writeState(path: string, state: FileState): void {
     return;
   }
   fs.mkdirSync(dirname(path), { recursive: true });
+  if (lstatIfThere(path)?.isDirectory()) fs.rmdirSync(path); // only an empty one gives way
   const before = lstatIfThere(path);
   if (state.kind === "file") {
     writeAtomically(path, state.bytes, state.mode);
@@ -58,6 +59,15 @@ export function writeState(path: string, state: FileState): void {
   const temporary = `${path}.claudecode-${process.pid}.tmp`;
   fs.symlinkSync(state.bytes, temporary);
   fs.renameSync(temporary, path);
+}
+
+/** Removes the empty folders from `folder` upwards, for as long as `mayGo` allows. */
+export function removeEmptyFolders(folder: string, mayGo: (folder: string, stat: fs.Stats) => boolean): void {
+  try {
+    for (let at = folder; mayGo(at, fs.lstatSync(at)); at = dirname(at)) fs.rmdirSync(at);
+  } catch {
+    // It is not empty.
+  }
 }
 
 export const bytesOf = (state: FileState): Buffer => ("bytes" in state ? state.bytes : Buffer.alloc(0));

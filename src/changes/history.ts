@@ -73,7 +73,8 @@ export function hunksOf(history: History, pick: (change: Change) => boolean = ()
   const lines = weave.visible(history.body);
   const isOnePiece = (texts: string[]): boolean => texts.length === 1 && isWhole(Buffer.from(texts[0] ?? "", "latin1"));
   return body.map((run) => {
-    const isReplaced = isOnePiece(lines) || isOnePiece(run.old);
+    // One line of a UTF-16 file, taken alone, looks binary too.
+    const isReplaced = isOnePiece(lines) || (run.count === lines.length && isOnePiece(run.old));
     const whole = !exists
       ? "deleted"
       : isNew && run.count === lines.length
@@ -105,4 +106,7 @@ function settle(history: History, hunks: Hunk[], how: typeof weave.keep): Histor
 export const keep = (history: History, hunks: Hunk[]): History => settle(history, hunks, weave.keep);
 
 /** None of `hunks` may be conflicted. */
-export const revert = (history: History, hunks: Hunk[]): History => settle(history, hunks, weave.revert);
+export function revert(history: History, hunks: Hunk[]): History {
+  const reverted = settle(history, hunks, weave.revert);
+  return { ...reverted, body: weave.withLineEnds(reverted.body) };
+}

@@ -124,31 +124,44 @@ export class Ledger {
     });
   }
 
-  /** The last turn that changed anything from this folder. */
+  /** The last turn that changed anything from this folder: this Neovim's own, if it has had one. */
   get lastTurn(): number | undefined {
-    const query = "SELECT turn FROM turns WHERE root = ?";
+    const query = "SELECT turn FROM turns WHERE root = ? ORDER BY neovim = ? DESC, updated_at DESC";
     return this.store.exists
-      ? this.store.read((db) => db.query<{ turn: number }, [string]>(query).get(this.here.root())?.turn)
+      ? this.store.read(
+          (db) => db.query<{ turn: number }, [string, number]>(query).get(this.here.root(), this.here.pid)?.turn,
+        )
       : undefined;
   }
 
   set lastTurn(turn: number) {
-    this.store.write((db) => db.query("REPLACE INTO turns VALUES (?, ?, ?)").run(this.here.root(), turn, Date.now()));
+    this.store.write((db) =>
+      db.query("REPLACE INTO turns VALUES (?, ?, ?, ?)").run(this.here.root(), this.here.pid, turn, Date.now()),
+    );
   }
 
   /** Saves an entry as it was before a revert. `result` names the state in which the revert leaves the file. */
   saveUndo(batch: number, entry: Entry, result: string): void {
-    const row = { ...toRow({ ...entry, updatedAt: Date.now() }), batch, result, root: this.here.root() };
+    const row = {
+      ...toRow({ ...entry, updatedAt: Date.now() }),
+      batch,
+      result,
+      root: this.here.root(),
+      neovim: this.here.pid,
+    };
     this.store.write((db) =>
-      db.query("REPLACE INTO reverts VALUES ($batch, $path, $root, $updated_at, $result, $layout, $bytes)").run(row),
+      db
+        .query("REPLACE INTO reverts VALUES ($batch, $path, $root, $updated_at, $result, $layout, $bytes, $neovim)")
+        .run(row),
     );
   }
 
-  /** The files of the last revert made from this folder. */
+  /** The files of the last revert made from this folder, this Neovim's own first. */
   lastUndo(): { batch: number; entry: Entry; result: string }[] {
-    const query = "SELECT * FROM reverts WHERE root = ?1 AND batch = (SELECT max(batch) FROM reverts WHERE root = ?1)";
+    const query = `SELECT * FROM reverts WHERE root = ?1 AND batch =
+      (SELECT batch FROM reverts WHERE root = ?1 ORDER BY neovim = ?2 DESC, batch DESC)`;
     const rows = this.store.read((db) =>
-      db.query<Row & { batch: number; result: string }, [string]>(query).all(this.here.root()),
+      db.query<Row & { batch: number; result: string }, [string, number]>(query).all(this.here.root(), this.here.pid),
     );
     return rows.map((row) => ({ batch: row.batch, result: row.result, entry: toEntry(row) }));
   }
@@ -160,7 +173,7 @@ export class Ledger {
   /** Keeps the store within its age and size, oldest out first. Gives how many files the size cost their undo. */
   prune(now: number, maxBytes = MAX_STORED_BYTES): number {
     return this.store.write((db) => {
-      for (const table of ["changes", "reverts", "turns"])
+      for (const table of ["changes", "reverts", "turns", "commands"])
         db.query(`DELETE FROM ${table} WHERE updated_at < ?`).run(now - MAX_AGE_MS);
       db.query(
         "DELETE FROM reverts WHERE batch < (SELECT DISTINCT batch FROM reverts ORDER BY batch DESC LIMIT 1 OFFSET ?)",

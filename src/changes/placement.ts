@@ -20,10 +20,10 @@ export function overlaps({ start, count }: { start: number; count: number }, edi
 }
 
 export function place(hunks: Hunk[], state: FileState, buffer: Snapshot | undefined): Placed[] {
+  // An unmodified buffer can differ too: it may not have followed the last revert yet.
+  const isModified = buffer?.modified === true;
   const edits =
-    buffer?.modified && state.kind === "file"
-      ? diff(asBuffer(bytesOf(state), buffer).lines, bufferLines(buffer.text))
-      : [];
+    buffer && state.kind === "file" ? diff(asBuffer(bytesOf(state), buffer).lines, bufferLines(buffer.text)) : [];
   let [next, shift] = [0, 0];
   return hunks.map((hunk) => {
     if (hunk.whole)
@@ -31,7 +31,7 @@ export function place(hunks: Hunk[], state: FileState, buffer: Snapshot | undefi
         hunk,
         start: 0,
         count: hunk.whole === "created" ? hunk.count : 0,
-        edited: edits.length > 0 && hunk.whole !== "mode",
+        edited: isModified && edits.length > 0 && hunk.whole !== "mode",
       };
     for (
       let edit = edits[next];
@@ -47,7 +47,7 @@ export function place(hunks: Hunk[], state: FileState, buffer: Snapshot | undefi
       hunk,
       start: Math.max(hunk.start + shift, 0),
       count: Math.max(hunk.count + growth, 0),
-      edited: last > next,
+      edited: isModified && last > next,
     };
   });
 }

@@ -12,10 +12,12 @@ import type { Session } from "../sessions/session";
 import type { Sessions } from "../sessions/sessions";
 import { messageOf } from "../system/errors";
 import { MIB, realPath } from "../system/files";
+import { Backlog } from "./backlog";
 import type { Commits } from "./commits";
 import { ABSENT, bytesOf, type FileState, MAX_UNDO_BYTES, readState, sameState } from "./file-state";
 import { present, record } from "./history";
 import type { Ledger } from "./ledger";
+import { fromReport, isReported } from "./original";
 import { Snapshots } from "./snapshot/snapshots";
 import { type Write, withOnly } from "./subtract";
 
@@ -52,9 +54,10 @@ interface Parts {
 }
 
 /** Records each file's bytes before and after every tool that can write. */
-export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]] }> {
+export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]]; stored: [paths: string[]] }> {
   readonly #operations = new Map<string, Operation>();
   readonly #turns = new WeakMap<Session, number>();
+  readonly #backlog = new Backlog((error) => this.#sayLost(error));
   readonly #snapshots: Snapshots;
 
   constructor(
@@ -71,16 +74,16 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     );
     undo.defer(() => this.#snapshots.close());
 
-    bridge.on("prompt", (session) => {
-      this.#turns.set(session, Date.now());
+    bridge.on("prompt", (session, byUser) => {
+      if (byUser) this.#turns.set(session, Date.now());
       Promise.try(() => this.#snapshots.prepare(Snapshots.rootOf(session.cwd, session.cwd))).catch((error) =>
         log.warn(messageOf(error)),
       );
     });
     // An interrupted command fires no hook, though it may have changed files.
-    activity.on("idle", (session) => void this.#finishAll(session));
+    activity.on("idle", (session) => void this.#finishAll(session, session.hasBackgroundCommand));
     sessions.on("ended", async (session) => {
-      await this.#finishAll(session);
+      await this.#finishAll(session, false);
       if (!sessions.all.length) this.#snapshots.release();
     });
     reviews.on("answered", ({ session, target, draft }, verdict) => {
@@ -105,6 +108,29 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
   }
 
   async before(call: ToolCall): Promise<undefined> {
+    await this.#begin(call, true);
+  }
+
+  async after(call: ToolCall): Promise<void> {
+    const isUnseen = !this.#operations.has(call.id) && (call.path || call.command !== undefined);
+    // The binary has started again since the tool did. An edit's report still tells what the file was.
+    if (isUnseen && call.path) await this.#begin(call, true);
+    if (isUnseen && !call.failed && !(call.path && this.#reported(call, readState(realPath(call.path))))) {
+      if (call.path) void this.parts.follower.follow(call.path);
+      this.foundation.editor.notify("warn", `The server missed this ${call.name} call: it is not listed.`);
+    }
+    const operation = this.#operations.get(call.id);
+    if (!operation) return;
+    operation.call = call;
+    if (call.background) await this.#begin({ ...call, id: `${call.id} background` }, true);
+    await this.#finish(operation, !(call.failed && call.path));
+  }
+
+  #reported({ original }: ToolCall, like: FileState): FileState | undefined {
+    return original === undefined ? undefined : fromReport(original, like);
+  }
+
+  async #begin(call: ToolCall, ownsCommits: boolean): Promise<void> {
     const started = {
       call,
       turn: this.#turns.get(call.session) ?? Date.now(),
@@ -113,23 +139,12 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     };
     this.#turns.set(call.session, started.turn);
     if (!call.path && call.command === undefined) return;
-    const { ready, ...watch } = call.path ? this.#watchEdit(realPath(call.path)) : this.#watchCommand(call);
+    const { ready, ...watch } = call.path
+      ? this.#watchEdit(realPath(call.path))
+      : this.#watchCommand(call, ownsCommits);
     if (!this.#operations.size) this.foundation.editor.tell(lua.recording, { on: true });
     this.#operations.set(call.id, { ...started, ...watch });
     await ready;
-  }
-
-  async after(call: ToolCall): Promise<void> {
-    const operation = this.#operations.get(call.id);
-    if (!operation && (call.path || call.command !== undefined)) {
-      if (call.path) void this.parts.follower.follow(call.path);
-      this.foundation.editor.notify(
-        "warn",
-        `A ${call.name} call began before the server did, so its changes are not listed.`,
-      );
-    }
-    if (operation) await this.#finish(operation, !(call.failed && call.path));
-    if (operation && call.background) await this.before({ ...call, id: `${call.id} background` });
   }
 
   #watchEdit(target: string): Watch {
@@ -139,7 +154,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     return { target, finish: async () => ({ before: new Map([[target, () => state]]), commit: await commit }) };
   }
 
-  #watchCommand({ cwd, session }: ToolCall): Watch {
+  #watchCommand({ cwd, session }: ToolCall, ownsCommits: boolean): Watch {
     const { editor } = this.foundation;
     const [root, startedAt] = [Snapshots.rootOf(cwd, session.cwd), performance.now()];
     const snapshot = Promise.try(() => this.#snapshots.begin(root)).then(
@@ -154,7 +169,9 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
       },
       (error) => void editor.notify("warn", `This command's changes are not covered: ${messageOf(error)}`),
     );
-    const commits = this.parts.commits.duringCommand(repositoryOf(root));
+    const commits = ownsCommits
+      ? this.parts.commits.duringCommand(repositoryOf(root))
+      : Promise.resolve(() => this.parts.commits.check(repositoryOf(root)));
     const stopWatching = this.parts.follower.watchBuffers();
     const finish: Operation["finish"] = async () => {
       stopWatching();
@@ -164,8 +181,11 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     return { finish, ready: Promise.all([snapshot, commits]) };
   }
 
-  async #finishAll(session: Session): Promise<void> {
+  async #finishAll(session: Session, goOnWatching: boolean): Promise<void> {
     const own = [...this.#operations.values()].filter(({ call }) => call.session === session);
+    // A background command outlives its turn, and a commit between turns is the user's.
+    const lasting = goOnWatching && own.find(({ call, finishing }) => call.background && !finishing);
+    if (lasting) void this.#begin({ ...lasting.call, id: crypto.randomUUID() }, false);
     // An edit that never reported back was rejected.
     await Promise.all(own.map((operation) => this.#finish(operation, !operation.target)));
   }
@@ -181,9 +201,14 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
       this.#operations.delete(id);
       for (const [path, read] of mayHaveWritten ? before : [])
         if (this.#record(operation, path, read(), commit)) changed.push(path);
-      if (changed.length && !operation.accepted) this.parts.ledger.lastTurn = operation.turn;
+      if (changed.length) {
+        this.#backlog.run(() => {
+          this.parts.ledger.lastTurn = operation.turn;
+          this.emit("stored", changed);
+        });
+      }
     } catch (error) {
-      editor.notify("warn", `Claude's change could not be recorded, and has no undo: ${messageOf(error)}`);
+      this.#sayLost(error);
     } finally {
       this.#operations.delete(id);
       if (!this.#operations.size) editor.tell(lua.recording, { on: false });
@@ -197,27 +222,39 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     const { call, turn, target, writes, accepted } = operation;
     const { editor, workspace, hello } = this.foundation;
     const after = readState(path);
-    // An edit that is just landing reports itself in a moment.
-    const isLanding = ({ target, startedAt }: Operation): boolean =>
-      target === path && Date.now() - startedAt < LANDING_MS;
+    // Another session's edit that is just landing reports itself in a moment. This session's may have been refused.
+    const isLanding = (other: Operation): boolean =>
+      other.target === path && other.call.session !== call.session && Date.now() - other.startedAt < LANDING_MS;
     if (!target && this.#operations.values().some(isLanding)) return false;
     const elsewhere = !target && !writes.has(path) ? this.parts.ledger.get(path) : undefined;
     const wasRecorded = elsewhere && elsewhere.updatedAt > operation.startedAt && elsewhere.history.lost === undefined;
-    const before = wasRecorded ? present(elsewhere.history) : withOnly(start, writes.get(path) ?? []);
+    const others = writes.get(path) ?? [];
+    // Another program may have written the file while the edit waited for permission.
+    const { original } = call;
+    const isKnown =
+      original === undefined ||
+      [start, ...others.map((write) => write.after)].some((state) => isReported(state, original));
+    const base = isKnown ? start : (this.#reported(call, start.kind === "file" ? start : after) ?? start);
+    const before = wasRecorded ? present(elsewhere.history) : withOnly(base, others);
     if (sameState(before, after)) return false;
     this.noteWrite(path, { before, after });
     if (accepted?.isIn(bytesOf(after))) return true;
 
     const change = { session: call.session.id, turn, byCommand: !target };
-    const entry = this.parts.ledger.update(path, ({ history }) => {
-      return { history: record(history, before, after, change), commit, owner: hello.pid, updatedAt: Date.now() };
+    this.#backlog.run(() => {
+      const entry = this.parts.ledger.update(path, ({ history }) => {
+        return { history: record(history, before, after, change), commit, owner: hello.pid, updatedAt: Date.now() };
+      });
+      if (entry.history.lost !== undefined)
+        editor.notify("warn", `No undo for ${workspace.short(path)}: unreadable, or over ${MAX_UNDO_BYTES / MIB} MiB.`);
     });
-    if (entry.history.lost !== undefined) {
-      editor.notify(
-        "warn",
-        `No undo for Claude's change to ${workspace.short(path)}: it is unreadable, or past the limit of ${MAX_UNDO_BYTES / MIB} MiB.`,
-      );
-    }
     return true;
+  }
+
+  #sayLost(error: unknown): void {
+    this.foundation.editor.notify(
+      "warn",
+      `Claude's change could not be recorded, and has no undo: ${messageOf(error)}`,
+    );
   }
 }

@@ -1,12 +1,13 @@
+import { dirname } from "node:path";
 import { quoteHunks } from "../diff/quote";
 import * as lua from "../editor/contract/changes";
 import type { Editor } from "../editor/editor";
 import type { Workspace } from "../editor/workspace";
 import { messageOf } from "../system/errors";
-import { realPath } from "../system/files";
-import { bytesOf, type FileState, headOf, readState, writeState } from "./file-state";
+import { isInside, realPath } from "../system/files";
+import { bytesOf, type FileState, headOf, lstatIfThere, readState, removeEmptyFolders, writeState } from "./file-state";
 import { type Change, type Hunk, keep, present, revert } from "./history";
-import type { Ledger } from "./ledger";
+import type { Entry, Ledger } from "./ledger";
 import type { Placed } from "./placement";
 import type { Write } from "./subtract";
 import { type ChangesView, type Current, isByCommand, readable } from "./view";
@@ -33,10 +34,14 @@ export class Verdicts {
   ) {}
 
   /** Each file's hunks in the scope. A file is read just before it is handed over, with no wait between. */
-  async each(scope: lua.Scope, visit: (current: Current, placed: Placed[]) => void): Promise<void> {
+  async each(
+    scope: lua.Scope,
+    visit: (current: Current, placed: Placed[]) => void,
+    paths = this.view.paths(),
+  ): Promise<void> {
     const turn = scope.kind === "turn" ? this.ledger.lastTurn : undefined;
     const pick = (change: Change): boolean => scope.kind !== "turn" || change.turn === turn;
-    for (const path of "path" in scope ? [realPath(scope.path)] : this.view.paths()) {
+    for (const path of "path" in scope ? [realPath(scope.path)] : paths) {
       const found = await this.view.placed(path, pick, scope.kind === "rows" ? scope.buffer : undefined);
       const placed = found && (scope.kind === "rows" ? inRows(found.placed, scope.first, scope.last) : found.placed);
       if (found && placed?.length) visit(found.current, placed);
@@ -65,7 +70,7 @@ export class Verdicts {
     if (answer === "nothing") return;
     const [batch, conflicts, reverted] = [Date.now(), [] as lua.Listed[], [] as string[]];
     let found = false;
-    await this.each(scope, (current, all) => {
+    const revertIn = (current: Current, all: Placed[]): void => {
       found = true;
       const placed = all.filter(({ hunk }) => answer === "all" || !isByCommand(hunk, current.history));
       const {
@@ -76,11 +81,7 @@ export class Verdicts {
         return hunk.whole === "no undo" ? "lost" : hunk.conflicted || edited ? "conflicted" : "clean";
       });
       const name = this.workspace.short(current.path);
-      if (lost)
-        this.editor.notify(
-          "warn",
-          `There is no undo for ${name}: it was too large to save. :ClaudeCodeKeep clears it.`,
-        );
+      if (lost) this.editor.notify("warn", `No undo for ${name}: too large. :ClaudeCodeKeep clears it.`);
       try {
         const shifts = clean.length
           ? this.#revertFile(
@@ -99,7 +100,12 @@ export class Verdicts {
       } catch (error) {
         this.editor.notify("error", `Could not revert ${name}, which is unchanged: ${messageOf(error)}`);
       }
-    });
+    };
+    // Created files go before deleted ones come back: a folder may have taken a file's name.
+    const { there = [], gone = [] } = Object.groupBy(this.view.paths(), (path) =>
+      lstatIfThere(path)?.isFile() ? "there" : "gone",
+    );
+    await this.each(scope, revertIn, [...there, ...gone]);
     this.view.publish(reverted);
     if (!found) this.#sayNothingThere(scope);
     if (conflicts.length) this.editor.tell(lua.conflicts, { entries: conflicts });
@@ -111,7 +117,8 @@ export class Verdicts {
   }
 
   undo(): void {
-    const files = this.ledger.lastUndo();
+    const isRemoval = ({ history }: Entry): number => Number(present(history).kind === "absent");
+    const files = this.ledger.lastUndo().sort((a, b) => isRemoval(b.entry) - isRemoval(a.entry));
     const restored = files.filter(({ batch, entry, result }) => {
       const { path, history } = entry;
       try {
@@ -147,12 +154,14 @@ export class Verdicts {
     const history = revert(current.history, hunks);
     const after = present(history);
     this.ledger.saveUndo(batch, current, fingerprint(after));
+    const born = lstatIfThere(path)?.birthtimeMs ?? 0;
     try {
       writeState(path, after);
     } catch (error) {
       this.ledger.dropUndo(batch, path);
       throw error;
     }
+    if (after.kind === "absent") this.#removeFoldersOf(current, born);
     this.ledger.update(path, () => ({ history }));
     this.effects.wrote(path, { before: state, after });
     const sessions = new Set(
@@ -160,6 +169,17 @@ export class Verdicts {
     );
     for (const session of sessions) this.effects.tell(session, this.#describe(current, hunks, reason));
     return hunks.map(({ start, count, old }) => [start, old.length - count]);
+  }
+
+  /** The folders that were made for a created file go with it. A file that is older than its turn came with a moved one. */
+  #removeFoldersOf({ path, history }: Current, born: number): void {
+    const since = history.changes[0]?.turn ?? Infinity;
+    const roots = this.workspace.folders.map(realPath);
+    removeEmptyFolders(
+      dirname(path),
+      (folder, { birthtimeMs }) =>
+        (born < since || birthtimeMs >= since) && !roots.some((root) => isInside(folder, root)),
+    );
   }
 
   #describe(current: Current, hunks: Hunk[], reason: string | undefined): string {
@@ -184,7 +204,7 @@ export class Verdicts {
 
   #sayNothingThere({ kind }: lua.Scope): void {
     const where = {
-      rows: "here. :ClaudeCodeHunkNext goes to one",
+      rows: "here",
       file: "in this file",
       turn: "in the last turn",
       all: "at all",

@@ -154,3 +154,16 @@ function tidy(cells: Cell[]): Cell[] {
   }
   return parts.length ? [...parts, cells.slice(at)].flat() : cells;
 }
+
+/** A restored last line that had no end must not run into what the user has added below it. */
+export function withLineEnds(cells: Cell[]): Cell[] {
+  const last = cells.findLastIndex(isVisible);
+  const end =
+    cells
+      .values()
+      .map(({ text }) => /(\r\0)?\n\0$|(\0\r)?\0\n$|\r?\n$/.exec(text.slice(-4))?.[0])
+      .find(Boolean) ?? "\n";
+  return cells.map((cell, index) =>
+    index < last && isVisible(cell) && !/\n\0?$/.test(cell.text.slice(-2)) ? { ...cell, text: cell.text + end } : cell,
+  );
+}

@@ -17,6 +17,7 @@ import { describe, type Hold, type Holder } from "./rules";
 import { endedByGit, standing } from "./standing";
 import { HoldTable } from "./table";
 
+const ADVICE = " You can wait and try again later, or ask the user for a commit. Do not write the file another way.";
 const MAX_NAMED = 5;
 /** A command's other files are held once it has changed them. */
 const MAX_CLAIMED_BY_COMMAND = 50;
@@ -105,7 +106,7 @@ export class Holds {
       if (!refusals.length) return undefined;
       const decision = this.foundation.workspace.settings.holds === "ask" ? "ask" : "deny";
       if (decision === "deny") this.#abandon(call);
-      return { decision, reason: this.#refuse(call, refusals) };
+      return { decision, reason: this.#refuse(call, refusals) + (decision === "deny" ? ADVICE : "") };
     });
   }
 
@@ -129,6 +130,11 @@ export class Holds {
       if (call.session.state === "idle") this.#table.rest(me.id, this.#idleMs);
       if (trampled.length) this.#reportTrampled(call, trampled);
     });
+  }
+
+  /** Ends the holds that a commit has settled, before a later edit makes their files look uncommitted again. */
+  review(repository: string): Promise<unknown> {
+    return this.#guarded(() => standing(this.#table, this.#table.live(identify(repository).key)));
   }
 
   get #idleMs(): number {
@@ -180,14 +186,10 @@ export class Holds {
     const holds = [...new Map(refusals.map((hold) => [hold.key, hold])).values()].slice(0, MAX_NAMED);
     const lines = holds.map((hold) => {
       const file = shortPath(realPath(cwd), hold.path);
-      this.#tell(
-        hold.holder,
-        `${this.#nameFor(session, hold)} is waiting for ${file}, which ${hold.holder.name} holds. See :ClaudeCodeHolds`,
-        false,
-      );
+      this.#tell(hold.holder, `${this.#nameFor(session, hold)} is waiting for ${file} (:ClaudeCodeHolds)`, false);
       return `${describe(hold, hold.path, Date.now())}.`;
     });
-    return `${lines.join("\n")} It has uncommitted work there. You can wait and try again later, or ask the user for a commit. Do not write the file another way.`;
+    return `${lines.join("\n")} It has uncommitted work there.`;
   }
 
   #reportTrampled({ session, cwd }: ToolCall, holds: Hold[]): void {

@@ -73,9 +73,10 @@ export function passOnFeedback(
     finish(keyOf(session, review.target));
     if (!session) return;
     // Without hooks nothing would end "working", so the CLI's own record is left to say that.
-    if (session.state === "waiting")
-      activity.observe(session, verdict === "accepted" && session.bridged ? "working" : "idle");
-    if (verdict === "accepted" && session.bridged) tellAmendments(review, session);
+    const goesOn = verdict === "accepted" && session.bridged;
+    if (session.state === "waiting" && goesOn) activity.observe(session, "working");
+    else if (session.state === "waiting") activity.reviewEnded(session);
+    if (goesOn) tellAmendments(review, session);
   });
 
   function tellAmendments({ draft, newPath }: Review, session: Session): void {

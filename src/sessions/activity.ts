@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import type { SessionState } from "../editor/contract/sessions";
@@ -47,6 +48,11 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
     this.#set(session, state);
   }
 
+  /** A review has ended unaccepted. The turn may go on (the user said Yes in the terminal), which only the CLI knows. */
+  reviewEnded(session: Session): void {
+    if (!this.#read(session)) this.observe(session, "idle");
+  }
+
   #set(session: Session, state: SessionState): void {
     if (session.state === state) return;
     session.state = state;
@@ -54,12 +60,13 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
     if (state === "idle") this.emit("idle", session);
   }
 
-  #read(session: Session): void {
+  /** Gives whether there is a record. */
+  #read(session: Session): boolean {
     let record: z.infer<typeof SelfRecord>;
     try {
       record = SelfRecord.parse(JSON.parse(String(readRegularFile(this.#pathOf(session), MIB)?.bytes)));
     } catch {
-      return; // this CLI keeps none, or is writing it
+      return existsSync(this.#pathOf(session)); // the CLI may be writing it
     }
     if (session.cwd !== record.cwd) {
       session.cwd = record.cwd;
@@ -67,6 +74,7 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
     }
     if (record.statusUpdatedAt >= (this.#watched.get(session)?.setAt ?? 0))
       this.#set(session, STATES[record.status] ?? "idle");
+    return true;
   }
 
   #pathOf({ pid }: Session): string {

@@ -14,6 +14,8 @@ export class Session {
   bridged = false;
   /** Whether a connection of its has become ready for mentions. */
   ready = false;
+  /** Whether a shell command of its was still running when it last said. */
+  hasBackgroundCommand = false;
   readonly clients = new Set<Client>();
 
   constructor(

@@ -8,9 +8,16 @@ export const MIGRATIONS = [
    );
    CREATE TABLE reverts (
      batch INTEGER NOT NULL, path TEXT NOT NULL, root TEXT NOT NULL, updated_at INTEGER NOT NULL, result TEXT NOT NULL,
-     layout TEXT NOT NULL, bytes BLOB NOT NULL, PRIMARY KEY (batch, path)
+     layout TEXT NOT NULL, bytes BLOB NOT NULL, neovim INTEGER NOT NULL, PRIMARY KEY (batch, path)
    );
-   CREATE TABLE turns (root TEXT PRIMARY KEY, turn INTEGER NOT NULL, updated_at INTEGER NOT NULL);
+   CREATE TABLE turns (
+     root TEXT NOT NULL, neovim INTEGER NOT NULL, turn INTEGER NOT NULL, updated_at INTEGER NOT NULL,
+     PRIMARY KEY (root, neovim)
+   );
+   CREATE TABLE commands (
+     repository TEXT NOT NULL, neovim INTEGER NOT NULL, binary INTEGER, made TEXT, updated_at INTEGER NOT NULL,
+     PRIMARY KEY (repository, neovim)
+   );
    CREATE TABLE holders (
      id TEXT PRIMARY KEY, name TEXT NOT NULL, pid INTEGER NOT NULL, started TEXT NOT NULL, neovim INTEGER NOT NULL,
      expires_at INTEGER

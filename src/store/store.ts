@@ -19,6 +19,7 @@ export class NewerStoreError extends Error {
   }
 }
 
+export const isLocked = (error: unknown): boolean => /^SQLITE_BUSY/.test(codeOf(error) ?? "");
 const isDamage = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? "");
 const isUnwritable = (error: unknown): boolean => /^SQLITE_(FULL|IOERR|READONLY|CANTOPEN)/.test(codeOf(error) ?? "");
 const versionOf = (db: Database): number =>
@@ -91,8 +92,7 @@ export class Store {
       this.#db ??= openStore(this.path);
       return work(this.#db);
     } catch (error) {
-      const isLocked = /^SQLITE_BUSY/.test(codeOf(error) ?? "");
-      if (isLocked || (this.#db && !isDamage(error) && !isUnwritable(error))) throw error;
+      if (isLocked(error) || (this.#db && !isDamage(error) && !isUnwritable(error))) throw error;
       this.#db = isDamage(error) ? this.#setAside() : this.#moveToMemory(error);
       return work(this.#db);
     }

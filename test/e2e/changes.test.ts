@@ -66,3 +66,35 @@ test('review = "before" opens a proposal in any mode, and what is accepted there
   await until("the turn to go on", () => model.requests.length === 3);
   expect([box.read("a.txt"), await listed(editor)]).toEqual([numbered({ 5: "first", 9: "mine" }), []]);
 });
+
+test("an edit allowed in the terminal is listed and held, without what another program wrote meanwhile", async () => {
+  await using box = new Sandbox();
+  box.write("a.txt", "committed\n");
+  box.commit();
+  const { model, path, editor, claude } = await launch(box, "manual");
+  model.willEdit(path, "line 5\n", "first\n");
+  await claude.say("go");
+  await editor.enterProposal();
+  await claude.shows("Do you want");
+  box.write("a.txt", numbered({ 30: "another program" }));
+  await until("the answer to be taken", async () => {
+    if (model.requests.length < 3) await claude.type("\r");
+    return model.requests.length >= 3;
+  });
+  expect([await listed(editor), (await box.cli("holds")).stdout]).toEqual([
+    ["a.txt:5"],
+    expect.stringContaining("a.txt"),
+  ]);
+});
+
+test("what a background command writes after its turn is listed, as part of that turn", async () => {
+  await using box = new Sandbox();
+  const { model, path, editor, claude } = await launch(box, "acceptEdits --allowedTools Bash");
+  model.willEdit(path, "line 5\n", "first\n");
+  const command = "until [ -e ../go ]; do sleep 0.1; done; echo x > late";
+  model.will({ tool: "Bash", input: { command, run_in_background: true } });
+  await claude.turn(model, 4);
+  expect(await listed(editor)).toEqual(["a.txt:5"]);
+  box.write("../go", "");
+  await until("the record", async () => (await listed(editor, "turn")).join() === "a.txt:5,late:1");
+});

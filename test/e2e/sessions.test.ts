@@ -43,7 +43,10 @@ test("the state is right after Esc, a rejected diff, a subagent, /clear and a ki
   await claude.shows("ejected");
   await reach(editor, "idle");
 
-  model.will({ tool: "Agent", input: { description: "look", prompt: "look around", subagent_type: "general-purpose" } });
+  model.will({
+    tool: "Agent",
+    input: { description: "look", prompt: "look around", subagent_type: "general-purpose" },
+  });
   await claude.turn(model, 3, "delegate");
   await reach(editor, "idle");
 
@@ -68,7 +71,9 @@ test("a session that is out of sight tells once that it has finished; one in sig
   await editor.command("ClaudeCodeClose");
   await claude.turn(model, 1, "more");
   await reach(editor, "idle");
-  expect((await editor.notes()).filter(({ text }) => text.includes("claude-1"))).toMatchObject([{ text: "claude-1 has finished." }]);
+  expect((await editor.notes()).filter(({ text }) => text.includes("claude-1"))).toMatchObject([
+    { text: "claude-1 has finished." },
+  ]);
 });
 
 test("the picker shows, renames and ends sessions, and mentions follow the active one", async () => {
@@ -110,7 +115,11 @@ describe("the model is told", () => {
     await editor.command(`autocmd User ClaudeCodeDiffOpened ClaudeCodeDiffDeny say "un" | not two`);
     model.willEdit(path, "one", "two");
     await claude.turn(model, 3);
-    expect([model.heard(), box.read("a.txt")[0], await editor.complaints()]).toEqual([expect.stringContaining("| not two"), "o", []]);
+    expect([model.heard(), box.read("a.txt")[0], await editor.complaints()]).toEqual([
+      expect.stringContaining("| not two"),
+      "o",
+      [],
+    ]);
   });
 
   test("which hunks were dropped and amended, in the same turn", async () => {
@@ -138,24 +147,28 @@ describe("the model is told", () => {
   });
 });
 
-test.each(["SIGKILL", "SIGSTOP"] as const)("Claude finishes its turn though the binary gets %s in the middle", async (signal) => {
-  await using box = new Sandbox();
-  const { model, editor, claude, path } = await launch(box, "acceptEdits --allowedTools Bash");
-  model.will({ tool: "Bash", input: { command: "touch running; until test -f resume; do sleep 0.05; done" } });
-  model.willEdit(path, "one", "two");
-  await claude.say("go");
-  await running(box);
-  process.kill(editor.sidecars()[0]!, signal);
-  box.write("resume", "");
-  await until("the turn to end", () => model.requests.length === 4, 90_000);
-  expect(box.read("a.txt")).toStartWith("two");
-  for (const pid of editor.sidecars()) process.kill(pid, "SIGCONT");
-  await reach(editor, "idle");
-});
+test.each(["SIGKILL", "SIGSTOP"] as const)(
+  "Claude finishes its turn though the binary gets %s in the middle",
+  async (signal) => {
+    await using box = new Sandbox();
+    const { model, editor, claude, path } = await launch(box, "acceptEdits --allowedTools Bash");
+    model.will({ tool: "Bash", input: { command: "touch running; until test -f resume; do sleep 0.05; done" } });
+    model.willEdit(path, "one", "two");
+    await claude.say("go");
+    await running(box);
+    process.kill(editor.sidecars()[0]!, signal);
+    box.write("resume", "");
+    await until("the turn to end", () => model.requests.length === 4, 90_000);
+    expect(box.read("a.txt")).toStartWith("two");
+    for (const pid of editor.sidecars()) process.kill(pid, "SIGCONT");
+    await reach(editor, "idle");
+  },
+);
 
 test("the user's own plugin and hooks keep working, their settings stay, and no command line has the token", async () => {
   await using box = new Sandbox();
-  const hooks = (name: string) => JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: "command", command: `touch ${name}` }] }] } });
+  const hooks = (name: string) =>
+    JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: "command", command: `touch ${name}` }] }] } });
   const settings = box.write("../claude/settings.json", hooks("by-settings"));
   box.write("../mine/.claude-plugin/plugin.json", JSON.stringify({ name: "mine" }));
   box.write("../mine/hooks/hooks.json", hooks("by-plugin"));
@@ -165,7 +178,8 @@ test("the user's own plugin and hooks keep working, their settings stay, and no 
   await until("both hooks", () => ["by-settings", "by-plugin"].every((name) => existsSync(join(box.project, name))));
   expect(readFileSync(settings, "utf8")).toBe(hooks("by-settings"));
   const pid = await editor.lua("return vim.b[...].terminal_job_pid", claude.buffer);
-  for (const file of ["cmdline", "environ"]) expect(readFileSync(`/proc/${pid}/${file}`, "utf8")).not.toContain(editor.lock.authToken);
+  for (const file of ["cmdline", "environ"])
+    expect(readFileSync(`/proc/${pid}/${file}`, "utf8")).not.toContain(editor.lock.authToken);
   expect((await box.cli("doctor")).stdout).toMatch(/ok .*bridge.* works\./);
 });
 
@@ -187,7 +201,9 @@ describe.skipIf(Tmux.missing)("from another terminal", () => {
     tmux.keys("Enter");
     await editor.enterProposal();
     await editor.command("ClaudeCodeDiffDeny in French");
-    await until("the outcome", async () => (bridged ? model.heard().includes("in French") : (await editor.complaints()).length));
+    await until("the outcome", async () =>
+      bridged ? model.heard().includes("in French") : (await editor.complaints()).length,
+    );
     await reach(editor, "idle");
     process.kill(pid, "SIGKILL");
     await until("the exit", () => !isRunning(pid));

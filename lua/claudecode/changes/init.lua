@@ -108,6 +108,9 @@ function M.calls.update(params)
       refresh_marks(buf)
     end
   end
+  if count > 0 and mirror.count() == 0 then
+    quickfix.clear()
+  end
   if mirror.count() ~= count then
     say.status_changed()
   end
@@ -121,6 +124,20 @@ function M.calls.marks(params)
     signs.set(params.buf, params.marks)
   else
     refresh_marks(params.buf)
+  end
+end
+
+---Empties the file's buffers as one undo step, so that `u` and `:write` bring the file back.
+---@param params { path: string }
+function M.calls.removed(params)
+  for _, buf in ipairs(buffers.of(params.path)) do
+    local options = vim.bo[buf]
+    if options.modifiable and not options.modified then
+      vim.api.nvim_buf_call(buf, function()
+        require("claudecode.follow").apply(buf, { { start = 0, count = vim.api.nvim_buf_line_count(buf), text = "" } })
+      end)
+      options.modified = false
+    end
   end
 end
 
@@ -155,7 +172,7 @@ end
 function M.calls.confirm(params)
   local names = table.concat(params.paths, ", ", 1, math.min(#params.paths, 5))
   local more = #params.paths > 5 and (" and %d more"):format(#params.paths - 5) or ""
-  local prompt = ("%s%s changed during a command, perhaps by another program. Revert that too?"):format(names, more)
+  local prompt = ("%s%s changed during a command, maybe not by Claude. Revert too?"):format(names, more)
   local choices = { "Yes, revert it all", "No, only Claude's own edits", "Cancel" }
   return function(done)
     vim.ui.select(choices, { prompt = prompt }, function(choice)

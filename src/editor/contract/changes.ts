@@ -24,6 +24,8 @@ export const update = order<{ files: { path: string; starts: number[] }[] }>("ch
 export const marks = order<{ buf: number; tick: number; marks: Mark[] }>("changes.marks");
 /** While a tool runs, Lua reports its own saves, so that they are not taken for Claude's. */
 export const recording = order<{ on: boolean }>("changes.recording");
+/** A revert has removed this file. */
+export const removed = order<{ path: string }>("changes.removed");
 export const listed = order<{ title: string; entries: Listed[] }>("changes.listed");
 /** These hunks were not reverted, since their lines have changed. */
 export const conflicts = order<{ entries: Listed[] }>("changes.conflicts");

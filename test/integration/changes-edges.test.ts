@@ -1,0 +1,168 @@
+import { Database } from "bun:sqlite";
+import { expect, test } from "bun:test";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Editor, HookedSession, Sandbox, until } from "../support";
+import { listed, numbered, signRows } from "../support/changes";
+
+async function start(box: Sandbox) {
+  const editor = await Editor.start(box);
+  return { editor, claude: await HookedSession.start(box, editor) };
+}
+const COMMIT = "git -c user.name=c -c user.email=c@example.invalid commit -qam claude";
+
+test.each<[string, (text: string) => Buffer]>([
+  ["CRLF", (text) => Buffer.from(text.replaceAll("\n", "\r\n"))],
+  ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
+  ["Latin-1", (text) => Buffer.from(text, "latin1")],
+])("one hunk of a %s file is reverted exactly", async (_, encode) => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", encode(numbered({ 1: "é" })));
+  const { editor, claude } = await start(box);
+  await editor.edit(path);
+  await claude.write(path, encode(numbered({ 1: "è", 9: "ü" })));
+  await until("the signs", async () => (await signRows(editor)).join() === "1,9");
+  await editor.command("1ClaudeCodeHunkReject");
+  expect([await listed(editor, "", { text: true }), readFileSync(path)]).toEqual([
+    ["a.txt:9 +1 −1 ü"],
+    encode(numbered({ 1: "é", 9: "ü" })),
+  ]);
+});
+
+test("a second reject in the same breath takes the hunk that the user saw, and reasons stay text", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", numbered());
+  const { editor, claude } = await start(box);
+  await editor.edit(path);
+  await claude.write(path, numbered({ 5: "a\nb\nc", 10: "second", 12: "third" }));
+  await until("the signs", async () => (await signRows(editor)).length === 3);
+  await editor.command('5ClaudeCodeHunkReject a | b "c" %\n12ClaudeCodeHunkReject');
+  expect([await listed(editor), box.read("a.txt")]).toEqual([["a.txt:12"], numbered({ 12: "third" })]);
+  await claude.prompt();
+  expect(claude.heard).toContain('a | b "c" %');
+});
+
+test("a restored last line without an end does not run into the user's next line", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", "a\nb");
+  const { editor, claude } = await start(box);
+  await claude.write(path, "a\nB\n");
+  writeFileSync(path, "a\nB\nmine\n");
+  await editor.command("ClaudeCodeRevert all");
+  expect([await listed(editor), box.read("a.txt")]).toEqual([[], "a\nb\nmine\n"]);
+});
+
+test.each(["undo | write", "ClaudeCodeRevert undo"])(
+  "a removed file's buffer empties, and `%s` restores it",
+  async (undo) => {
+    await using box = new Sandbox();
+    const path = join(box.project, "new.txt");
+    const { editor, claude } = await start(box);
+    await claude.write(path, "one\ntwo\n");
+    await editor.edit(path);
+    await editor.command("ClaudeCodeRevert");
+    await until("the empty buffer", async () => (await editor.lines(path))?.join() === "");
+    await editor.command("checktime");
+    expect([existsSync(path), await editor.lua("return vim.bo.modified")]).toEqual([false, false]);
+    await editor.command(undo);
+    await until("the text", async () => (await editor.lines(path))?.join() === "one,two");
+    expect([box.read("new.txt"), await editor.complaints()]).toEqual(["one\ntwo\n", []]);
+  },
+);
+
+test("a command that follows a refused edit of the same file is recorded", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", "one\n");
+  const { editor, claude } = await start(box);
+  await claude.begin("Edit", { file_path: path });
+  await claude.shell("echo two >> a.txt");
+  expect(await listed(editor)).toEqual(["a.txt:2"]);
+});
+
+test("an edit whose start the binary missed is recovered from the CLI's report", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", "one\r\nTWO\r\n");
+  const { editor, claude } = await start(box);
+  const tool_response = { originalFile: "one\ntwo\n" };
+  await claude.post("PostToolUse", { tool_name: "Edit", tool_input: { file_path: path }, tool_response });
+  await editor.command("ClaudeCodeRevert all");
+  expect([await listed(editor), box.read("a.txt"), await editor.complaints()]).toEqual([[], "one\r\ntwo\r\n", []]);
+});
+
+test("two Neovims: each has its own last turn and revert, and the other's Claude commits as Claude", async () => {
+  await using box = new Sandbox();
+  const [a, b] = [box.write("a.txt", "a\n"), box.write("b.txt", "b\n")];
+  box.commit();
+  const [first, second] = [await start(box), await start(box)];
+  await first.claude.write(a, "A\n");
+  await second.claude.write(b, "B\n");
+  await second.claude.shell(COMMIT);
+  expect([await listed(first.editor), await listed(first.editor, "turn")]).toEqual([
+    ["a.txt:1", "b.txt:1"],
+    ["a.txt:1"],
+  ]);
+  for (const { editor } of [first, second]) {
+    await editor.command("ClaudeCodeRevert turn");
+    await listed(editor);
+  }
+  await first.editor.command("ClaudeCodeRevert undo");
+  expect(await listed(first.editor)).toEqual(["a.txt:1"]);
+});
+
+test("stashed changes are listed again once popped, though their file had a commit meanwhile", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", numbered());
+  box.commit();
+  const { editor, claude } = await start(box);
+  await claude.edit(path, "line 5\n", "first\n");
+  box.git("stash");
+  writeFileSync(path, numbered({ 30: "mine" }));
+  box.commit();
+  expect(await listed(editor)).toEqual([]);
+  box.git("stash", "pop");
+  expect(await listed(editor)).toEqual(["a.txt:5"]);
+});
+
+test("a commit ends a hold, though the user edits the file before and after it", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", numbered());
+  box.commit();
+  const { editor, claude } = await start(box);
+  await claude.shell("sed -i 's/^line 5$/first/' a.txt");
+  await claude.write(box.write("b.txt", "b\n"), "B\n");
+  writeFileSync(path, numbered({ 5: "first", 9: "mine" }));
+  await until("the holds", async () => (await box.cli("holds")).stdout.includes("a.txt"));
+  box.commit();
+  await listed(editor);
+  await claude.shell("true");
+  writeFileSync(path, numbered({ 5: "first", 9: "mine again" }));
+  expect(await (await HookedSession.start(box, editor)).edit(path, "line 20", "rival")).toBeUndefined();
+});
+
+test("a revert takes back moved and made folders, also in a file's place, and leaves the user's empty one", async () => {
+  await using box = new Sandbox();
+  for (const name of ["d/e/b", "f", "g/x"]) box.write(name, name);
+  mkdirSync(join(box.project, "empty"));
+  const tree = () => readdirSync(box.project, { recursive: true }).sort();
+  const before = tree();
+  const { editor, claude } = await start(box);
+  await claude.shell("sleep 0.05; mv d d2; rm -r f g; mkdir f; echo > f/y; echo > g; echo > empty/new");
+  const changes = await listed(editor);
+  await editor.command("ClaudeCodeRevert! all");
+  expect([await listed(editor), tree()]).toEqual([[], before]);
+  await editor.command("ClaudeCodeRevert undo");
+  expect([await listed(editor), await editor.complaints()]).toEqual([changes, []]);
+});
+
+test("a change made while the store is locked is recorded once it is free", async () => {
+  await using box = new Sandbox();
+  const { editor, claude } = await start(box);
+  await claude.write(join(box.project, "a.txt"), "a\n");
+  const state = box.env.XDG_STATE_HOME ?? join(box.home, ".local", "state");
+  using db = new Database(join(state, "claudecode-nvim", "state.db"));
+  db.run("BEGIN IMMEDIATE");
+  await claude.write(join(box.project, "b.txt"), "b\n");
+  db.run("COMMIT");
+  await until("the record", async () => (await listed(editor)).join() === "a.txt:1,b.txt:1");
+  expect(await editor.complaints()).toEqual([expect.stringContaining("locked")]);
+});
