@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { Claude, Editor, Sandbox, ScriptedModel, Tmux, until } from "../support";
 
-const SNACKS = process.env.SNACKS_NVIM;
+const SNACKS = process.env.SNACKS_DIR;
 const T = `require("claudecode.terminal")`;
 const CONNECTED = `return require("claudecode").is_claude_connected()`;
 const DELEGATE = `vim.tbl_extend("force", require("claudecode.terminal.native"), {})`;

@@ -61,6 +61,19 @@ test("g:claudecode_auto_setup sets the plugin up", async () => {
   expect(stdout.toString()).toBe("warn");
 });
 
+test("the help has no twin tags and no dead links, and names every function and event", async () => {
+  await using box = new Sandbox();
+  const help = await Bun.file(`${PLUGIN}/doc/claudecode.txt`).text();
+  const editor = await Editor.bare(box);
+  box.write("doc/claudecode.txt", help);
+  await editor.command("helptags doc");
+  const links = [...help.matchAll(/\|(:?claudecode[^|\s]*)\|/gi)].map(([, link]) => link);
+  const functions = await editor.lua<string[]>(`return vim.iter(require("claudecode"))
+    :map(function(name, value) return type(value) == "function" and "claudecode." .. name .. "()" or nil end):totable()`);
+  const events = ["SendComplete", "DiffOpened", "DiffClosed", "StatusChanged"].map((name) => `ClaudeCode${name}`);
+  expect([...links, ...functions, ...events].filter((tag) => !box.read("doc/tags").includes(`${tag}\t`))).toEqual([]);
+});
+
 test("the types and the help are those that the options and commands give", async () => {
   await using box = new Sandbox();
   const { stdout, exitCode } = Bun.spawnSync([box.nvim, "--clean", "-l", ".ci/tasks/generate.lua", "--check"], {

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { Editor, isRunning, Sandbox, until } from "../support";
 import { StandIn } from "../support/stand-in";
 
-const SNACKS = process.env.SNACKS_NVIM;
+const SNACKS = process.env.SNACKS_DIR;
 const T = `require("claudecode.terminal")`;
 
 for (const provider of ["native", "snacks"]) {

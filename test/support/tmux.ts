@@ -49,7 +49,7 @@ export class Tmux {
   }
 
   capture({ colours = false } = {}): string {
-    return this.#run("capture-pane", "-p", ...(colours ? ["-e"] : []));
+    return this.#run("capture-pane", "-p", ...(colours ? ["-e", "-N"] : []));
   }
 
   shows(text: string | RegExp, ms = PATIENCE): Promise<void> {
