@@ -79,8 +79,22 @@ local function announce(session, was)
   end
 end
 
+---Once a Claude is there, a mention or a review is likely: their modules load now, one at a time, and not then.
+local function warm_up()
+  for _, name in ipairs({ "context.mentions", "terminal", "review", "review.display" }) do
+    if not package.loaded["claudecode." .. name] then
+      vim.schedule(function()
+        require("claudecode." .. name)
+      end)
+    end
+  end
+end
+
 ---@param params { sessions: claudecode.Session[] }
 function M.calls.update(params)
+  if #params.sessions > #sessions then
+    warm_up()
+  end
   local shown, states = M.public(), {}
   for _, session in ipairs(sessions) do
     states[session.id] = session.state

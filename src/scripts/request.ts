@@ -1,5 +1,3 @@
-import { request } from "node:http";
-import { text } from "node:stream/consumers";
 import type { z } from "zod";
 import { TOKEN_HEADER } from "../server/listener";
 
@@ -11,12 +9,14 @@ export interface Address {
 const DEFAULT_TIMEOUT_MS = 2000;
 
 /** Calls a route of a serving binary. `fetch` would send the request, token and all, through the user's proxy. */
-export function ask<Reply>(
+export async function ask<Reply>(
   { port, token }: Address,
   path: string,
   reply: z.ZodType<Reply>,
   { body = undefined as unknown, timeoutMs = DEFAULT_TIMEOUT_MS, headers = {} } = {},
 ): Promise<Reply> {
+  // A serving binary seldom needs these, and they cost it memory.
+  const [{ request }, { text }] = await Promise.all([import("node:http"), import("node:stream/consumers")]);
   return new Promise((resolve, reject) => {
     const method = body === undefined ? "GET" : "POST";
     const options = {

@@ -72,6 +72,11 @@ export class Clients extends EventEmitter<{
     };
   }
 
+  /** Loads the SDK ahead of a connection that is sure to come. */
+  prepare(): void {
+    void import("./mcp");
+  }
+
   #accept(socket: Socket, mcp: typeof import("./mcp")): void {
     const client = new Client(++this.#lastId, socket);
     const server = mcp.toolServer(

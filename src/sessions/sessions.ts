@@ -33,6 +33,7 @@ export class Sessions extends EventEmitter<{
     editor.on(lua.launched, ({ id, cwd, pid }) => {
       Object.assign(this.#ensure(id), { cwd, terminalPid: pid });
       this.#focus(id);
+      clients.prepare();
     });
     editor.on(lua.named, ({ id, name }) => {
       this.#remembered.set(id, { name, rank: this.#remembered.get(id)?.rank ?? ++this.#lastRank });

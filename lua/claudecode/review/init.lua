@@ -129,8 +129,6 @@ end
 function M.calls.idle(params)
   return function(done)
     -- The binary is comparing the texts meanwhile.
-    require("claudecode.review.display")
-    require("claudecode.terminal")
     pcall(vim.filetype.match, { filename = params.path })
     if not buffers.user_is_busy() then
       return done(false)

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { git, gitFiles, gitPath, repositoryOf } from "../../git/git";
+import { git, gitFiles, repositoryOf } from "../../git/git";
 import { MIB, readRegularFile } from "../../system/files";
 
 const NEVER = new Set([".git", ".hg", ".svn", ".jj"]);
@@ -59,7 +59,9 @@ export class Ignores {
     if (NEVER.has(name) || this.tracked.has(path)) return NEVER.has(name);
     // The nearest ignore file with an opinion decides.
     for (let above = folder; above.length >= this.root.length; above = dirname(above)) {
-      const verdict = this.#rulesIn(above)?.test(gitPath(above, path) + (isFolder ? "/" : ""));
+      const verdict = this.#rulesIn(above)?.test(
+        path.slice(above.length).replaceAll(sep, "/").replace(/^\//, "") + (isFolder ? "/" : ""),
+      );
       if (verdict?.ignored || verdict?.unignored) return verdict.ignored;
       if (above === this.root) break;
     }
