@@ -7,12 +7,12 @@ export interface Write {
   after: FileState;
 }
 
-/** What the file would be now if only these writes had happened. What differs from that is the tool's doing. */
-export function withOnly(start: FileState, writes: Write[]): FileState {
-  return writes.reduce((state, { before, after }) => {
-    if (sameState(state, before) || state.kind !== "file" || after.kind !== "file") return after;
-    const [base = [], ours = [], theirs = []] = [before, after, state].map((one) => linesOf(bytesOf(one)));
-    const lines = resolve(merge(base, ours, theirs), (region) => region.ours);
-    return { ...state, bytes: Buffer.from(lines.join(""), "latin1") };
-  }, start);
+function apply(state: FileState, { before, after }: Write): FileState {
+  if (sameState(state, before) || state.kind !== "file" || after.kind !== "file") return after;
+  const [base = [], ours = [], theirs = []] = [before, after, state].map((one) => linesOf(bytesOf(one)));
+  const lines = resolve(merge(base, ours, theirs), (region) => region.ours);
+  return { ...state, bytes: Buffer.from(lines.join(""), "latin1") };
 }
+
+/** What the file would be now if only these writes had happened. What differs from that is the tool's doing. */
+export const withOnly = (start: FileState, writes: Write[]): FileState => writes.reduce(apply, start);

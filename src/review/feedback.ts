@@ -65,6 +65,7 @@ export function passOnFeedback(
       return false;
     }
     finish(key, `The user rejected this edit to ${newPath} in their editor, and said: ${reason}`);
+    activity.observe(session, "working");
     return true;
   };
 

@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { Claude, Sandbox, ScriptedModel, until } from "../support";
+import { Claude, Editor, Sandbox, ScriptedModel, until } from "../support";
 import { listed, numbered } from "../support/changes";
+import { CLAUDE_BIN } from "../support/sandbox";
 
 async function launch(box: Sandbox, mode?: string, options = {}) {
   const model = new ScriptedModel(box);
@@ -97,4 +98,24 @@ test("what a background command writes after its turn is listed, as part of that
   expect(await listed(editor)).toEqual(["a.txt:5"]);
   box.write("../go", "");
   await until("the record", async () => (await listed(editor, "turn")).join() === "a.txt:5,late:1");
+});
+
+test("what `claude -p` changes under `headless` is listed by the next Neovim", async () => {
+  await using box = new Sandbox();
+  new ScriptedModel(box).willEdit(box.write("a.txt", numbered()), "line 5\n", "first\n");
+  await box.cli("headless", "--", CLAUDE_BIN, "-p", "go", "--permission-mode", "acceptEdits");
+  expect(await listed(await Editor.start(box), "turn")).toEqual(["a.txt:5"]);
+});
+
+test("a `claude -p` that Claude runs is a session of its own, which ends without a word", async () => {
+  await using box = new Sandbox();
+  const { model, editor, claude } = await launch(box, "acceptEdits --allowedTools Bash");
+  model.will(
+    { tool: "Bash", input: { command: `${Bun.$.escape(CLAUDE_BIN)} -p hi --permission-mode acceptEdits` } },
+    { tool: "Write", input: { file_path: join(box.project, "nested"), content: "x\n" } },
+  );
+  await claude.turn(model, 4);
+  await until("one session", () => editor.lua(`return #require("claudecode").sessions() == 1`));
+  expect(await listed(editor)).toEqual(["nested:1"]);
+  expect(JSON.stringify(await editor.notes())).not.toContain("has finished");
 });

@@ -1,6 +1,8 @@
 ---Our quickfix list. It is reused while it is the current one, so that the user's older lists stay in the stack.
 local M = {}
 
+local CONTEXT = { owner = "claudecode" }
+
 ---@class claudecode.Listed
 ---@field path string
 ---@field row integer
@@ -8,7 +10,7 @@ local M = {}
 
 ---@return boolean
 local function is_current()
-  return vim.fn.getqflist({ context = 0 }).context == "claudecode"
+  return vim.deep_equal(vim.fn.getqflist({ context = 0 }).context, CONTEXT)
 end
 
 ---Empties it, so that nobody acts on old entries while the new ones are on their way.
@@ -29,7 +31,7 @@ function M.show(title, entries)
   local items = vim.tbl_map(function(entry)
     return { bufnr = loaded[entry.path] or vim.fn.bufadd(entry.path), lnum = entry.row, text = entry.text }
   end, entries)
-  vim.fn.setqflist({}, is_current() and "r" or " ", { title = title, context = "claudecode", items = items })
+  vim.fn.setqflist({}, is_current() and "r" or " ", { title = title, context = CONTEXT, items = items })
   if not require("claudecode.buffers").user_is_busy() then
     local win = vim.api.nvim_get_current_win()
     vim.cmd("botright cwindow")
