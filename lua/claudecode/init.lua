@@ -60,6 +60,9 @@ end
 ---@return boolean ok
 ---@return integer|string port_or_error
 function M.start(notify)
+  if not require("claudecode.supported")() then
+    return false, "Neovim 0.10 or later is needed"
+  end
   start_due = false
   local found, problem = require("claudecode.sidecar").await()
   if not found then
