@@ -18,7 +18,7 @@ M.list = {
   { name = "ClaudeCodeStop", run = { "server", "stop" }, desc = "Stop the server" },
   { name = "ClaudeCodeStatus", run = { "server", "status" }, desc = "Report on the server" },
   { name = "ClaudeCodeLog", run = { "server", "log" }, desc = "Open the log" },
-  { name = "ClaudeCodeInstall", run = { "install", "install" }, desc = "Download or build the binary" },
+  { name = "ClaudeCodeInstall", run = { "server", "install" }, desc = "Download or build the binary" },
 
   { name = "ClaudeCode", run = { "terminal", "toggle" }, args = "[args]", plug = { "n", "t" }, desc = "Show or hide Claude's terminal" },
   { name = "ClaudeCodeFocus", run = { "terminal", "focus" }, args = "[args]", plug = { "n", "t" }, desc = "Focus the terminal, or hide it if it has the focus" },

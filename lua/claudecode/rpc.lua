@@ -16,6 +16,7 @@ M.areas = {
   custom = "claudecode.tools.custom",
   errors = "claudecode.tools.errors",
   buffers = "claudecode.follow",
+  launch = "claudecode.terminal.launch",
   review = "claudecode.review",
   holds = "claudecode.holds",
   changes = "claudecode.changes",

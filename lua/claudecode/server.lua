@@ -25,6 +25,23 @@ function M.commands.status()
   say.info("The Claude Code server is running on port %d, with %s connected.", port, who)
 end
 
+function M.commands.install()
+  local install, sidecar = require("claudecode.install"), require("claudecode.sidecar")
+  local options = require("claudecode.config").get()
+  if options.binary_path then
+    return say.info("binary_path selects %s, so nothing is installed. Remove the option first.", options.binary_path)
+  elseif install.is_under_way() then
+    return say.info("claudecode-nvim is already being installed.")
+  end
+  install.run(function(ok, text)
+    if ok and options.auto_start then
+      sidecar.start()
+    elseif not ok and not sidecar.is_installing() then
+      say.error(text)
+    end
+  end)
+end
+
 function M.commands.log()
   local path = require("claudecode.paths").log_file()
   if not vim.uv.fs_stat(path) then

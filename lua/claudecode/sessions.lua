@@ -22,9 +22,6 @@ local sessions = {}
 ---What a binary that starts again after a crash is told: the sessions as the last one had them.
 ---@type claudecode.Session[]
 local before_crash = {}
----The generated Claude Code plugin, while there is one.
----@type string?
-local bridge_folder
 
 ---@return claudecode.Session[]
 function M.list()
@@ -51,11 +48,6 @@ function M.count_connected()
   return #vim.tbl_filter(function(session)
     return session.connected
   end, sessions)
-end
-
----@return string?
-function M.bridge_folder()
-  return bridge_folder
 end
 
 ---@param id string
@@ -108,30 +100,12 @@ function M.calls.update(params)
   end
 end
 
----@param params { folder?: string }
-function M.calls.bridged(params)
-  bridge_folder = params.folder
-end
-
 function M.calls.wanted()
   require("claudecode.terminal").reveal({ launch = true, focus = false })
 end
 
----`LaunchPlan` in src/scripts/api.ts.
----@return table
-function M.calls.launch_plan()
-  local launch = require("claudecode.terminal.launch")
-  local command, problem = launch.split(launch.command())
-  local env = {}
-  for name, value in pairs(launch.env()) do
-    table.insert(env, { name, value })
-  end
-  return { command = command or error(problem, 0), env = env, bridged = bridge_folder ~= nil }
-end
-
 link.on("down", function(crashed)
   before_crash = not crashed and {} or #sessions > 0 and sessions or before_crash
-  bridge_folder = crashed and bridge_folder or nil
   M.calls.update({ sessions = {} })
 end)
 

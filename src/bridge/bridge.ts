@@ -44,6 +44,8 @@ export interface Decision {
  * a step that throws or runs late is passed over, and Claude goes on.
  */
 export class Bridge extends EventEmitter<{
+  /** Its first hook has come. */
+  bridged: [Session, cwd: string];
   /** The CLI prompts by itself too, when a background task has ended. */
   prompt: [Session, byUser: boolean];
   /** It has left its conversation: by `/clear`, `/resume` or exiting. */
@@ -127,13 +129,14 @@ export class Bridge extends EventEmitter<{
   }
 
   /** Only SessionStart tells the pid, so later hooks are tied to it by their conversation. */
-  #sessionOf({ session_id = "" }: Payload, launch: string, pid: number | undefined): Session {
+  #sessionOf({ session_id = "", cwd }: Payload, launch: string, pid: number | undefined): Session {
     if (pid) this.#pids.set(session_id, pid);
     const [oldest] = this.#pids.keys();
     if (oldest !== undefined && this.#pids.size > MAX_CONVERSATIONS) this.#pids.delete(oldest);
     const session = this.sessions.identify(this.#pids.get(session_id), launch);
     if (!session.bridged) {
       session.bridged = true;
+      this.emit("bridged", session, cwd ?? session.cwd);
       this.sessions.publish();
     }
     return session;

@@ -74,12 +74,12 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     );
     undo.defer(() => this.#snapshots.close());
 
-    bridge.on("prompt", (session, byUser) => {
-      if (byUser) this.#turns.set(session, Date.now());
-      Promise.try(() => this.#snapshots.prepare(Snapshots.rootOf(session.cwd, session.cwd))).catch((error) =>
+    bridge.on("bridged", (_, cwd) => {
+      Promise.try(() => this.#snapshots.prepare(Snapshots.rootOf(cwd, cwd))).catch((error) =>
         log.warn(messageOf(error)),
       );
     });
+    bridge.on("prompt", (session, byUser) => byUser && this.#turns.set(session, Date.now()));
     // An interrupted command fires no hook, though it may have changed files.
     activity.on("idle", (session) => void this.#finishAll(session, session.hasBackgroundCommand));
     sessions.on("ended", async (session) => {

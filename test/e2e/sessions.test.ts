@@ -80,6 +80,7 @@ test("the picker shows, renames and ends sessions, and mentions follow the activ
   await using box = new Sandbox();
   const { editor, claude: first } = await launch(box);
   const second = await Claude.open(box, editor, "ClaudeCodeNew");
+  expect(await editor.lua("return vim.fn.winnr('$')")).toBe(2);
   const pick = (session: number, action: number) =>
     editor.lua(
       `local picks = { ... }

@@ -4,7 +4,7 @@ local paths = require("claudecode.paths")
 local say = require("claudecode.say")
 local sources = require("claudecode.install.sources")
 
-local M = { commands = {} }
+local M = {}
 
 ---Who waits for the install that is under way.
 ---@type fun(ok: boolean, text: string)[]?
@@ -61,20 +61,9 @@ function M.run(on_done)
   end)
 end
 
-function M.commands.install()
-  if config.get().binary_path then
-    return say.info("binary_path selects %s, so nothing is installed. Remove the option first.", paths.binary())
-  elseif waiting then
-    return say.info("claudecode-nvim is already being installed.")
-  end
-  local sidecar = require("claudecode.sidecar")
-  M.run(function(ok, text)
-    if ok and config.get().auto_start then
-      sidecar.start()
-    elseif not ok and not sidecar.is_installing() then
-      say.error(text)
-    end
-  end)
+---@return boolean
+function M.is_under_way()
+  return waiting ~= nil
 end
 
 return M

@@ -1,13 +1,16 @@
 ---The command and environment with which Claude is started.
 local config = require("claudecode.config")
 
-local M = {}
+local M = { calls = {} }
 
 ---Carries a launch's id to the binary; src/sessions/session.ts reads it.
 M.SESSION_VARIABLE = "CLAUDECODE_NVIM_SESSION"
 
 local LOOPBACK = { "localhost", "127.0.0.1", "::1" }
 local launches = 0
+---The generated Claude Code plugin. Each binary says where it is before `start()` returns.
+---@type string?
+local bridge
 
 ---Splits like a shell, with quotes, backslashes and a leading `~`, but expands nothing else.
 ---@param line string
@@ -112,8 +115,7 @@ function M.env()
   for name, value in pairs(config.get().env) do
     env[name] = tostring(value)
   end
-  local bridge = require("claudecode.sessions").bridge_folder()
-  if bridge and config.get().hooks then
+  if ok and bridge and config.get().hooks then
     local separator = vim.fn.has("win32") == 1 and ";" or ":"
     -- Inside another Neovim's Claude, that Neovim's bridge is not the user's own plugin.
     local folders = vim.tbl_filter(
@@ -127,6 +129,22 @@ function M.env()
   env.no_proxy = proxy_exceptions(env)
   env.NO_PROXY = env.no_proxy
   return env
+end
+
+---@param params { folder?: string }
+function M.calls.bridged(params)
+  bridge = params.folder
+end
+
+---`LaunchPlan` in src/editor/contract/sessions.ts.
+---@return table
+function M.calls.plan()
+  local command, problem = M.split(M.command())
+  local env = {}
+  for name, value in pairs(M.env()) do
+    table.insert(env, { name, value })
+  end
+  return { command = command or error(problem, 0), env = env, bridged = bridge ~= nil }
 end
 
 return M

@@ -55,6 +55,16 @@ local function complete(config)
   return vim.tbl_extend("force", require("claudecode.config").get().terminal, config or {})
 end
 
+---Sessions take turns in one place: a window for each would soon leave no room for the code.
+---@param wanted? claudecode.Terminal
+local function hide_others(wanted)
+  for _, other in ipairs(registry.list()) do
+    if other ~= wanted and other.buf and other.is_visible() then
+      other.hide()
+    end
+  end
+end
+
 ---@param spawn fun(spec: claudecode.Spawn): claudecode.Terminal It calls `registry.remove` when the process ends.
 ---@param is_available fun(): boolean
 ---@return claudecode.Provider
@@ -66,9 +76,17 @@ function M.provider(spawn, is_available)
     if not spec then
       return say.error(problem or "")
     end
+    hide_others()
     local ok, terminal = pcall(spawn, spec)
     if not ok then
       return say.error("Claude's terminal did not open: %s", terminal)
+    end
+    local show = terminal.show
+    function terminal.show(...)
+      if not terminal.is_visible() then
+        hide_others(terminal)
+      end
+      show(...)
     end
     registry.add(terminal)
   end

@@ -33,7 +33,7 @@ export class Snapshots {
     return repositoryOf(anchor) ?? anchor;
   }
 
-  /** The first copy of a large folder takes longer than a hook may, so it is begun at the prompt. */
+  /** The first copy of a large folder takes longer than a hook may, so it is begun when a session starts. */
   prepare(root: string): Promise<unknown> {
     return this.#kept.has(root) ? Promise.resolve() : this.#refresh(this.#keep(root), () => {});
   }

@@ -27,7 +27,7 @@ export const update = order<{ sessions: SessionView[] }>("sessions.update");
 /** A mention from a shell waits for a Claude: start one, as for a mention from the editor. */
 export const wanted = order<undefined>("sessions.wanted");
 /** The generated Claude Code plugin's folder, unless the bridge is off. */
-export const bridged = order<{ folder: string | undefined }>("sessions.bridged");
+export const bridged = order<{ folder: string | undefined }>("launch.bridged");
 
 /** How Neovim would launch a Claude now. */
 export const LaunchPlan = z.object({
@@ -35,4 +35,4 @@ export const LaunchPlan = z.object({
   env: z.array(z.tuple([z.string(), z.string()])),
   bridged: z.boolean(),
 });
-export const launchPlan = call<undefined>("sessions.launch_plan")(LaunchPlan);
+export const launchPlan = call<undefined>("launch.plan")(LaunchPlan);
