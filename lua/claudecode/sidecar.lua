@@ -236,6 +236,9 @@ function M.stop(crashed)
     return false
   end
   vim.api.nvim_del_augroup_by_id(run.group)
+  if not process then -- between a crash and the restart, nobody else would
+    remove_lock(run)
+  end
   run = nil
   link.notify("stop", true)
   link.close(crashed == true)

@@ -31,6 +31,7 @@ export class Mentions {
   readonly #unreported = new Map<queue.Failure, Mention[]>();
   #lastId = 0;
   #timer: Timer | undefined;
+  #due: number | undefined;
 
   constructor(
     private readonly editor: Editor,
@@ -92,8 +93,11 @@ export class Mentions {
       if (effect.type === "write") this.#write(effect.peer, effect.entries);
       else for (const entry of effect.entries) this.#settle(entry, effect.why);
     }
+    // Filling the queue would otherwise search all of it for each mention.
+    if (event.type === "send" && this.#due !== undefined && this.#due <= event.entry.deadline) return;
     clearTimeout(this.#timer);
     const deadline = queue.nextDeadline(this.#state);
+    this.#due = deadline;
     if (deadline === undefined) return;
     const delay = Math.min(Math.max(Math.ceil(deadline - performance.now()), 1), 2 ** 31 - 1);
     this.#timer = setTimeout(() => this.#dispatch({ type: "timer", now: performance.now() }), delay);

@@ -109,6 +109,7 @@ export class Clients extends EventEmitter<{
         timers.push(setTimeout(() => server.ping().then(ready, () => {}), PING_DELAY_MS));
       }
     });
+    socket.onRefused = (reason) => this.log.warn("Client %d is cut off. %s", client.id, reason);
     socket.onClose = () => {
       timers.forEach(clearTimeout);
       const hadJoined = phase !== "new";

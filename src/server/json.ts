@@ -2,10 +2,13 @@ import { z } from "zod";
 import { messageOf } from "../system/errors";
 
 export const MAX_JSON_DEPTH = 200;
+/** A message of nothing but `{},` would otherwise take gigabytes to parse. */
+export const MAX_JSON_CONTAINERS = 1_000_000;
+const MAX_OUTLINE = 65_536;
 
 /** `JSON.parse` for outside text. It refuses deep nesting first, and never quotes the text in an error. */
 export function parseJson(text: string): unknown {
-  if (isTooDeep(text)) throw new Error(`The JSON is nested too deep: the limit is ${MAX_JSON_DEPTH} levels.`);
+  checkShape(text);
   try {
     return JSON.parse(text);
   } catch {
@@ -29,15 +32,41 @@ export function jsonRoute<Body>(
   };
 }
 
-function isTooDeep(text: string): boolean {
+/** The outermost level alone, with null for all that is nested in it. Undefined if that is no JSON either. */
+export function parseOutermost(text: string): unknown {
+  let [outline, from] = ["", 0];
+  scan(text, (at, depth, opens) => {
+    if (depth === 2 && opens) outline += `${text.slice(from, at)}null`;
+    if (depth === 2) from = at + 1;
+    return outline.length < MAX_OUTLINE;
+  });
+  try {
+    return outline.length + text.length - from < MAX_OUTLINE ? JSON.parse(outline + text.slice(from)) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function checkShape(text: string): void {
+  let containers = 0;
+  scan(text, (_, depth, opens) => {
+    if (depth > MAX_JSON_DEPTH) throw new Error(`The JSON is nested too deep: the limit is ${MAX_JSON_DEPTH} levels.`);
+    if (opens && ++containers > MAX_JSON_CONTAINERS) {
+      throw new Error(`The JSON has too many arrays and objects: the limit is ${MAX_JSON_CONTAINERS}.`);
+    }
+    return true;
+  });
+}
+
+/** Visits each bracket outside strings, with the depth of what it encloses, while `visit` gives true. */
+function scan(text: string, visit: (at: number, depth: number, opens: boolean) => boolean): void {
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const char = text[at];
     if (char === '"') at = endOfString(text, at);
-    else if (char === "]" || char === "}") depth--;
-    else if ((char === "[" || char === "{") && ++depth > MAX_JSON_DEPTH) return true;
+    else if ((char === "]" || char === "}") && !visit(at, depth--, false)) return;
+    else if ((char === "[" || char === "{") && !visit(at, ++depth, true)) return;
   }
-  return false;
 }
 
 function endOfString(text: string, opening: number): number {

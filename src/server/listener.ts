@@ -2,11 +2,14 @@ import { randomBytes, randomInt, timingSafeEqual } from "node:crypto";
 import type { Server } from "bun";
 import { codeOf, messageOf } from "../system/errors";
 import { MIB } from "../system/files";
-import { Socket } from "./socket";
+import { MESSAGE_TOO_BIG, Socket } from "./socket";
 
 export const TOKEN_HEADER = "x-claude-code-ide-authorization";
 export const MAX_MESSAGE_BYTES = 64 * MIB;
 export const MAX_CLIENTS = 64;
+/** Past its own limit Bun cuts the connection without a close frame. Up to here we can still give the cause. */
+const MAX_READ_BYTES = MAX_MESSAGE_BYTES + 8 * MIB;
+const TOO_BIG = `The message is too large: the limit is ${MAX_MESSAGE_BYTES / MIB} MiB.`;
 
 export type Route = (request: Request) => Response | Promise<Response>;
 
@@ -56,7 +59,7 @@ export class Listener {
       fetch: (request) => this.#answer(request),
       error: (error) => new Response(messageOf(error), { status: 500 }),
       websocket: {
-        maxPayloadLength: MAX_MESSAGE_BYTES,
+        maxPayloadLength: MAX_READ_BYTES,
         // A sleeping laptop misses pings. On loopback the kernel reports a dead peer anyway.
         idleTimeout: 0,
         sendPings: false,
@@ -64,9 +67,16 @@ export class Listener {
           ws.data.socket = new Socket(ws);
           ws.data.accept(ws.data.socket);
         },
-        message: (ws, message) => ws.data.socket?.onMessage(message.toString()),
+        message({ data: { socket } }, message) {
+          if (Buffer.byteLength(message) > MAX_MESSAGE_BYTES) socket?.refuse(MESSAGE_TOO_BIG, TOO_BIG);
+          else socket?.onMessage(message.toString());
+        },
         drain: (ws) => ws.data.socket?.drain(),
-        close: (ws) => ws.data.socket?.onClose(),
+        close({ data: { socket } }, _, reason) {
+          if (reason === "Received too big message") socket?.onRefused(TOO_BIG);
+          // Not at once: a refusal closes the socket in the middle of a caller's `send()`.
+          queueMicrotask(() => socket?.onClose());
+        },
       },
     });
   }

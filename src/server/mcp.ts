@@ -14,7 +14,8 @@ import { z } from "zod";
 import { messageOf } from "../system/errors";
 import type { Tool } from "../tools/tool";
 import { VERSION } from "../version";
-import { parseJson } from "./json";
+import { Intake } from "./intake";
+import { parseJson, parseOutermost } from "./json";
 import type { Socket } from "./socket";
 
 /** An MCP server that offers `tools()`. A tool's failure is its answer, and the connection goes on. */
@@ -53,27 +54,33 @@ const WithId = z.object({ id: z.union([z.string(), z.number()]) });
 
 /** MCP over a WebSocket. `observe` sees each valid request or notification before the SDK does. */
 export function socketTransport(socket: Socket, observe: (method: string, params: unknown) => void): Transport {
-  const refuse = (id: string | number | null, code: number, message: string): void => {
+  const refuse = (json: unknown, code: number, message: string): void => {
+    const id = WithId.safeParse(json).data?.id ?? null;
     socket.send(JSON.stringify({ jsonrpc: "2.0", id, error: { code, message } }));
   };
   const transport: Transport = {
     start: async () => {},
-    send: async (message) => void socket.send(JSON.stringify(message)),
+    async send(message) {
+      socket.send(JSON.stringify(message));
+      if (!("method" in message)) intake.finish(message.id);
+    },
     close: async () => socket.close(),
   };
-  socket.onMessage = (text) => {
+  const intake = new Intake(socket, (text) => {
     let json: unknown;
     try {
       json = parseJson(text);
     } catch (error) {
-      return refuse(null, ErrorCode.ParseError, messageOf(error));
+      return refuse(parseOutermost(text), ErrorCode.ParseError, messageOf(error));
     }
     const message: JSONRPCMessage | undefined = JSONRPCMessageSchema.safeParse(json).data;
-    if (!message) {
-      return refuse(WithId.safeParse(json).data?.id ?? null, ErrorCode.InvalidRequest, "Not a JSON-RPC 2.0 message.");
+    if (!message) return refuse(json, ErrorCode.InvalidRequest, "Not a JSON-RPC 2.0 message.");
+    if ("method" in message) {
+      if ("id" in message) intake.begin(message.id);
+      else if (message.method === "notifications/cancelled") intake.finish(message.params?.requestId); // gets no reply
+      observe(message.method, message.params);
     }
-    if ("method" in message) observe(message.method, message.params);
     transport.onmessage?.(message);
-  };
+  });
   return transport;
 }

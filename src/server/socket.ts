@@ -1,10 +1,16 @@
 import type { ServerWebSocket } from "bun";
+import { Backlog } from "./backlog";
+
+export const POLICY_VIOLATION = 1008;
+export const MESSAGE_TOO_BIG = 1009;
 
 /** A WebSocket that queues under backpressure, where Bun's own `send()` would drop. */
 export class Socket {
   onMessage: (text: string) => void = () => {};
   onClose: () => void = () => {};
-  readonly #queue: string[] = [];
+  /** It is being closed for passing a limit. */
+  onRefused: (reason: string) => void = () => {};
+  readonly #queue = new Backlog();
 
   constructor(private readonly ws: ServerWebSocket<unknown>) {}
 
@@ -15,9 +21,10 @@ export class Socket {
   /** False if the socket refused the message because it is closing. */
   send(text: string): boolean {
     if (!this.isOpen) return false;
-    if (!this.#queue.length && this.ws.getBufferedAmount() === 0) return this.ws.send(text) !== 0;
-    this.#queue.push(text);
-    return true;
+    if (this.#queue.isEmpty && this.ws.getBufferedAmount() === 0) return this.ws.send(text) !== 0;
+    if (this.#queue.push(text)) return true;
+    this.refuse(POLICY_VIOLATION, `It has left over ${Backlog.LIMIT} of replies unread.`);
+    return false;
   }
 
   drain(): void {
@@ -26,6 +33,12 @@ export class Socket {
       if (text === undefined) return;
       this.ws.send(text);
     }
+  }
+
+  /** `reason` goes into the close frame, which has room for 123 bytes. */
+  refuse(code: number, reason: string): void {
+    this.onRefused(reason);
+    this.ws.close(code, reason);
   }
 
   close(): void {

@@ -16,7 +16,15 @@ local M = { calls = {} }
 
 ---@type table<integer, { mention: claudecode.Mention, handed_over: boolean }>
 local unsettled = {}
-local last_id = 0
+local last_id, count = 0, 0
+
+---As in src/mentions/queue.ts. Without it here, a loop could pile up mentions before the binary refuses any.
+local MAX_QUEUED = 10000
+
+---@param id integer
+local function forget(id)
+  count, unsettled[id] = count - (unsettled[id] and 1 or 0), nil
+end
 
 ---@return integer[]
 local function ids_in_order()
@@ -37,7 +45,7 @@ link.on("down", function(crashed)
   for _, id in ipairs(ids_in_order()) do
     if unsettled[id].handed_over or not sidecar.is_running() then
       table.insert(lost, paths.short(unsettled[id].mention.path))
-      unsettled[id] = nil
+      forget(id)
     end
   end
   if crashed and #lost > 0 then
@@ -50,7 +58,7 @@ end)
 ---@param params { ids: integer[] }
 function M.calls.settled(params)
   for _, id in ipairs(params.ids) do
-    unsettled[id] = nil
+    forget(id)
   end
 end
 
@@ -71,6 +79,8 @@ local function check(path, first, last)
     return ("Cannot mention %s: the range is not two line numbers, the first before the last."):format(path)
   elseif not sidecar.is_running() then
     return "The Claude Code server is not running. Run :ClaudeCodeStart, then send again."
+  elseif count >= MAX_QUEUED then
+    return ("The queue is at its limit of %d mentions. Let Claude take them, then send again."):format(MAX_QUEUED)
   end
 end
 
@@ -92,7 +102,7 @@ function M.send(path, first, last, context)
   if vim.fn.isdirectory(path) == 1 then
     first, last = nil, nil
   end
-  last_id = last_id + 1
+  last_id, count = last_id + 1, count + 1
   local mention = { id = last_id, path = path, first = first, last = last }
   unsettled[last_id] = { mention = mention, handed_over = link.notify("mention", mention) }
 

@@ -149,18 +149,30 @@ function M.recover_unwritten()
   end
 end
 
----Quitting ends Claude too, perhaps before its write: the text then goes to a file.
+---@param folder string
+---@param record claudecode.Accepted
+---@return string? path Only if all of the text is there.
+local function save_in(folder, record)
+  local path = ("%s/%d-%s"):format(folder, record.id, vim.fs.basename(record.path))
+  local file = pcall(vim.fn.mkdir, folder, "p", "448") and vim.uv.fs_open(path, "wx", 384) -- 0700, 0600
+  if not file then
+    return nil
+  end
+  local written = vim.uv.fs_write(file, record.text)
+  if vim.uv.fs_close(file) and written == #record.text then
+    return path
+  end
+  vim.uv.fs_unlink(path)
+end
+
+---Quitting ends Claude too, perhaps before its write: the text then goes to a file, or failing that to the terminal.
 function M.save_unwritten()
   forget_written()
   for _, record in ipairs(accepted) do
-    local folder = paths.state_dir() .. "/unwritten"
-    vim.fn.mkdir(folder, "p", "448") -- 0700
-    local path = ("%s/%d-%s"):format(folder, record.id, vim.fs.basename(record.path))
-    local file = assert(io.open(path, "wb"))
-    file:write(record.text)
-    file:close()
+    local path = save_in(paths.state_dir() .. "/unwritten", record) or save_in(vim.uv.os_tmpdir() or "/tmp", record)
+    local where = path and "is in " .. path or "could not be saved either, so here it is:\n" .. record.text
     -- selene: allow(incorrect_standard_library_use)
-    io.stderr:write(("Claude did not write %s. The text that you accepted is in %s\n"):format(record.path, path))
+    io.stderr:write(("Claude did not write %s. The text that you accepted %s\n"):format(record.path, where))
   end
 end
 

@@ -1,0 +1,125 @@
+import { describe, expect, test } from "bun:test";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Client, Editor, HookedSession, Sandbox, until } from "../support";
+import { complaint, numbered, signRows } from "../support/changes";
+
+const UNSHARE = ["unshare", "--map-root-user", "--mount"];
+const canMount = Bun.which("unshare") && Bun.spawnSync([...UNSHARE, "mount", "-t", "tmpfs", "none", "/tmp"]).success;
+
+/**
+ * Neovim with mounts of its own, since permissions do not stop root. `setup` runs in the sandbox's home.
+ * `inside` gives the path by which this process sees one of Neovim's.
+ */
+async function mounted(box: Sandbox, setup: string) {
+  const wrapper = join(box.home, "mounted-nvim");
+  const script = `cd && ${setup} && cd "$HOME/project" && exec "$REAL_NVIM" "$@"`;
+  writeFileSync(wrapper, `#!/bin/sh\nexec ${UNSHARE.join(" ")} sh -c '${script}' sh "$@"\n`, { mode: 0o755 });
+  Object.assign(box.env, { REAL_NVIM: box.nvim, NVIM_LOG_FILE: "/dev/null" }); // Neovim warns about its own log
+  Object.assign(box, { nvim: wrapper });
+  const editor = await Editor.bare(box);
+  await editor.command("set noswapfile shada=");
+  let stderr = "";
+  editor.process.stderr?.on("data", (chunk) => (stderr += chunk));
+  const inside = (path: string) => `/proc/${editor.process.pid}/root${path}`;
+  const fill = (folder: string) => {
+    const filler = inside(join(box.home, folder, "filler"));
+    expect(() => writeFileSync(filler, Buffer.alloc(4 << 20))).toThrow(/ENOSPC/);
+    return () => rmSync(filler);
+  };
+  return { editor, inside, fill, stderr: () => stderr };
+}
+
+const small = (folder: string) => `mkdir -p ${folder} && mount -t tmpfs -o size=2m none ${folder}`;
+const readOnly = (...writable: string[]) =>
+  `${writable.map((name) => `mount --bind ${name} ${name} && `).join("")}mount --rbind "$HOME" "$HOME" && mount -o remount,bind,ro "$HOME"`;
+
+/** Claude changes a file twice, and the user reverts it. */
+async function expectRevertWorks(box: Sandbox, editor: Editor, meanwhile = () => {}) {
+  const path = box.write("a.txt", numbered());
+  await editor.edit(path);
+  const claude = await HookedSession.start(box, editor);
+  await claude.edit(path, "line 5\n", "first\n");
+  meanwhile();
+  await claude.edit(path, "line 30\n", "second\n");
+  await until("the signs", async () => (await signRows(editor)).join() === "5,30");
+  await editor.command("ClaudeCodeRevert");
+  await until("the revert", () => box.read("a.txt") === numbered());
+}
+
+describe.skipIf(!canMount)("on a disk that takes no writes", () => {
+  test.each([
+    ["full", small("claude"), /no space/i],
+    ["read-only", readOnly("project", "tmp", "run"), /read-only/i],
+  ])("a %s home gives one error at the start, with the cause and the remedy", async (kind, setup, cause) => {
+    await using box = new Sandbox();
+    const { editor, fill, inside } = await mounted(box, setup);
+    const free = kind === "full" ? fill("claude") : undefined;
+    const [ok] = await editor.startServer();
+    await until("the binary to end", () => !editor.sidecars().length);
+    expect([ok, await editor.complaints()]).toEqual([false, [expect.stringMatching(cause)]]);
+    expect((await editor.complaints())[0]).toContain("CLAUDE_CONFIG_DIR");
+    if (!free) return;
+    expect(readdirSync(inside(box.lockDir))).toEqual([]);
+    free();
+    expect((await editor.startServer())[0]).toBe(true);
+  });
+
+  test("with a read-only home and CLAUDE_CONFIG_DIR elsewhere, changes can be reverted, after one warning", async () => {
+    await using box = new Sandbox();
+    const { editor } = await mounted(box, readOnly("project", "tmp", "run", "claude"));
+    await editor.setup(box);
+    await expectRevertWorks(box, editor);
+    expect(await editor.complaints()).toEqual([expect.stringMatching(/store.*read-only/is)]);
+  });
+
+  test("when the store's disk fills up, earlier and later changes can be reverted, after one warning", async () => {
+    await using box = new Sandbox();
+    const { editor, fill } = await mounted(box, small(".local"));
+    await editor.setup(box);
+    await expectRevertWorks(box, editor, () => fill(".local"));
+    expect(await editor.complaints()).toEqual([expect.stringMatching(/store.*Free some space/s)]);
+  });
+
+  test("a revert on a full disk is one error, leaves the file whole, and works once there is room", async () => {
+    await using box = new Sandbox();
+    const { editor, fill, inside } = await mounted(box, small("project"));
+    await editor.setup(box);
+    const path = join(box.project, "a.txt");
+    writeFileSync(inside(path), numbered({}, 5000));
+    await editor.edit(path);
+    const claude = await HookedSession.start(box, editor);
+    await claude.tool("Write", { file_path: path }, () => writeFileSync(inside(path), "short\n"));
+    await until("the sign", async () => (await signRows(editor)).length);
+    const free = fill("project");
+    await editor.command("ClaudeCodeRevert");
+    await complaint(editor, "Could not revert");
+    expect(await editor.complaints()).toEqual([expect.stringMatching(/no space/i)]);
+    expect(readFileSync(inside(path), "utf8")).toBe("short\n");
+    expect(readdirSync(inside(box.project)).sort()).toEqual(["a.txt", "filler"]);
+    free();
+    await editor.command("ClaudeCodeRevert");
+    await until("the revert", () => readFileSync(inside(path), "utf8") === numbered({}, 5000));
+  });
+
+  test.each(["state", "state and temporary"])(
+    "accepted text outlasts a quit with the %s folder full",
+    async (which) => {
+      await using box = new Sandbox();
+      mkdirSync(join(box.home, ".local"));
+      const folders = which === "state" ? [".local"] : [".local", "tmp"];
+      const { editor, fill, stderr } = await mounted(box, folders.map(small).join(" && "));
+      await editor.setup(box);
+      const client = await Client.connect(box, editor.lock);
+      folders.forEach(fill);
+      const reply = client.openDiff(box.write("a.txt", "old\n"), "new\n");
+      await editor.enterProposal();
+      await editor.keys("Omine<Esc>:w<CR>");
+      await reply;
+      await editor.keys(":qa<CR>");
+      await until("the last words", () => editor.hasExited && stderr().includes("Claude did not write"));
+      const copy = /accepted is in (.*)/.exec(stderr())?.[1];
+      expect(which === "state" ? readFileSync(copy!, "utf8") : stderr()).toContain("mine\nnew\n");
+    },
+  );
+});

@@ -1,0 +1,159 @@
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { until } from "../support/until";
+import { SLOTS, type World } from "./world";
+
+/** A step yields wherever a fault may strike. After one it goes on as far as it can, and expects less. */
+export type Step = (world: World, path: string) => AsyncGenerator<void>;
+
+const PROPOSAL = `local review = require("claudecode.review.registry").list()[1]
+  if not (review and review.opened) then return false end
+  vim.api.nvim_set_current_win(review.win)`;
+const typeUnder = (title: string) => `vim.fn.search("^${title}$", "cw"); vim.cmd("normal! o" .. ...)`;
+
+const read = (path: string) => readFileSync(path, "utf8");
+const show = (world: World, path: string) => world.user(`vim.cmd("hide buffer " .. vim.fn.bufadd(...))`, path);
+
+function claudesVersion(world: World, path: string): { text: string; word: string } {
+  const word = `claude ${world.count("changes of Claude's")}.`;
+  return { word, text: read(path).replace(new RegExp(`^(slot ${world.random(SLOTS)}).*`, "m"), `$1 ${word}`) };
+}
+
+function followed(world: World, path: string, word: string, isThere = true): Promise<unknown> {
+  return until(
+    `the buffer to follow "${word}"`,
+    async () => world.fault || (await world.text(path)).includes(word) === isThere,
+  );
+}
+
+function markSaved(world: World, path: string, text: string): void {
+  for (const line of world.typed.keys()) if (text.includes(`${line}\n`)) world.typed.set(line, { path, saved: true });
+}
+
+async function typeInFile(world: World, path: string): Promise<void> {
+  const line = `typed in a file ${world.count("lines typed in files")}`;
+  const code = `local line, path = ...
+    vim.api.nvim_buf_call(vim.fn.bufadd(path), function() vim.cmd("keepjumps normal! ggo" .. line) end)
+    return true`;
+  if (await world.user(code, line, path)) world.typed.set(line, { path });
+}
+
+const review: Step = async function* (world, path) {
+  const { claude, editor } = world;
+  const layout = world.pick(["vertical", "horizontal", "unified"]);
+  const diff_opts = { layout, open_in_new_tab: world.random(4) === 0 };
+  await world.user(`require("claudecode").setup(...)`, { terminal: { provider: "none" }, diff_opts });
+  const { text, word } = claudesVersion(world, path);
+  const end = await claude.begin(path);
+  const reply = claude.client.openDiff(path, text);
+  world.count("reviews");
+  yield;
+  await until("the proposal", () => world.fault ?? editor.lua(`${PROPOSAL} return true`));
+  yield;
+  const line = `typed in a proposal ${world.counts.reviews}`;
+  if (world.random(3) && (await world.user(`${PROPOSAL} ${typeUnder("proposal")} return true`, line))) {
+    world.count("lines typed in proposals");
+    world.typed.set(line, {});
+  }
+  if (!world.random(4)) await typeInFile(world, path);
+  yield;
+  const ending = world.pick([
+    ":w",
+    "ClaudeCodeDiffAccept",
+    "ClaudeCodeDiffAccept",
+    "ClaudeCodeDiffDeny",
+    "close",
+    "withdrawn",
+  ]);
+  // Keys would land in the user's file if a fault had just closed the proposal.
+  const command = ending === ":w" && world.fault ? "ClaudeCodeDiffAccept" : ending;
+  if (command === "withdrawn") await claude.client.call("closeAllDiffTabs");
+  else if (command === ":w") await editor.keys(":w<CR>").then(() => reply);
+  else if ((await world.user(`${PROPOSAL} vim.cmd(...) return true`, command)) && command.endsWith("Deny"))
+    world.typed.delete(line);
+  yield;
+  const [verdict, accepted = ""] = await reply;
+  world.count(`answers: ${verdict === "ERROR" ? "connection closed" : verdict}`);
+  if (verdict === "ERROR") assert(world.fault && accepted === "connection closed", `openDiff failed: ${accepted}`);
+  const wasAccepted = /:w|Accept/.test(ending);
+  if (!world.fault || verdict === "FILE_SAVED") assert.equal(verdict, wasAccepted ? "FILE_SAVED" : "DIFF_REJECTED");
+  yield;
+  if (verdict !== "FILE_SAVED" || !claude.isAlive) return;
+  assert(
+    accepted.includes(word) && accepted.includes(line) === world.typed.has(line),
+    `the wrong text came back:\n${accepted}`,
+  );
+  writeFileSync(path, accepted);
+  markSaved(world, path, accepted);
+  yield;
+  await end();
+  await followed(world, path, word);
+};
+
+async function* change(world: World, path: string): AsyncGenerator<void, string> {
+  const { text, word } = claudesVersion(world, path);
+  const end = await world.claude.begin(path);
+  yield;
+  writeFileSync(path, text);
+  if (world.random(2)) await typeInFile(world, path);
+  yield;
+  await end();
+  yield;
+  await followed(world, path, word);
+  return word;
+}
+
+const revert: Step = async function* (world, path) {
+  await show(world, path);
+  const word = yield* change(world, path);
+  await world.user(`vim.cmd("ClaudeCodeRevert")`);
+  world.count("reverts");
+  yield;
+  await until(`"${word}" to be reverted`, () => world.fault ?? !read(path).includes(word));
+  await followed(world, path, word, false);
+};
+
+const mention: Step = async function* (world, path) {
+  const { client } = world.claude;
+  const before = client.received("at_mentioned").length;
+  const arrived = () =>
+    client
+      .received("at_mentioned")
+      .slice(before)
+      .map(({ lineStart }) => lineStart);
+  const sent: number[] = [];
+  for (let left = 1 + world.random(4); left > 0; left--) {
+    sent.push(world.count("mentions"));
+    await world.user(`require("claudecode").send_at_mention(...)`, path, sent.at(-1), sent.at(-1));
+    yield;
+  }
+  await until("the mentions", () => world.fault ?? arrived().includes(sent.at(-1)));
+  const all = client.received("at_mentioned").map(({ lineStart }) => lineStart);
+  assert.deepEqual(
+    all,
+    [...new Set(all)].sort((a, b) => a - b),
+    "mentions came twice, or out of order",
+  );
+  // Those from before a fault may still come, to the next Claude.
+  if (!world.fault) assert.deepEqual(arrived().slice(-sent.length), sent);
+};
+
+const type: Step = async function* (world, path) {
+  await typeInFile(world, path);
+  yield;
+};
+
+/** Also thins the file out, so that a long run stays as quick as a short one. */
+const save: Step = async function* (world, path) {
+  await show(world, path);
+  if ((await world.text(path)).length > 800) {
+    await world.user(`vim.cmd("silent global/^typed/delete _")`);
+    for (const [line, place] of world.typed) if (place.path === path) world.typed.delete(line);
+  }
+  await world.user(`vim.cmd("silent update | ClaudeCodeKeep")`);
+  markSaved(world, path, read(path));
+  world.count("saves");
+  yield;
+};
+
+export const STEPS: Record<string, Step> = { review, "review again": review, change, revert, mention, type, save };
