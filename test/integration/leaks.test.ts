@@ -67,7 +67,6 @@ test.skipIf(!canMeasure)(
     expect(lua).toBeLessThan(1);
     expect(neovim).toBeLessThan(4);
     expect(binary).toBeLessThan(16); // its collector runs when it likes
-    console.log(before, halfway, lua, neovim, binary);
     await desk.expectNoErrors();
   },
   300_000,

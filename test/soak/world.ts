@@ -18,7 +18,7 @@ const TEXT = ["file", "proposal", ...Array.from({ length: SLOTS }, (_, slot) => 
 
 const BUFFERS = `return vim.tbl_map(function(buf)
     return { name = vim.api.nvim_buf_get_name(buf), text = table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), "\\n") .. "\\n" }
-  end, vim.api.nvim_list_bufs())`;
+  end, vim.tbl_filter(function(buf) return vim.bo[buf].buftype ~= "quickfix" end, vim.api.nvim_list_bufs()))`;
 
 /** A real Neovim, its binary and a Claude, with the record of what the user has typed. */
 export class World {
@@ -115,10 +115,12 @@ export class World {
       // The user has seen where their text is, and goes back to what is on disk.
       for (const [line, { saved }] of this.typed) if (!saved) this.typed.delete(line);
       await this.#dropKept();
-      await editor.command("silent only");
+      await editor.command("cclose | silent only");
       for (const path of this.paths)
         await editor.lua(`vim.cmd("hide buffer " .. vim.fn.bufadd(...)); vim.cmd("edit!")`, path);
     }
+    // A write whose hooks were lost counts as the user's, and a revert would rightly refuse to cross it.
+    await this.editor.command("ClaudeCodeKeep all");
     this.fault = undefined;
   }
 
