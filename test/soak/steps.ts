@@ -88,6 +88,9 @@ const review: Step = async function* (world, path) {
   yield;
   await end();
   await followed(world, path, word);
+  // Accepted text is the user's own, so an earlier change under it could no longer be reverted.
+  await show(world, path);
+  await world.user(`vim.cmd("ClaudeCodeKeep")`);
 };
 
 async function* change(world: World, path: string): AsyncGenerator<void, string> {
