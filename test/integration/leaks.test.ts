@@ -4,9 +4,11 @@ import { TAB, until } from "../support";
 import { Desk, LAYOUTS, OLD } from "../support/review";
 import { canMeasure, descriptorsOf, memoryOf } from "../support/usage";
 
+/** `uv.walk()` crashes Neovim 0.10, where only Vim's own timers are counted. */
+const WALK = `local walk = vim.fn.has("nvim-0.12") == 1 and vim.uv.walk or function() end; walk`;
 const COUNTS = `collectgarbage(); collectgarbage()
   local api, timers = vim.api, #vim.fn.timer_info()
-  vim.uv.walk(function(handle)
+  ${WALK}(function(handle)
     timers = timers + (handle:get_type() == "timer" and not handle:is_closing() and 1 or 0)
   end)
   local autocommands = vim.tbl_filter(function(a) return a.event ~= "SafeState" or a.group end, api.nvim_get_autocmds({}))
@@ -54,7 +56,7 @@ test.skipIf(!canMeasure)(
 
     await review(15); // loads what is loaded on first use
     const isTicking = `local any = false
-    vim.uv.walk(function(handle) any = any or handle:get_type() == "timer" and handle:is_active() end)
+    ${WALK}(function(handle) any = any or handle:get_type() == "timer" and handle:is_active() end)
     return any`;
     await until("running timers to end", async () => !(await editor.lua(isTicking)));
     const before = await counts();
