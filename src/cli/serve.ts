@@ -6,8 +6,11 @@ import { Workspace } from "../editor/workspace";
 import { Listener, newToken, portsIn } from "../server/listener";
 import { messageOf } from "../system/errors";
 import { createLog, setLogLevel } from "../system/log";
+import { within } from "../system/time";
 import { SOURCE_HASH, VERSION } from "../version";
 import { subcommand } from "./command";
+
+const LAST_WORDS_MS = 500;
 
 export const serve = subcommand({
   name: "serve",
@@ -16,15 +19,17 @@ export const serve = subcommand({
   run() {
     const editor = new Editor(process.stdin, process.stdout);
     const undo = new DisposableStack();
-    const exit = (code: number): void => {
+    const exit = (code: number, isHeard = false): void => {
       try {
         undo.dispose();
       } finally {
         // The port is released last, by the exit itself, once the last answers have been written.
-        setTimeout(() => process.exit(code), 0);
+        const leave = (): void => void setTimeout(() => process.exit(code), 0);
+        if (isHeard) within(LAST_WORDS_MS, editor.flush()).then(leave, leave);
+        else leave();
       }
     };
-    editor.on(core.stop, () => exit(0));
+    editor.on(core.stop, () => exit(0, true));
     process.stdin.once("end", () => exit(0));
     for (const stream of [process.stdin, process.stdout, process.stderr]) stream.on("error", () => exit(0));
     for (const signal of ["SIGTERM", "SIGHUP", "SIGINT"]) process.on(signal, () => exit(0));
@@ -35,7 +40,7 @@ export const serve = subcommand({
         start(editor, core.Hello.parse(greeting), undo);
       } catch (error) {
         editor.tell(core.failed, { message: messageOf(error) });
-        exit(1);
+        exit(1, true);
       }
     });
   },

@@ -61,6 +61,11 @@ export class Editor {
     this.tell(core.notify, { level, text });
   }
 
+  /** Settles once Neovim has acted on all that was sent. It drops what is still queued when the channel closes. */
+  async flush(): Promise<void> {
+    await this.#nvim.request("nvim_eval", ["0"]);
+  }
+
   #send(message: object): void {
     this.#nvim.notify("nvim_exec_lua", [ENTRY, [withoutNulls(message)]]);
   }

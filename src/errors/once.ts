@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../editor/contract/tools";
 import type { IdeContext } from "../server/clients";
+import { json, rawUri, type Tool } from "../server/tool";
 import type { Sessions } from "../sessions/sessions";
-import { json, rawUri, type Tool } from "../tools/tool";
 import type { Errors } from "./errors";
 
 /**

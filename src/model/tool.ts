@@ -1,4 +1,4 @@
-import type { Tool } from "../tools/tool";
+import type { Tool } from "../server/tool";
 
 export interface Caller {
   /** Relative paths resolve against it. */

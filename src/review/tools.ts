@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Workspace } from "../editor/workspace";
 import type { IdeContext } from "../server/clients";
-import { defineTool, type Tool } from "../tools/tool";
+import { defineTool, type Tool } from "../server/tool";
 import type { Reviews } from "./reviews";
 
 export function reviewTools(reviews: Reviews, workspace: Workspace): Tool<IdeContext>[] {

@@ -2,9 +2,9 @@ import { EventEmitter } from "node:events";
 import { z } from "zod";
 import type { Settings } from "../editor/contract/core";
 import type { Log } from "../system/log";
-import type { Tool } from "../tools/tool";
 import type { Listener } from "./listener";
 import type { Socket } from "./socket";
+import type { Tool } from "./tool";
 
 /** A connection with this header only checks the handshake: it is no client, and is sent nothing. */
 export const PROBE_HEADER = "x-claudecode-nvim-probe";

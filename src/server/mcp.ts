@@ -12,11 +12,11 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { messageOf } from "../system/errors";
-import type { Tool } from "../tools/tool";
 import { VERSION } from "../version";
 import { Intake } from "./intake";
 import { parseJson, parseOutermost } from "./json";
 import type { Socket } from "./socket";
+import type { Tool } from "./tool";
 
 /** An MCP server that offers `tools()`. A tool's failure is its answer, and the connection goes on. */
 export function toolServer<Context>(

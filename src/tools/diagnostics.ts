@@ -3,8 +3,8 @@ import { z } from "zod";
 import * as lua from "../editor/contract/tools";
 import type { Editor } from "../editor/editor";
 import type { Workspace } from "../editor/workspace";
+import { defineTool, json, rawUri, type Tool } from "../server/tool";
 import { realPath } from "../system/files";
-import { defineTool, json, rawUri, type Tool } from "./tool";
 
 const MAX_SPELLINGS = 1000;
 

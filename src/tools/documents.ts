@@ -4,7 +4,7 @@ import { z } from "zod";
 import * as lua from "../editor/contract/tools";
 import type { Editor } from "../editor/editor";
 import type { Workspace } from "../editor/workspace";
-import { defineTool, json, rawUri, type Tool } from "./tool";
+import { defineTool, json, rawUri, type Tool } from "../server/tool";
 
 const File = z.object({ filePath: z.string().min(1) });
 const languageOf = (filetype: string): string => filetype || "plaintext";

@@ -3,8 +3,8 @@ import * as lua from "../editor/contract/selection";
 import type { Editor } from "../editor/editor";
 import type { Workspace } from "../editor/workspace";
 import type { Client, Clients } from "../server/clients";
+import { defineTool, json, rawUri, type Tool } from "../server/tool";
 import { MIB } from "../system/files";
-import { defineTool, json, rawUri, type Tool } from "./tool";
 
 const CUT_NOTE = "\n[The selection is over 1 MiB, and was cut (truncated) here.]";
 

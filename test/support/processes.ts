@@ -6,7 +6,9 @@ type Process = { pid: number; parent: number; state: string; command: string };
 function fromProc(pid: number): Process[] {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const [state = "", parent] = stat.slice(stat.lastIndexOf(") ") + 2).split(" ");
+    const [first = "", parent, ...rest] = stat.slice(stat.lastIndexOf(") ") + 2).split(" ");
+    // The main thread is a zombie first, while the others still hold the port.
+    const state = first === "Z" && Number(rest[15]) > 1 ? "R" : first;
     const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
     return [{ pid, parent: Number(parent), state, command }];
   } catch {
