@@ -27,7 +27,9 @@ end
 function M.status_changed()
   if vim.v.exiting == vim.NIL then
     M.event("ClaudeCodeStatusChanged", {})
-    vim.cmd("redrawstatus!")
+    if #vim.api.nvim_list_uis() > 0 then
+      vim.cmd("redrawstatus!")
+    end
   end
 end
 

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { readLock } from "../discovery/locks";
 import { OwnLock } from "../discovery/own-lock";
 import * as core from "../editor/contract/core";
@@ -17,6 +18,8 @@ export const serve = subcommand({
   description: "Serve one Neovim over stdio (the plugin runs this)",
   args: {},
   run() {
+    // Compiling a schema at its first use costs more than our few messages ever win back.
+    z.config({ jitless: true });
     const editor = new Editor(process.stdin, process.stdout);
     const undo = new DisposableStack();
     const exit = (code: number, isHeard = false): void => {

@@ -74,10 +74,10 @@ export class Draft {
 
   /** For the first showing: only the hunks that the first screen can hold have their words. */
   view(): Pick<Proposal, "old" | "text" | "hunks" | "conflicts" | "merged" | "heavy"> {
-    const { lines, hunks } = this.#compare();
+    const { bytes, lines, hunks } = this.#compare();
     return {
       old: Buffer.from(this.#oldIndex.text),
-      text: Buffer.from(lines.text || "\n"),
+      text: bytes.length ? bytes : Buffer.from("\n"),
       hunks: hunkViews(this.#oldIndex, lines, hunks, FIRST_HUNKS),
       conflicts: this.#conflicts,
       merged: this.mergedFrom !== undefined,
@@ -90,10 +90,12 @@ export class Draft {
     return hunkViews(this.#oldIndex, lines, hunks);
   }
 
-  #compare(): { lines: LineIndex; hunks: Hunk[] } {
+  #compare(): { bytes: Buffer; lines: LineIndex; hunks: Hunk[] } {
     const isOriginal = !this.#own && this.contents !== "";
-    const text = isOriginal ? plainText(this.contents) : this.lines.map((line) => `${line}\n`).join("");
-    return { lines: new LineIndex(text), hunks: diffTexts(this.#oldIndex.text, text) };
+    const bytes = Buffer.from(isOriginal ? plainText(this.contents) : this.lines.map((line) => `${line}\n`).join(""));
+    // A tab's name makes the whole message a two-byte string. Decoded anew, the text compares twice as fast.
+    const text = bytes.toString();
+    return { bytes, lines: new LineIndex(text), hunks: diffTexts(this.#oldIndex.text, text) };
   }
 
   amend({ head, tail, text }: Amendment): void {

@@ -90,7 +90,7 @@ test("where the write conflicts with unsaved edits, they stay and the user is to
   await accept(desk, NEW);
   await desk.type("2GA!<Esc>");
   desk.box.write("a.txt", `${NEW}six\n`);
-  await desk.told(/conflicts with your unsaved edits/);
+  await desk.told(/your unsaved text conflicts, and stays/);
   expect(await desk.text()).toBe(`${OLD.replace("two", "two!")}six\n`);
 });
 

@@ -65,6 +65,20 @@ describe.each(["vertical", "horizontal", "unified"])("%s", (layout) => {
   });
 });
 
+test("a large proposal, which is put in by slices, is exact and leaves the registers alone", async () => {
+  await using box = new Sandbox();
+  const before = `${'é\r\t | "x"\n\n'.repeat(60_000)}end\n\n`;
+  const after = before.replace("end", "END");
+  const { editor, reply } = await review(box, "vertical", before, after);
+  expect(
+    await editor.lua(
+      `return { vim.fn.sha256(table.concat(vim.fn.getline(1, "$"), "\\n") .. "\\n"), vim.fn.getreg("=", 1), vim.fn.getreg('"') }`,
+    ),
+  ).toEqual([Bun.SHA256.hash(after, "hex"), "", ""]);
+  await editor.keys("u:ClaudeCodeHunkReject<CR>:w<CR>");
+  expect(await reply).toEqual(["FILE_SAVED", before]);
+});
+
 test("the old side takes hunk commands by its own lines", async () => {
   await using box = new Sandbox();
   const { editor, reply } = await review(box, "vertical", numbered(), numbered(THREE));

@@ -65,12 +65,13 @@ local function present(review)
   -- Set first: autosave recipes look at these as soon as the buffer is entered.
   local variables = vim.b[review.buf]
   variables.claudecode_diff_tab_name, variables.claudecode_inline_diff = review.tab_name, not review.old_buf or nil
+  -- Before diff mode, which would work out its folds once more for each.
+  for _, buf in ipairs({ review.buf, review.old_buf }) do
+    scratch.copy_filetype(buf, review.new_path)
+  end
   local placed = layout.open(review)
   if review.old_win then
     variables.claudecode_diff_new_win, variables.claudecode_diff_target_win = review.win, review.old_win
-  end
-  for _, buf in ipairs({ review.buf, review.old_buf }) do
-    scratch.copy_filetype(buf, review.new_path)
   end
   sync.track(review)
   gestures.watch(review)

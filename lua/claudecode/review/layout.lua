@@ -246,6 +246,10 @@ local function start_diff(review, old_win)
   local size = review.layout == "vertical" and "width" or "height"
   local get, set = api["nvim_win_get_" .. size], api["nvim_win_set_" .. size]
   set(old_win, math.floor((get(old_win) + get(review.win)) / 2))
+  -- With 'diff' already on, :diffthis works out each window's folds once, where it would otherwise do so twice.
+  for _, win in ipairs({ old_win, review.win }) do
+    vim.wo[win][0].diff = true
+  end
   for _, win in ipairs({ old_win, review.win }) do
     api.nvim_win_call(win, vim.cmd.diffthis)
   end

@@ -5,6 +5,8 @@ local M = {}
 
 ---Lines put in a buffer before Neovim gets to take a key again.
 local SLICE = 10000
+---From this size on, a slice is put as one string, which takes half the time of a list of lines.
+local BULK_BYTES = 256 * 1024
 
 ---@param buf integer
 ---@param name string
@@ -35,17 +37,38 @@ function M.wipe(buf)
   end
 end
 
+---Appends the whole lines in about BULK_BYTES from byte `at` on, and gives the byte after them.
+---@param buf integer
+---@param text string Without NUL, which a Vim string cannot hold.
+---@param at integer
+---@return integer
+local function put_slice(buf, text, at)
+  local stop = text:find("\n", at + BULK_BYTES, true) or #text
+  local expression = vim.fn.getreg("=", 1)
+  vim.b[buf].claudecode_slice = text:sub(at, stop)
+  vim.api.nvim_buf_call(buf, function()
+    vim.cmd("silent noautocmd keepjumps $put =b:claudecode_slice")
+  end)
+  vim.b[buf].claudecode_slice = nil
+  vim.fn.setreg("=", expression)
+  return stop + 1
+end
+
 ---Sets the text so that `u` cannot undo past it. With `pause`, a large one goes in by slices.
 ---@param buf integer
 ---@param text string
 ---@param pause? fun()
 function M.fill(buf, text, pause)
   vim.bo[buf].undolevels = -1
-  local at = 1
+  local at, is_bulk = 1, #text > BULK_BYTES and not text:find("\0", 1, true)
   repeat
-    local lines, following = wire.lines(text, at, SLICE)
-    vim.api.nvim_buf_set_lines(buf, at == 1 and 0 or -1, -1, false, lines)
-    at = following
+    if is_bulk and at > 1 then
+      at = put_slice(buf, text, at)
+    else
+      local lines, following = wire.lines(text, at, is_bulk and 1 or SLICE)
+      vim.api.nvim_buf_set_lines(buf, at == 1 and 0 or -1, -1, false, lines)
+      at = following
+    end
     if pause and at <= #text then
       pause()
     end
