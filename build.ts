@@ -42,6 +42,7 @@ async function compile(outfile: string, target?: string): Promise<void> {
     compile: target ? { ...settings, target: `bun-${target}` as Bun.Build.CompileTarget } : settings,
     format: "esm",
     minify: true,
+    splitting: true, // what is imported late, such as the MCP SDK, is then not even read at the start
     bytecode: true,
     define: { BUILT_FROM: JSON.stringify(hash) },
     plugins: [withoutWinston],

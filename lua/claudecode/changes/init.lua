@@ -134,7 +134,10 @@ function M.calls.removed(params)
     local options = vim.bo[buf]
     if options.modifiable and not options.modified then
       vim.api.nvim_buf_call(buf, function()
-        require("claudecode.follow").apply(buf, { { start = 0, count = vim.api.nvim_buf_line_count(buf), text = "" } })
+        require("claudecode.follow.surgery").apply(
+          buf,
+          { { start = 0, count = vim.api.nvim_buf_line_count(buf), text = "" } }
+        )
       end)
       options.modified = false
     end

@@ -123,7 +123,7 @@ local function put_in_buffer(record)
   vim.bo[buf].buflisted = true
   vim.api.nvim_buf_call(buf, function()
     local whole = { start = 0, count = vim.api.nvim_buf_line_count(buf), text = record.text }
-    require("claudecode.follow").apply(buf, { whole })
+    require("claudecode.follow.surgery").apply(buf, { whole })
   end)
 end
 

@@ -4,6 +4,7 @@ local link = require("claudecode.link")
 local nesting = require("claudecode.nesting")
 local paths = require("claudecode.paths")
 local say = require("claudecode.say")
+local surgery = require("claudecode.follow.surgery")
 local wire = require("claudecode.wire")
 
 local M = { calls = {}, commands = {} }
@@ -24,44 +25,17 @@ local expected = {}
 ---@type table<integer, boolean>
 local held = {}
 
----Makes Neovim take the file's new timestamp, by a write that writes nothing.
----Inside an autocommand the handler would not fire, and the write would be real.
----@param buf integer
-local function refresh_timestamp(buf)
-  local handler = vim.api.nvim_create_autocmd("BufWriteCmd", {
-    buffer = buf,
-    callback = function()
-      vim.bo[buf].modified = false
-    end,
-  })
-  local ignored = vim.o.eventignore
-  vim.o.eventignore = "" -- with BufWriteCmd ignored, this would be a real write
-  local ok, problem = pcall(vim.cmd --[[@as function]], "silent lockmarks write!")
-  vim.o.eventignore = ignored
-  vim.api.nvim_del_autocmd(handler)
-  assert(ok, problem)
-end
-
----Whether a plugin (encryption, archives) stands between this buffer and its file's bytes.
----@param buf integer
----@return boolean
-local function has_own_writer(buf)
-  local name = vim.api.nvim_buf_get_name(buf)
-  return vim.iter(vim.api.nvim_get_autocmds({ event = "BufWriteCmd" })):any(function(handler)
-    if handler.buflocal then
-      return handler.buffer == buf
-    end
-    local subject = handler.pattern:find("/") and name or vim.fs.basename(name)
-    return vim.fn.match(subject, vim.fn.glob2regpat(handler.pattern)) >= 0
-  end)
-end
-
 ---Keeps Neovim from acting on Claude's write before the binary has: by a reload, which misplaces marks and
 ---folds, or by W13, which no handler can stop.
 ---@param buf integer
 local function hold(buf)
   local name = vim.api.nvim_buf_get_name(buf)
-  if not next(expected) or not buffers.is_file(buf) or not expected[paths.real(name)] or has_own_writer(buf) then
+  if
+    not next(expected)
+    or not buffers.is_file(buf)
+    or not expected[paths.real(name)]
+    or surgery.has_own_writer(buf)
+  then
     return
   end
   local options = vim.bo[buf]
@@ -72,7 +46,7 @@ local function hold(buf)
     if vim.api.nvim_buf_is_loaded(buf) and not vim.uv.fs_stat(name) then
       local modified = options.modified
       vim.api.nvim_buf_call(buf, function()
-        refresh_timestamp(buf)
+        surgery.refresh_timestamp(buf)
       end)
       options.modified = modified
     end
@@ -194,38 +168,6 @@ function M.commands.conflict()
   end
 end
 
----Replaces lines as one undo step. Marks on replaced lines stay, where Neovim would delete them.
----@param buf integer
----@param edits { start: integer, count: integer, text: string }[]
-function M.apply(buf, edits)
-  local function marks()
-    return vim.list_extend(
-      vim.fn.getmarklist(buf),
-      vim.tbl_filter(function(mark)
-        return mark.pos[1] == buf
-      end, vim.fn.getmarklist())
-    )
-  end
-  local before = marks()
-  vim.cmd("let &l:undolevels = &l:undolevels")
-  for index = #edits, 1, -1 do
-    local edit = edits[index]
-    vim.api.nvim_buf_set_lines(buf, edit.start, edit.start + edit.count, true, (wire.lines(edit.text)))
-  end
-  vim.cmd("let &l:undolevels = &l:undolevels")
-  for _, mark in ipairs(before) do
-    local name, line, shift = mark.mark:match("^'(%a)$"), mark.pos[2], 0
-    for _, edit in ipairs(name and edits or {}) do
-      local added = select(2, edit.text:gsub("\n", ""))
-      if line > edit.start and line <= edit.start + edit.count then
-        local row = edit.start + shift + math.max(1, math.min(line - edit.start, added))
-        vim.api.nvim_buf_set_mark(buf, name, math.min(row, vim.api.nvim_buf_line_count(buf)), mark.pos[3] - 1, {})
-      end
-      shift = shift + added - edit.count
-    end
-  end
-end
-
 ---@class claudecode.Patch `Patch` in src/editor/contract/buffers.ts.
 ---@field buf integer
 ---@field tick integer
@@ -254,7 +196,7 @@ local function apply_patch(patch)
     return false
   end
   local buf, options = patch.buf, vim.bo[patch.buf]
-  if has_own_writer(buf) then
+  if surgery.has_own_writer(buf) then
     vim.cmd.checktime(tostring(buf))
     return true
   end
@@ -262,14 +204,14 @@ local function apply_patch(patch)
   options.modifiable, options.readonly = true, false
   vim.api.nvim_buf_call(buf, function()
     if #patch.edits > 0 then
-      M.apply(buf, patch.edits)
+      surgery.apply(buf, patch.edits)
     end
     for name, value in pairs(patch.options) do
       if options[name] ~= value then
         options[name] = value
       end
     end
-    refresh_timestamp(buf)
+    surgery.refresh_timestamp(buf)
   end)
   options.modified = patch.base ~= nil
   options.modifiable, options.readonly = modifiable, readonly
