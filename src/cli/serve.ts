@@ -79,6 +79,7 @@ function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
   }
   const { port } = listener;
   editor.tell(core.bound, { port, token, version: VERSION });
+  log.info("Version %s is listening on 127.0.0.1:%d for Neovim %d", VERSION, port, hello.pid);
   const lock = new OwnLock({ folder: hello.lock_dir, port, token, pid: hello.pid }, hello.folders, log, warn);
   undo.defer(() => lock.remove());
 
@@ -95,7 +96,6 @@ function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
   const { startFeatures } = require("../features") as typeof import("../features");
   startFeatures({ hello, token, editor, workspace, listener, log, undo });
   editor.tell(core.listening, undefined);
-  log.info("Version %s is listening on 127.0.0.1:%d for Neovim %d", VERSION, port, hello.pid);
   lock.sweep();
 }
 

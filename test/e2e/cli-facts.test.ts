@@ -29,8 +29,10 @@ async function observe(box: Sandbox, ...flags: string[]) {
         heard.push(message);
         const serverInfo = { name: "recorder", version: "1" };
         if (method === "initialize") send({ id, result: { ...params, capabilities: { tools: {} }, serverInfo } });
-        else if (method === "tools/list") send({ id, result: { tools: [] } });
-        else if (method === "tools/call" && params.name !== "openDiff") answer(id, "[]");
+        else if (method === "tools/list") {
+          send({ id, result: { tools: [] } });
+          setTimeout(() => send({ id: "ready", method: "ping" }), 100); // as the binary does, to learn when it listens
+        } else if (method === "tools/call" && params.name !== "openDiff") answer(id, "[]");
       },
     },
   });
@@ -49,6 +51,7 @@ async function observe(box: Sandbox, ...flags: string[]) {
   const named = (name: string) => heard.filter(({ method, params }) => method === name || params?.name === name);
   await claude.shows("❯");
   await until("the handshake", () => named("tools/list")[0] && named("ide_connected")[0]);
+  await until("the CLI to be ready", () => heard.some(({ id }) => id === "ready"));
   return { model, editor, claude, headers, named, answer };
 }
 
