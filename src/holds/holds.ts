@@ -30,12 +30,20 @@ interface Parts {
   follower: Follower;
 }
 
+/** What was so before a tool ran. */
+interface Claims {
+  /** What it claimed. */
+  keys: string[];
+  /** For a command: others' holds in its repository. If it reverts such a file, that hold may be gone by its end. */
+  others: Hold[];
+}
+
 /** Keeps two sessions from writing one file. It fails open: whatever goes wrong here, the edit goes through. */
 export class Holds {
   readonly #table: HoldTable;
   readonly #tell: ReturnType<typeof newsForHolders>;
-  /** By session and call: the keys claimed before it. */
-  readonly #claimed = new WeakMap<Session, Map<string, string[]>>();
+  /** By session and call. */
+  readonly #claimed = new WeakMap<Session, Map<string, Claims>>();
   readonly #holders = new WeakMap<Session, Pick<Holder, "id" | "pid" | "started">>();
   #warned = false;
 
@@ -97,12 +105,12 @@ export class Holds {
     return this.#guarded(async () => {
       if (EDIT_TOOLS.includes(call.name) && !call.path)
         throw new Error(`the path that ${call.name} was given is not a string`);
-      const keys: string[] = [];
-      const claims = this.#claimed.get(call.session) ?? new Map<string, string[]>();
-      this.#claimed.set(call.session, claims.set(call.id, keys));
+      const claims: Claims = { keys: [], others: [] };
+      const byCall = this.#claimed.get(call.session) ?? new Map<string, Claims>();
+      this.#claimed.set(call.session, byCall.set(call.id, claims));
       const refusals = call.path
-        ? await this.#claim(call.session, [call.path], keys)
-        : await this.#checkCommand(call, keys);
+        ? await this.#claim(call.session, [call.path], claims.keys)
+        : await this.#checkCommand(call, claims);
       if (!refusals.length) return undefined;
       const decision = this.foundation.workspace.settings.holds === "ask" ? "ask" : "deny";
       if (decision === "deny") this.#abandon(call);
@@ -114,15 +122,19 @@ export class Holds {
   after(call: ToolCall, changed: string[]): Promise<unknown> {
     return this.#guarded(() => {
       const me = this.#holderOf(call.session);
-      const keys = this.#claimed.get(call.session)?.get(call.id) ?? [];
+      const { keys = [], others = [] } = this.#claimed.get(call.session)?.get(call.id) ?? {};
+      const heldBefore = new Map(others.map((hold) => [hold.key, hold]));
       const landed = new Map<string, string>();
       const trampled: Hold[] = [];
       // Outside git nothing can be committed, so a landed edit holds nothing.
       for (const file of changed.filter(repositoryOf).map(identify)) {
         const hold = keys.includes(file.key) ? undefined : this.#table.claim(file, me);
         const content = digestOfFile(file.path);
-        if (!hold || hold.holder.id === me.id) landed.set(file.key, content);
-        else if (call.command !== undefined && !hold.inFlight && hold.content !== content) trampled.push(hold);
+        const isMine = !hold || hold.holder.id === me.id;
+        if (isMine) landed.set(file.key, content);
+        const theirs = isMine ? heldBefore.get(file.key) : hold;
+        if (call.command !== undefined && theirs && !theirs.inFlight && theirs.content !== content)
+          trampled.push(theirs);
       }
       for (const key of new Set([...keys, ...landed.keys()])) this.#table.finish(key, me.id, landed.get(key));
       this.#claimed.get(call.session)?.delete(call.id);
@@ -155,13 +167,13 @@ export class Holds {
     return refusals;
   }
 
-  async #checkCommand({ command, cwd, session }: ToolCall, keys: string[]): Promise<Hold[]> {
+  async #checkCommand({ command, cwd, session }: ToolCall, claims: Claims): Promise<Hold[]> {
     if (command === undefined) return [];
     const me = this.#holderOf(session).id;
     const others = (path: string): Hold[] =>
       this.#table.live(identify(path).key).filter(({ holder }) => holder.id !== me);
     // Holds that have ended go now, since afterwards the command's own changes would hide that.
-    await standing(this.#table, others(repositoryOf(realPath(cwd)) ?? cwd));
+    claims.others = await standing(this.#table, others(repositoryOf(realPath(cwd)) ?? cwd));
     const targets = (await import("./shell/writes")).writesOf(command, cwd);
     const held = await standing(
       this.#table,
@@ -172,11 +184,11 @@ export class Holds {
     const files = targets
       .filter(({ path, recursive }) => !recursive && repositoryOf(realPath(path)))
       .map(({ path }) => path);
-    return held.length ? held : this.#claim(session, [...new Set(files)].slice(0, MAX_CLAIMED_BY_COMMAND), keys);
+    return held.length ? held : this.#claim(session, [...new Set(files)].slice(0, MAX_CLAIMED_BY_COMMAND), claims.keys);
   }
 
   #abandon({ id, session }: ToolCall): void {
-    for (const key of this.#claimed.get(session)?.get(id) ?? [])
+    for (const key of this.#claimed.get(session)?.get(id)?.keys ?? [])
       this.#table.finish(key, this.#holderOf(session).id, undefined);
     this.#claimed.get(session)?.delete(id);
   }

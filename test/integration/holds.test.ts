@@ -91,7 +91,10 @@ test("a script that changes a held file runs, and both users and both models are
   await using box = new Sandbox();
   const { holder, rival } = await contested(box);
   box.write("reset.sh", "git checkout a.txt");
-  await rival.shell("sh reset.sh");
+  // The holder's Neovim sees the file clean, and ends the hold, before the command has returned.
+  await rival.shell("sh reset.sh", () =>
+    until("the hold to end", async () => (await box.cli("holds", "--json")).stdout === "[]\n"),
+  );
   for (const { editor } of [holder, rival]) await complaint(editor, "changed during a command");
   await holder.prompt();
   for (const { heard } of [holder, rival]) expect(heard).toContain("a.txt, which is held by session claude-1");
