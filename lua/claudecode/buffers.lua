@@ -37,10 +37,11 @@ function M.load(path)
   local buf = M.of(path)[1] or vim.fn.bufadd(path)
   local shortmess = vim.o.shortmess
   vim.opt.shortmess:append("A")
-  local ok, problem = pcall(vim.fn.bufload, buf)
+  -- An error from a filetype plugin would otherwise abort the read, and leave a buffer that refuses :write.
+  local ok, problem = pcall(vim.cmd --[[@as function]], ("silent! call bufload(%d)"):format(buf))
   vim.o.shortmess = shortmess
-  if not ok and not vim.api.nvim_buf_is_loaded(buf) then
-    error(problem, 0)
+  if not vim.api.nvim_buf_is_loaded(buf) then
+    error(ok and ("Neovim could not load %s"):format(path) or problem, 0)
   end
   return buf
 end

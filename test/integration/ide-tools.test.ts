@@ -156,3 +156,14 @@ test("getDiagnostics matches whole paths, and is empty for a file that is not op
     expect(await client.json("getDiagnostics", { uri })).toEqual([{ uri, diagnostics: [] }]);
   }
 });
+
+test("a file whose filetype plugin fails is opened, and can be saved", async () => {
+  await using box = new Sandbox();
+  const editor = await Editor.start(box);
+  const client = await Client.connect(box, editor.lock);
+  const filePath = box.write("a.txt", "one\n");
+  await editor.command(`autocmd FileType text lua error("broken")`);
+  await client.call("openFile", { filePath });
+  await editor.command("call setline(1, 'two')");
+  expect([(await client.json("saveDocument", { filePath })).saved, box.read("a.txt")]).toEqual([true, "two\n"]);
+});
