@@ -7,7 +7,9 @@ import { codeOf, messageOf } from "../system/errors";
 import { makePrivateFolder } from "../system/files";
 import { FORMAT_VERSION, MIGRATIONS } from "./schema";
 
-const BUSY_TIMEOUT_MS = 1000;
+/** How long another process's lock is waited for. The wait blocks the binary, and Claude waits on that. */
+const PATIENCE_MS = 1000;
+const RETRY_MS = 2;
 const USER_VERSION_OFFSET = 60;
 
 export const storePath = (): string =>
@@ -45,8 +47,20 @@ function migrate(db: Database): Database {
   return db;
 }
 
+/** The switch turns a read lock into a write lock, and for that SQLite gives up at once, whatever `busy_timeout` says. */
+function switchToWal(db: Database, patienceMs: number): void {
+  for (const deadline = performance.now() + patienceMs; ; Bun.sleepSync(RETRY_MS)) {
+    try {
+      db.run("PRAGMA journal_mode = WAL");
+      return;
+    } catch (error) {
+      if (!isLocked(error) || performance.now() > deadline) throw error;
+    }
+  }
+}
+
 /** Opens the store, making and migrating it as needed; with `readonly`, it only looks. */
-export function openStore(path: string, { readonly = false } = {}): Database {
+export function openStore(path: string, { readonly = false, patienceMs = PATIENCE_MS } = {}): Database {
   const stored = existsSync(path) ? versionOnDisk(path) : 0;
   if (stored > FORMAT_VERSION) throw new NewerStoreError(path, stored);
   if (!readonly) {
@@ -60,11 +74,12 @@ export function openStore(path: string, { readonly = false } = {}): Database {
     ? new Database(`${pathToFileURL(path)}?immutable=1`, constants.SQLITE_OPEN_READONLY | constants.SQLITE_OPEN_URI)
     : new Database(path, { strict: true, readonly });
   try {
-    db.run(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    db.run(`PRAGMA busy_timeout = ${patienceMs}`);
     if (versionOf(db) > FORMAT_VERSION) throw new NewerStoreError(path, versionOf(db));
     if (readonly) return db;
     if (versionOf(db) === 0) db.run("PRAGMA auto_vacuum = FULL");
-    migrate(db).run("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608");
+    switchToWal(migrate(db), patienceMs);
+    db.run("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608");
     return db;
   } catch (error) {
     db.close();
@@ -79,6 +94,7 @@ export class Store {
   constructor(
     readonly path: string,
     private readonly warn: (text: string) => void,
+    private readonly patienceMs = PATIENCE_MS,
   ) {}
 
   /** False until something has been stored, so that a reader need not create it. */
@@ -89,7 +105,7 @@ export class Store {
   /** `work` may run twice, so it must have no effect outside the store. */
   read<Result>(work: (db: Database) => Result): Result {
     try {
-      this.#db ??= openStore(this.path);
+      this.#db ??= openStore(this.path, { patienceMs: this.patienceMs });
       return work(this.#db);
     } catch (error) {
       if (isLocked(error) || (this.#db && !isDamage(error) && !isUnwritable(error))) throw error;
@@ -114,7 +130,7 @@ export class Store {
     try {
       for (const suffix of ["", "-wal", "-shm"])
         if (existsSync(this.path + suffix)) renameSync(this.path + suffix, aside + suffix);
-      const db = openStore(this.path);
+      const db = openStore(this.path, { patienceMs: this.patienceMs });
       this.warn(`The store was damaged, and is set aside as ${aside}. Earlier changes are no longer listed.`);
       return db;
     } catch (error) {

@@ -2,11 +2,14 @@
 import { startTimeOf } from "../../src/discovery/process";
 import { HoldTable } from "../../src/holds/table";
 import { Store } from "../../src/store/store";
+import { PATIENCE } from "./until";
 
 const [path, id] = process.argv.slice(2) as [string, string];
-const store = new Store(path, (text) => {
+const fail = (text: string) => {
   throw new Error(text);
-});
+};
+// How soon a loaded machine grants the lock is no part of the test.
+const store = new Store(path, fail, PATIENCE);
 const table = new HoldTable(store);
 // The holder is the test's own process, as a Claude outlives a killed binary: a win stays a win.
 const holder = {

@@ -169,7 +169,11 @@ test("8 processes make 1,000 contested claims, some killed in the middle: each h
       await until("the victim to be claiming", () => keys.includes(victim.last)).then(() =>
         victim.child.kill("SIGKILL"),
       );
-    await until("the round", () => workers.every((worker) => worker === victim || worker.last === keys.at(-1)));
+    await until("the round", () => {
+      const others = workers.filter((worker) => worker !== victim);
+      if (others.some(({ child }) => child.exitCode !== null)) throw new Error("a claimant failed");
+      return others.every(({ last }) => last === keys.at(-1));
+    });
     if (victim) workers[round % 8] = start();
   }
   const stored = new Map(

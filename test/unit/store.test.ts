@@ -6,9 +6,9 @@ import { ABSENT } from "../../src/changes/file-state";
 import { EMPTY, present, record } from "../../src/changes/history";
 import { Ledger, MAX_AGE_MS } from "../../src/changes/ledger";
 import { Tree } from "../../src/changes/snapshot/tree";
-import { FORMAT_VERSION } from "../../src/store/schema";
-import { Store } from "../../src/store/store";
-import { Sandbox } from "../support";
+import { FORMAT_VERSION, MIGRATIONS } from "../../src/store/schema";
+import { openStore, Store } from "../../src/store/store";
+import { PATIENCE, Sandbox } from "../support";
 
 function open(box: Sandbox, path = join(box.home, "state/state.db")) {
   const warnings: string[] = [];
@@ -35,6 +35,20 @@ test("the store is private, versioned, and read back whole", async () => {
     0o700, 0o600, 0o600,
   ]);
   expect(store.read((db) => db.query("PRAGMA user_version").values())).toEqual([[FORMAT_VERSION]]);
+});
+
+test("a store that another process is still making is waited for", async () => {
+  await using box = new Sandbox();
+  const path = box.write("../state/state.db", "");
+  // It has made the tables and not yet switched to WAL, and is in a write while the store opens.
+  const making = `${MIGRATIONS.join(";")}; PRAGMA user_version = ${FORMAT_VERSION}; BEGIN IMMEDIATE`;
+  const script = `const db = new (require("bun:sqlite").Database)(${JSON.stringify(path)});
+    db.run(${JSON.stringify(making)}); console.log("writing"); Bun.sleepSync(300); db.run("ROLLBACK")`;
+  const other = Bun.spawn([process.execPath, "-e", script], { stderr: "inherit" });
+  box.defer(() => other.kill());
+  await other.stdout.getReader().read();
+  using db = openStore(path, { patienceMs: PATIENCE });
+  expect(db.query("PRAGMA journal_mode").values()).toEqual([["wal"]]);
 });
 
 test("a damaged store is set aside with one message", async () => {
