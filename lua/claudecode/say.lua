@@ -13,6 +13,15 @@ M.info = at(vim.log.levels.INFO)
 M.warn = at(vim.log.levels.WARN)
 M.error = at(vim.log.levels.ERROR)
 
+---The first few names, and a count of the rest.
+---@param names string[]
+---@param most integer
+---@return string
+function M.some(names, most)
+  return table.concat(names, ", ", 1, math.min(#names, most))
+    .. (#names > most and (" and %d more"):format(#names - most) or "")
+end
+
 ---An error in the user's handler is theirs to see, and must not stop what fired the event.
 ---@param pattern string
 ---@param data table

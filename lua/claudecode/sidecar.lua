@@ -118,8 +118,7 @@ function spawn()
   local binary = paths.binary()
   local ok, job = pcall(vim.fn.jobstart, { binary, "serve" }, {
     rpc = true,
-    -- Bun reads these two at start, and would run other code than ours.
-    env = { BUN_OPTIONS = "", BUN_BE_BUN = "" },
+    env = require("claudecode.cli").BLANKED,
     on_stderr = function(_, lines)
       local text = vim.trim(table.concat(lines, " "))
       -- Lines that start with a date are the log's, and say nothing about a crash.

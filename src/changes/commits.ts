@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { diff } from "../diff/hunks";
 import { isAlive } from "../discovery/process";
 import { watchFile } from "../follow/watcher";
-import { dirtyFiles, filesBetween, git, gitPath, headOf, repositoryOf } from "../git/git";
+import { checkedOut, dirtyFiles, filesBetween, git, gitPath, repositoryOf } from "../git/git";
 import type { SharedCommands } from "./commands";
 import { linesOf, readState } from "./file-state";
 import { EMPTY, type History, hunksOf, keep, rebase } from "./history";
@@ -63,7 +63,7 @@ export class Commits extends EventEmitter<{ moved: [repository: string] }> {
   }
 
   async #advance(repository: string, mayBeByUser: boolean): Promise<string> {
-    const head = await headOf(repository);
+    const head = await checkedOut(repository);
     if (!this.#watched.has(repository)) this.#watched.set(repository, this.#watch(repository));
     if (this.#checked.get(repository) === head) return head;
     if (this.#checked.has(repository)) this.emit("moved", repository);

@@ -43,11 +43,11 @@ export async function gitFiles(repository: string, args: string[]): Promise<stri
 }
 
 /** The commit that is checked out, or "" before the first one. */
-export async function headOf(repository: string): Promise<string> {
+export async function checkedOut(repository: string): Promise<string> {
   return (await git(repository, ["rev-parse", "--quiet", "--verify", "HEAD"], { allow: 1 })).toString().trim();
 }
 
-/** The files that differ between two results of `headOf`. */
+/** The files that differ between two results of `checkedOut`. */
 export function filesBetween(repository: string, from: string, to: string): Promise<string[]> {
   if (from && to) return gitFiles(repository, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]);
   return from || to ? gitFiles(repository, ["ls-tree", "-r", "-z", "--name-only", from || to]) : Promise.resolve([]);

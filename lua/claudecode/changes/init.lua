@@ -173,9 +173,7 @@ end
 ---@param params { paths: string[] }
 ---@return fun(done: fun(answer: string))
 function M.calls.confirm(params)
-  local names = table.concat(params.paths, ", ", 1, math.min(#params.paths, 5))
-  local more = #params.paths > 5 and (" and %d more"):format(#params.paths - 5) or ""
-  local prompt = ("%s%s changed during a command, maybe not by Claude. Revert too?"):format(names, more)
+  local prompt = say.some(params.paths, 5) .. " changed during a command, maybe not by Claude. Revert too?"
   local choices = { "Yes, revert it all", "No, only Claude's own edits", "Cancel" }
   return function(done)
     vim.ui.select(choices, { prompt = prompt }, function(choice)

@@ -49,8 +49,7 @@ link.on("down", function(crashed)
     end
   end
   if crashed and #lost > 0 then
-    local names = table.concat(lost, ", ", 1, math.min(#lost, 10))
-      .. (#lost > 10 and (" and %d more"):format(#lost - 10) or "")
+    local names = say.some(lost, 10)
     say.error("The server crashed, and %s may not have reached Claude. Look at its prompt, and send again.", names)
   end
 end)

@@ -40,7 +40,7 @@ function M.run(command, options)
   local started, process = pcall(vim.system, command, {
     cwd = options.cwd,
     text = true,
-    env = { BUN_OPTIONS = "", BUN_BE_BUN = "", NO_COLOR = "1" },
+    env = vim.tbl_extend("force", require("claudecode.cli").BLANKED, { NO_COLOR = "1" }),
   }, function(completed)
     result = completed
   end)

@@ -26,6 +26,22 @@ link.on("down", function(crashed)
   vim.defer_fn(rescue.report_unwritten, WRITE_GRACE_MS)
 end)
 
+---Calls back once, when the user has stopped typing.
+---@param callback fun()
+---@param review? claudecode.Review The wait ends with it.
+local function when_idle(callback, review)
+  local waiter
+  local check = vim.schedule_wrap(function()
+    if waiter and not (review and review.settled) and not buffers.user_is_busy() then
+      vim.api.nvim_del_autocmd(waiter)
+      waiter = nil
+      callback()
+    end
+  end)
+  local events = { "ModeChanged", "CmdwinLeave" }
+  waiter = vim.api.nvim_create_autocmd(events, { group = review and review.group, callback = check })
+end
+
 ---@param proposal claudecode.Proposal
 ---@return claudecode.Review
 local function create(proposal)
@@ -115,12 +131,8 @@ local function prepare(review, resume)
   if buffers.user_is_busy() then
     -- Even afterwards it leaves the focus alone: a `:w` typed after <Esc> is meant for the user's file.
     review.unfocused = true
-    local events = { "ModeChanged", "CmdwinLeave" }
-    local waiter = vim.api.nvim_create_autocmd(events, { group = review.group, callback = vim.schedule_wrap(resume) })
-    repeat
-      coroutine.yield()
-    until not buffers.user_is_busy()
-    vim.api.nvim_del_autocmd(waiter)
+    when_idle(resume, review)
+    coroutine.yield()
   end
 end
 
@@ -134,15 +146,9 @@ function M.calls.idle(params)
     if not buffers.user_is_busy() then
       return done(false)
     end
-    local waiter
-    local check = vim.schedule_wrap(function()
-      if waiter and not buffers.user_is_busy() then
-        vim.api.nvim_del_autocmd(waiter)
-        waiter = nil
-        done(true)
-      end
+    when_idle(function()
+      done(true)
     end)
-    waiter = vim.api.nvim_create_autocmd({ "ModeChanged", "CmdwinLeave" }, { callback = check })
   end
 end
 
