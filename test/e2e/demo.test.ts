@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { chmodSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { PLUGIN, Sandbox, Tmux, until } from "../support";
+import { PLUGIN, Sandbox, Tmux } from "../support";
 
 // What `npm start` runs, less the build: that would replace the binary under the other test files.
 const demo = (file: string, call: string) => [
@@ -22,7 +22,9 @@ test("the headless demo gets an amended edit to the disk, and leaves nothing beh
 
 test.skipIf(Tmux.missing)("doing what the guide says leads through a rejection to an accepted edit", async () => {
   await using box = new Sandbox();
-  const screen = new Tmux(box, demo("guided.ts", "guidedDemo()"), { columns: 80, rows: 24 });
+  // tmux can miss the end of a pane's program, and then never learns its exit code.
+  const reporting = ["sh", "-c", `"$@"; echo "exit code $?."; exec cat`, "sh"];
+  const screen = new Tmux(box, [...reporting, ...demo("guided.ts", "guidedDemo()")], { columns: 80, rows: 24 });
   await screen.shows("scripted model");
   await screen.shows(":1,3ClaudeCodeSend");
   screen.command("1,3ClaudeCodeSend");
@@ -43,8 +45,8 @@ test.skipIf(Tmux.missing)("doing what the guide says leads through a rejection t
   await screen.shows("4/4");
   screen.keys("C-\\", "C-n");
   screen.command("qa!");
-  await until("the demo to end", () => screen.exitCode() !== undefined);
-  expect(screen.exitCode()).toBe(0);
+  await screen.shows(/exit code \d+\./);
+  expect(screen.capture()).toContain("exit code 0.");
 });
 
 test.skipIf(Tmux.missing)("with a folder, the user's own config and own claude run in it", async () => {

@@ -56,12 +56,6 @@ export class Tmux {
     return untilShown(() => this.capture(), text, ms);
   }
 
-  /** Undefined while the program runs. */
-  exitCode(): number | undefined {
-    const status = this.#run("display-message", "-p", "#{pane_dead_status}").trim();
-    return status ? Number(status) : undefined;
-  }
-
   #run(...args: string[]): string {
     const { project: cwd, env } = this.#box;
     const result = Bun.spawnSync(["tmux", "-u", "-S", this.#socket, ...args], { cwd, env });
