@@ -25,7 +25,10 @@ export function readRegularFile(path: string, maxBytes: number): FileContents | 
     if (stat.isDirectory()) throw new Error(`${path} is a folder (a directory), not a file`);
     if (!stat.isFile()) throw new Error(`${path} is a ${stat.isFIFO() ? "FIFO" : "device"}, not a regular file`);
     if (stat.size > maxBytes) throw new Error(`${path} is too large: it is over the limit of ${maxBytes / MIB} MiB`);
-    return { bytes: fs.readFileSync(descriptor), stat };
+    // One call, where readFileSync makes three. The spare byte shows a file that has grown since.
+    const buffer = Buffer.allocUnsafe(stat.size + 1);
+    const isWhole = fs.readSync(descriptor, buffer, 0, buffer.length, 0) === stat.size;
+    return { bytes: isWhole ? buffer.subarray(0, stat.size) : fs.readFileSync(descriptor), stat };
   } finally {
     fs.closeSync(descriptor);
   }

@@ -35,11 +35,6 @@ export class Dirt {
     this.#watchers.delete(folder);
   }
 
-  /** Makes the next `take` say "any". */
-  doubt(): void {
-    this.#events = Infinity;
-  }
-
   /** The folders changed since the last call, or undefined for "any". */
   async take(): Promise<Set<string> | undefined> {
     const flushed = this.#reliable && (await within(FLUSH_MS, this.#flush()).catch(() => false));

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
@@ -10,7 +11,8 @@ const OUTSIDE_GIT = "node_modules/\n.venv/\n__pycache__/\n.cache/";
 
 function textOf(path: string): string {
   try {
-    return readRegularFile(path, MIB)?.bytes.toString() ?? "";
+    // Most folders have none, and an exception for each is slow.
+    return (existsSync(path) && readRegularFile(path, MIB)?.bytes.toString()) || "";
   } catch {
     return "";
   }

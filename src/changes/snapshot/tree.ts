@@ -60,7 +60,7 @@ export class Tree {
     const ignores = this.#ignores ?? (await Ignores.of(this.root));
     this.#ignores = ignores;
     const changed = new Map<string, Seen | undefined>();
-    const queue = isFirst ? [this.root] : [...((await this.#dirt?.take()) ?? this.#folders.keys())].sort();
+    const queue = new Set(isFirst ? [this.root] : [...((await this.#dirt?.take()) ?? this.#folders.keys())].sort());
     if (isFirst) this.#folders.set(this.root, { identity: 0, entries: new Map() });
     ignores.forget();
     let pauseAt = performance.now() + SLICE_MS;
@@ -70,10 +70,11 @@ export class Tree {
         pauseAt = performance.now() + SLICE_MS;
       }
       if (this.#closed) return new Map();
+      queue.delete(folder);
       this.#scan(folder, ignores, changed, queue);
+      if (!this.#dirt && process.platform === "linux" && this.#used.entries >= WATCH_FROM_ENTRIES)
+        this.#startWatching(queue);
     }
-    if (!this.#dirt && process.platform === "linux" && this.#used.entries >= WATCH_FROM_ENTRIES)
-      return this.#startWatching(changed, isFirst);
     return isFirst ? new Map() : changed;
   }
 
@@ -89,19 +90,16 @@ export class Tree {
     this.#pack.close();
   }
 
-  /** What changed before a folder was watched is found by one more look at all of them. */
-  async #startWatching(
-    changed: Map<string, Seen | undefined>,
-    isFirst: boolean,
-  ): Promise<Map<string, Seen | undefined>> {
+  /** What changed before a folder was watched is found by one more look at it. */
+  #startWatching(queue: Set<string>): void {
     this.#dirt = new Dirt(this.tempFolder);
-    for (const folder of this.#folders.keys()) this.#dirt.watch(folder);
-    this.#dirt.doubt();
-    const later = await this.refresh();
-    return isFirst ? new Map() : new Map([...later, ...changed]);
+    for (const folder of this.#folders.keys()) {
+      this.#dirt.watch(folder);
+      queue.add(folder);
+    }
   }
 
-  #scan(path: string, ignores: Ignores, changed: Map<string, Seen | undefined>, queue: string[]): void {
+  #scan(path: string, ignores: Ignores, changed: Map<string, Seen | undefined>, queue: Set<string>): void {
     const entries = this.#folders.get(path)?.entries;
     const names = entries && attempt(() => readdirSync(path));
     if (!entries || !names) return;
@@ -133,14 +131,14 @@ export class Tree {
     path: string,
     stat: Stats,
     changed: Map<string, Seen | undefined>,
-    queue: string[],
+    queue: Set<string>,
   ): Seen | "folder" | "left out" {
     if (!stat.isDirectory() && !stat.isFile() && !stat.isSymbolicLink()) return "left out";
     this.#used.entries++;
     if (stat.isDirectory()) {
       this.#folders.set(path, { identity: identityOf(stat), entries: new Map() });
       this.#dirt?.watch(path);
-      queue.push(path);
+      queue.add(path);
       return "folder";
     }
     if (!changed.has(path)) changed.set(path, undefined);
