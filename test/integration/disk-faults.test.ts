@@ -109,7 +109,7 @@ describe.skipIf(!canMount)("on a disk that takes no writes", () => {
       mkdirSync(join(box.home, ".local"));
       const folders = which === "state" ? [".local"] : [".local", "tmp"];
       const { editor, fill, stderr } = await mounted(box, folders.map(small).join(" && "));
-      await editor.setup(box);
+      await editor.setup(box, { hooks: false }); // the bridge's files would free some room as the binary exits
       const client = await Client.connect(box, editor.lock);
       folders.forEach(fill);
       const reply = client.openDiff(box.write("a.txt", "old\n"), "new\n");
