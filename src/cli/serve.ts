@@ -96,7 +96,6 @@ function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
   const { startFeatures } = require("../features") as typeof import("../features");
   startFeatures({ hello, token, editor, workspace, listener, log, undo });
   editor.tell(core.listening, undefined);
-  lock.sweep();
 }
 
 /** Taking a port would overwrite its lock file, so one that a live Neovim or another IDE has is passed over. */

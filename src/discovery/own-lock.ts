@@ -23,6 +23,7 @@ export class OwnLock {
     private readonly log: Log,
     private readonly warn: (text: string) => void,
   ) {
+    this.#sweep();
     this.#write();
     this.#timer = setInterval(() => this.#check(), CHECK_EVERY_MS);
   }
@@ -32,8 +33,8 @@ export class OwnLock {
     this.#rewrite();
   }
 
-  /** Removes the lock files of dead Neovims. */
-  sweep(): void {
+  /** Removes the lock files of dead Neovims. It comes first, so that whoever sees ours finds none of those beside it. */
+  #sweep(): void {
     try {
       for (const { status, path } of readLocks(this.identity.folder)) {
         if (status === "stale" && removeLock(path)) this.log.info("Removed %s, whose Neovim is gone", path);

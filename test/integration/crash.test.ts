@@ -98,7 +98,7 @@ test("a start sweeps the lock files of dead Neovims, and nothing else", async ()
 
   const editor = await Editor.bare(box);
   const [, port] = await editor.startServer();
-  await until("the sweep", () => !existsSync(dead.lock.path));
+  expect(existsSync(dead.lock.path)).toBe(false);
   await Client.connect(box, {
     ...live.lock,
     port,
