@@ -112,7 +112,7 @@ export class Editor {
   /** Pids of the `claudecode-nvim` processes this Neovim started. */
   sidecars(): number[] {
     return children(this.process.pid!)
-      .filter(({ command }) => command.includes("bin/claudecode-nvim"))
+      .filter(({ command }) => command.includes("bin/claudecode-nvim") || command === "[claudecode-nvim]")
       .map(({ pid }) => pid);
   }
 

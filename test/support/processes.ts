@@ -9,7 +9,9 @@ function fromProc(pid: number): Process[] {
     const [first = "", parent, ...rest] = stat.slice(stat.lastIndexOf(") ") + 2).split(" ");
     // The main thread is a zombie first, while the others still hold the port.
     const state = first === "Z" && Number(rest[15]) > 1 ? "R" : first;
-    const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
+    // An exiting process loses its command line before its descriptors. Then it has only its name, as in ps.
+    const name = stat.slice(stat.indexOf("(") + 1, stat.lastIndexOf(") "));
+    const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ") || `[${name}]`;
     return [{ pid, parent: Number(parent), state, command }];
   } catch {
     return []; // it ended while we looked
