@@ -238,3 +238,11 @@ test("with track_selection off nothing is sent, and with no file the tools say s
   expect((await client.json("getCurrentSelection")).text).toBe("one");
   expect(client.received("selection_changed")).toEqual([]);
 });
+
+test("a search that would extend the selection leaves it as it is meanwhile", async () => {
+  await using box = new Sandbox();
+  const { editor, client } = await start(box, "one two\nthree\n");
+  await editor.keys(":set noincsearch<CR>jve<Esc>gg0ve/th");
+  await until("the search", () => editor.lua(`return vim.fn.getcmdline() == "th"`));
+  expect((await client.json("getCurrentSelection")).text).toBe("one");
+});
