@@ -43,6 +43,17 @@ test("openFile goes to the lines or the text asked for", async () => {
   expect(await lines()).toEqual([4, 5]);
 });
 
+test.each(["inclusive", "exclusive"])("openFile selects all of the text under selection=%s", async (selection) => {
+  await using box = new Sandbox();
+  const { editor, client } = await connected(box);
+  const filePath = box.write("a.txt", "un café noir\n");
+  await editor.command(`set selection=${selection}`);
+  for (const startText of ["café", "noir", "u"]) {
+    await client.call("openFile", { filePath, startText });
+    expect((await client.json("getCurrentSelection")).text).toBe(startText);
+  }
+});
+
 test("openFile in the background describes the file and leaves the cursor alone", async () => {
   await using box = new Sandbox();
   const { editor, client } = await connected(box);

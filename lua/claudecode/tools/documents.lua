@@ -31,7 +31,8 @@ local function wanted_selection(buf, params)
     if first and last then
       last = params.end_text and select(2, text:find(params.end_text, last + 1, true)) or last
       last = params.to_end_of_line and math.max(text:find("\n", last, true) - 1, first) or last
-      return "v", position_of(text, first), position_of(text, last)
+      local to = position_of(text, last)
+      return "v", position_of(text, first), { to[1], to[2] + (vim.o.selection == "exclusive" and 1 or 0) }
     end
   elseif params.start_line or params.end_line then
     local count = vim.api.nvim_buf_line_count(buf)
