@@ -19,7 +19,7 @@ const STATES: Partial<Record<string, SessionState>> = { busy: "working", waiting
  * keeps of itself in `sessions/<pid>.json` fills that gap, and serves for a Claude without the bridge too.
  */
 export class Activity extends EventEmitter<{ idle: [Session] }> {
-  readonly #watched = new Map<Session, { stop(): void; setAt: number; timer?: Timer }>();
+  readonly #watched = new Map<Session, { stop(): void; setAt: number; answered?: boolean; timer?: Timer }>();
 
   constructor(
     private readonly sessions: Sessions,
@@ -37,15 +37,18 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
   /** What a hook or a review shows. */
   observe(session: Session, state: SessionState): void {
     const watched = this.#watched.get(session);
+    const goesOn = session.state === "waiting" && state === "working";
+    // A subagent's tools run while a prompt is open. The record tells when that has been answered.
+    const stillAsks = goesOn && this.#record(session)?.status === "waiting";
     if (watched) {
       clearTimeout(watched.timer);
-      watched.setAt = Date.now();
+      if (!stillAsks) Object.assign(watched, { setAt: Date.now(), answered: goesOn });
       watched.timer = setTimeout(() => {
-        watched.setAt = 0;
+        Object.assign(watched, { setAt: 0, answered: false });
         this.#read(session);
       }, CATCH_UP_MS);
     }
-    this.#set(session, state);
+    if (!stillAsks) this.#set(session, state);
   }
 
   /** A review has ended unaccepted. The turn may go on (the user said Yes in the terminal), which only the CLI knows. */
@@ -62,19 +65,25 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
 
   /** Gives whether there is a record. */
   #read(session: Session): boolean {
-    let record: z.infer<typeof SelfRecord>;
-    try {
-      record = SelfRecord.parse(JSON.parse(String(readRegularFile(this.#pathOf(session), MIB)?.bytes)));
-    } catch {
-      return existsSync(this.#pathOf(session)); // the CLI may be writing it
-    }
+    const record = this.#record(session);
+    if (!record) return existsSync(this.#pathOf(session)); // the CLI may be writing it
     if (session.cwd !== record.cwd) {
       session.cwd = record.cwd;
       this.sessions.publish();
     }
-    if (record.statusUpdatedAt >= (this.#watched.get(session)?.setAt ?? 0))
-      this.#set(session, STATES[record.status] ?? "idle");
+    const { setAt = 0, answered = false } = this.#watched.get(session) ?? {};
+    // A review can be settled before the CLI has recorded its prompt.
+    const isOutdated = record.statusUpdatedAt < setAt || (answered && record.status === "waiting");
+    if (!isOutdated) this.#set(session, STATES[record.status] ?? "idle");
     return true;
+  }
+
+  #record(session: Session): z.infer<typeof SelfRecord> | undefined {
+    try {
+      return SelfRecord.parse(JSON.parse(String(readRegularFile(this.#pathOf(session), MIB)?.bytes)));
+    } catch {
+      return undefined;
+    }
   }
 
   #pathOf({ pid }: Session): string {
