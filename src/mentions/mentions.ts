@@ -80,10 +80,10 @@ export class Mentions {
   }
 
   #targets(): (string | undefined)[] {
-    const { all, active } = this.sessions;
+    const { all, reachable, active } = this.sessions;
     // A lone launch that has not connected may turn out to be a wrapper whose Claude we cannot tie to it.
     if (!active || (all.length === 1 && active.pid === undefined && !active.clients.size)) return [undefined];
-    return this.workspace.settings.mention_target === "all" ? all.map(({ id }) => id) : [active.id];
+    return this.workspace.settings.mention_target === "all" ? reachable.map(({ id }) => id) : [active.id];
   }
 
   #dispatch(event: queue.Event): void {

@@ -55,13 +55,15 @@ export class Sessions extends EventEmitter<{
     return [...this.#sessions.values()];
   }
 
-  /** The one last started or focused. One that never connects, such as `claude -p`, could take no mention. */
+  /** One that never connects, such as `claude -p`, could take no mention. */
+  get reachable(): Session[] {
+    return this.all.filter(({ clients, terminalPid, ready }) => clients.size || ready || terminalPid !== undefined);
+  }
+
+  /** The one last started or focused. */
   get active(): Session | undefined {
     const rank = ({ id }: Session): number => this.#remembered.get(id)?.rank ?? 0;
-    const reachable = this.all.filter(
-      ({ clients, terminalPid, ready }) => clients.size || ready || terminalPid !== undefined,
-    );
-    return reachable.sort((a, b) => rank(a) - rank(b)).at(-1);
+    return this.reachable.sort((a, b) => rank(a) - rank(b)).at(-1);
   }
 
   of(client: Client): Session | undefined {

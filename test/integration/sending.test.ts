@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { Client, Editor, Sandbox, until } from "../support";
+import { Client, Editor, HookedSession, Sandbox, until } from "../support";
 
 const FIVE = "1\n2\n3\n4\n5\n";
 
@@ -167,4 +167,28 @@ test.each([false, true])("with focus_after_send = %p", async (focus) => {
   await editor.keys("Vj<Cmd>ClaudeCodeSend<CR>");
   await until("the second mention", () => client.received("at_mentioned")[1]);
   expect(await place()).toEqual([2, focus ? "terminal" : ""]);
+});
+
+test('mention_target = "all" passes over a `claude -p`, which never connects', async () => {
+  await using box = new Sandbox();
+  const { editor } = await start(box, { mention_target: "all" });
+  await HookedSession.start(box, editor);
+  expect(await box.cli("send", box.write("a.txt", FIVE))).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("a mention for a Claude outside Neovim does not bring up another's terminal", async () => {
+  await using box = new Sandbox();
+  const options = { focus_after_send: true, terminal_cmd: "sh -c cat", terminal: { provider: "native" } };
+  const editor = await Editor.start(box, options);
+  await editor.edit(box.write("a.txt", FIVE));
+  await editor.command("ClaudeCodeOpen");
+  const pid = await editor.lua("return vim.b.terminal_job_pid");
+  await Client.connect(box, editor.lock, {}, pid);
+  await editor.command("ClaudeCodeClose");
+  const outside = await Client.connect(box, editor.lock);
+  await until("both", () => editor.lua(`return require("claudecode.sessions").count_connected() == 2`));
+  await editor.command("ClaudeCodeAdd a.txt");
+  expect(await editor.lua("return #vim.api.nvim_list_wins()")).toBe(1);
+  await editor.command("ClaudeCodeAdd a.txt");
+  await until("both mentions", () => outside.received("at_mentioned").length === 2);
 });

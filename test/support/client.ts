@@ -36,7 +36,7 @@ export class Client {
     this.#waiting.delete(id);
   }
 
-  static async connect(box: Sandbox, lock: Lock, headers: Record<string, string> = {}): Promise<Client> {
+  static async connect(box: Sandbox, lock: Lock, headers: Record<string, string> = {}, pid?: number): Promise<Client> {
     const options = { protocols: ["mcp"], headers: { "x-claude-code-ide-authorization": lock.authToken, ...headers } };
     const socket = new WebSocket(`ws://127.0.0.1:${lock.port}`, options as never);
     box.defer(() => socket.close());
@@ -53,8 +53,8 @@ export class Client {
     client.send({ method: "notifications/initialized" });
     const standIn = Bun.spawn(["sleep", "600"]); // a pid of its own: the same pid again would mean /clear
     box.defer(() => standIn.kill());
-    client.pid = standIn.pid;
-    client.send({ method: "ide_connected", params: { pid: standIn.pid } });
+    client.pid = pid ?? standIn.pid;
+    client.send({ method: "ide_connected", params: { pid: client.pid } });
     await client.request("tools/list");
     return client;
   }

@@ -5,6 +5,7 @@ local paste = require("claudecode.terminal.paste")
 local providers = require("claudecode.terminal.providers")
 local registry = require("claudecode.terminal.registry")
 local say = require("claudecode.say")
+local sessions = require("claudecode.sessions")
 local starting = require("claudecode.terminal.starting")
 local window = require("claudecode.terminal.window")
 
@@ -184,11 +185,23 @@ function M.show(id)
   return terminal ~= nil
 end
 
+---Whether mentions go to a Claude outside Neovim, and not to the one in our terminal.
+---@return boolean
+local function is_meant_for_another()
+  local own = sessions.get((registry.active() or {}).id)
+  -- A terminal with no connection of its own may hold a wrapper, whose Claude counts as another session.
+  return config.get().mention_target == "active"
+    and (own or {}).connected == true
+    and vim.iter(sessions.list()):any(function(session)
+      return session.active and not registry.get(session.id)
+    end)
+end
+
 ---Shows the terminal after a mention. With `launch`, a Claude is started if we run none and none is starting.
 ---@param how { launch: boolean, focus: boolean }
 function M.reveal(how)
   local options = config.get().terminal
-  if options.provider == "none" then
+  if options.provider == "none" or is_meant_for_another() then
     return
   elseif vim.fn.getcmdwintype() ~= "" then
     -- No window can open until the command-line window has closed.
