@@ -7,8 +7,10 @@ local LEVELS = { [vim.log.levels.WARN] = "warn", [vim.log.levels.ERROR] = "error
 ---@param params { channel: integer, review: "accept"|"reject" }
 ---@return { error: string }|{ port: integer, socket: string, env: string }
 function M.start(params)
-  if vim.v.errmsg ~= "" then
-    return { error = "The init file failed: " .. vim.v.errmsg }
+  local shown = vim.trim(vim.fn.execute("messages"))
+  -- An error under `:silent!` sets v:errmsg too, but is not shown.
+  if vim.v.errmsg ~= "" and (shown:find("E%d+:") or shown:find(vim.v.errmsg:match("[^\n]*"), 1, true)) then
+    return { error = "The init file failed: " .. shown }
   elseif not require("claudecode.supported")() then
     return { error = "claudecode-nvim needs Neovim 0.10 or later. Upgrade Neovim." }
   end
@@ -20,6 +22,9 @@ function M.start(params)
   ---@diagnostic disable-next-line: duplicate-set-field
   vim.notify = function(text, level) -- selene: allow(incorrect_standard_library_use)
     report({ event = "message", level = LEVELS[level] or "info", text = text })
+  end
+  if shown ~= "" then
+    vim.notify(shown, vim.log.levels.WARN)
   end
   require("claudecode.config").get().terminal.provider = "none"
 

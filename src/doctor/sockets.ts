@@ -17,10 +17,16 @@ function candidates(env: Record<string, string | undefined>): string[] {
   const runs = entries(tmpdir(), "nvim.").flatMap((user) => entries(user));
   const own = [...entries(env.XDG_RUNTIME_DIR, "nvim"), ...runs.flatMap((run) => entries(run))];
   const named = [env.NVIM, env.NVIM_LISTEN_ADDRESS].filter((path): path is string => Boolean(path?.includes("/")));
-  return [...new Set([...own, ...named])].filter((path) => {
-    const stat = lstatSync(path, { throwIfNoEntry: false });
-    return stat?.isSocket() && stat.uid === process.getuid?.();
-  });
+  return [...new Set([...own, ...named])].filter(isOwnSocket);
+}
+
+function isOwnSocket(path: string): boolean {
+  try {
+    const stat = lstatSync(path);
+    return stat.isSocket() && stat.uid === process.getuid?.();
+  } catch {
+    return false; // gone, or in another user's folder, as after `su`
+  }
 }
 
 export async function checkSockets(env: Record<string, string | undefined>): Promise<Fixable[]> {

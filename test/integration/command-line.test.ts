@@ -111,6 +111,12 @@ describe("doctor", () => {
     expect(await doctor(box)).toMatchObject({ code: 1, stdout: expect.stringContaining("handshake on port") });
   });
 
+  test("passes over a $NVIM that it cannot look at", async () => {
+    await using box = new Sandbox();
+    box.env.NVIM = join(box.write("a.txt", ""), "nvim.sock");
+    expect((await doctor(box)).stdout).toContain("No stale Neovim socket");
+  });
+
   test("its probe takes no mention, and nothing goes through a proxy", async () => {
     await using box = new Sandbox();
     const editor = await Editor.start(box, { connection_wait_delay: 0, connection_timeout: 60_000 });
@@ -259,6 +265,13 @@ describe("headless", () => {
     await using box = new Sandbox();
     const run = await box.cli("headless", "--init", box.write("init.lua", `error("broken init")`), "--", "echo", "ran");
     expect(run).toEqual({ code: 1, stdout: "", stderr: expect.stringContaining("broken init") });
+  });
+
+  test("an error that the init file silences does not, and its warnings are shown", async () => {
+    await using box = new Sandbox();
+    const init = `vim.cmd("silent! colorscheme absent") require("claudecode").setup({ hook = false })`;
+    const run = await box.cli("headless", "--init", box.write("init.lua", init), "--", "echo", "ran");
+    expect(run).toEqual({ code: 0, stdout: "ran\n", stderr: expect.stringContaining("hook is unknown") });
   });
 
   test("the recipes of docs/command-line.md work", async () => {
