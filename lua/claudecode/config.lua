@@ -3,6 +3,7 @@ local M = {}
 
 ---@type claudecode.Config?
 local current
+local is_set = false
 
 ---@param into table
 ---@param key string
@@ -90,7 +91,13 @@ function M.set(given)
     )
     given = nil
   end
-  current = resolve(given or {})
+  current, is_set = resolve(given or {}), true
+end
+
+---Whether `setup()` has run.
+---@return boolean
+function M.is_set()
+  return is_set
 end
 
 ---The defaults, until `setup()` has run.

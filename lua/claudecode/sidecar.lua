@@ -29,6 +29,9 @@ local INSTALLING = "claudecode-nvim is being installed. The server starts after 
 
 ---@type claudecode.Run?
 local run
+---The run that was last stopped.
+---@type claudecode.Run?
+local stopped
 ---The process, which may belong to an earlier run and still be leaving.
 ---@type { job: integer, discarded?: boolean }?
 local process
@@ -118,6 +121,8 @@ function spawn()
   local binary = paths.binary()
   local ok, job = pcall(vim.fn.jobstart, { binary, "serve" }, {
     rpc = true,
+    -- Bun refuses to start in a folder that has been deleted.
+    cwd = vim.fn.getcwd() == "" and paths.root or nil,
     env = require("claudecode.cli").BLANKED,
     on_stderr = function(_, lines)
       local text = vim.trim(table.concat(lines, " "))
@@ -156,6 +161,14 @@ function spawn()
   })
 end
 
+---A Claude that outlived the stop knows only the old port and token, for its connection and for its hooks.
+---@return { port: integer, token: string }?
+local function address_in_use()
+  local address, range = stopped and stopped.address, config.get().port_range
+  local is_allowed = address and range.min <= address.port and address.port <= range.max
+  return is_allowed and require("claudecode.terminal.registry").active() and address or nil
+end
+
 ---Starts the binary, unless it runs. Does not wait for it.
 ---@return claudecode.Run
 function M.start()
@@ -164,6 +177,7 @@ function M.start()
   end
   local group = vim.api.nvim_create_augroup("claudecode.run", {})
   local started = { lock_dir = require("claudecode.lockfile").lock_dir, group = group, crashes = 0 }
+  started.address = address_in_use()
   run = started
   vim.api.nvim_create_autocmd("VimLeavePre", {
     group = group,
@@ -238,7 +252,7 @@ function M.stop(crashed)
   if not process then -- between a crash and the restart, nobody else would
     remove_lock(run)
   end
-  run = nil
+  run, stopped = nil, run
   link.notify("stop", true)
   link.close(crashed == true)
   local leaving = process
@@ -255,6 +269,12 @@ end
 ---@return boolean
 function M.is_running()
   return run ~= nil
+end
+
+---Whether it runs, or has at some time.
+---@return boolean
+function M.has_started()
+  return (run or stopped) ~= nil
 end
 
 ---The port and token, without waiting. They stay known while a crashed binary starts again.

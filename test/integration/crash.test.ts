@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Client, Editor, freeRange, isRunning, Sandbox, until } from "../support";
 
@@ -46,6 +46,29 @@ test("a killed binary comes back on the same port with the same token, without a
   expect(box.locks()).toEqual([editor.lock]);
   expect(editor.sidecars()).toHaveLength(1);
   expect((await editor.notes()).filter(({ level }) => level > 3)).toEqual([]);
+});
+
+test("the server starts though Neovim's folder has been deleted", async () => {
+  await using box = new Sandbox();
+  const editor = await Editor.bare(box);
+  rmdirSync(box.project);
+  expect(await editor.startServer()).toEqual([true, expect.any(Number), true]);
+});
+
+test("after a stop, the port and the token stay only for a Claude that still runs in a terminal", async () => {
+  await using box = new Sandbox();
+  const options = { port_range: freeRange(20), terminal_cmd: "sh -c cat", terminal: { provider: "native" } };
+  const editor = await Editor.start(box, options);
+  const restart = () =>
+    editor.lua(`local claudecode = require("claudecode")
+      claudecode.stop()
+      claudecode.start(false)
+      return { port = claudecode.state.port, token = claudecode.state.auth_token }`);
+  const address = await restart();
+  expect(address.token).not.toBe(editor.lock.authToken);
+  await editor.command("ClaudeCode");
+  expect(await restart()).toEqual(address);
+  expect(box.locks()).toMatchObject([{ port: address.port, authToken: address.token }]);
 });
 
 test("a binary that keeps dying gives one error, leaves no lock file, and can be started again", async () => {

@@ -46,6 +46,19 @@ test("a second setup() keeps the one server, and commands work without any", asy
   expect([locks.length, box.locks(), editor.sidecars().length, await editor.complaints()]).toEqual([1, locks, 1, []]);
 });
 
+test("without setup(), a mention starts the server, unless the user has stopped it", async () => {
+  await using box = new Sandbox();
+  box.env.PATH = box.project; // the default terminal_cmd must find nothing to launch
+  const editor = await Editor.bare(box);
+  box.write("a.txt", "");
+  const isRefused = async () => (await editor.complaints()).some((text) => text.includes("not running"));
+  await editor.command("ClaudeCodeAdd a.txt");
+  expect(await isRefused()).toBe(false);
+  await editor.command("ClaudeCodeStop");
+  await editor.command("ClaudeCodeAdd a.txt");
+  expect(await isRefused()).toBe(true);
+});
+
 test("g:claudecode_auto_setup sets the plugin up", async () => {
   await using box = new Sandbox();
   const script = `lua io.write(require("claudecode").state.config.log_level)`;

@@ -2,9 +2,11 @@
 local argument = require("claudecode.context.argument")
 local buffers = require("claudecode.buffers")
 local claudecode = require("claudecode")
+local config = require("claudecode.config")
 local explorers = require("claudecode.context.explorers")
 local say = require("claudecode.say")
 local selection = require("claudecode.context.selection")
+local sidecar = require("claudecode.sidecar")
 
 local M = { commands = {} }
 
@@ -12,6 +14,9 @@ local M = { commands = {} }
 ---@param targets claudecode.Target[]
 ---@param context string
 local function mention(targets, context)
+  if not (config.is_set() or sidecar.has_started()) then
+    sidecar.start() -- as the default `auto_start` would have
+  end
   local problems = {}
   for _, target in ipairs(targets) do
     local first, last = target.first and target.first - 1, target.last and target.last - 1
