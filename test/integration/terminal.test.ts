@@ -179,6 +179,19 @@ for (const provider of ["native", "snacks"]) {
       expect(await editor.lua(`return ${T}.show("unknown")`)).toBe(false);
     });
 
+    test("keys reach Claude after a mapping in Visual mode, and a new one after a mapping in Terminal mode", async () => {
+      await using box = new Sandbox();
+      const { editor, program, inMode } = await start(box);
+      await editor.keys("v<Cmd>ClaudeCodeFocus<CR>");
+      await inMode("t");
+      await program.launch();
+      await editor.keys("<Cmd>ClaudeCodeNew<CR>");
+      const { pid } = await program.launch(1);
+      await inMode("t");
+      await editor.keys("<C-d>");
+      await until("the new one to end", () => !isRunning(pid));
+    });
+
     if (provider === "snacks") {
       test("snacks_win_opts apply, and a refused :qa leaves Claude running", async () => {
         await using box = new Sandbox();

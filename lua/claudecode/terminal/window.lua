@@ -58,6 +58,9 @@ end
 ---@param win integer
 ---@param config table
 function M.focus(win, config)
+  if api.nvim_get_mode().mode:find("^[vVsS\22\19]") then
+    vim.cmd("normal! \27") -- Neovim 0.10 would carry the mode along
+  end
   api.nvim_set_current_win(win)
   if config.auto_insert then
     vim.cmd.startinsert()
@@ -87,8 +90,9 @@ end
 ---@param buf integer
 ---@param in_every_tab? boolean
 function M.hide(buf, in_every_tab)
-  if api.nvim_get_current_buf() == buf then
-    -- A `:startinsert` that is still due would land in the user's file.
+  -- A `:startinsert` that is still due would land in the user's file. Terminal mode ends by itself in a file,
+  -- and must go on if another Claude's terminal takes this one's place.
+  if api.nvim_get_current_buf() == buf and api.nvim_get_mode().mode ~= "t" then
     vim.cmd.stopinsert()
   end
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
