@@ -38,7 +38,10 @@ end
 ---@param path string
 ---@return string
 function M.absolute(path)
-  return (vim.fn.simplify(vim.fn.fnamemodify(path, ":p")):gsub("(.)/$", "%1"))
+  local full = vim.fn.fnamemodify(path, ":p")
+  -- A `~name` that is no user's stays as it is, and relative.
+  full = vim.startswith(full, "~") and vim.fn.fnamemodify("./" .. path, ":p") or full
+  return (vim.fn.simplify(full):gsub("(.)/$", "%1"))
 end
 
 ---The path with every link resolved, also for a file that does not exist yet.

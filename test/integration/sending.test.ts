@@ -192,3 +192,11 @@ test("a mention for a Claude outside Neovim does not bring up another's terminal
   await editor.command("ClaudeCodeAdd a.txt");
   await until("both mentions", () => outside.received("at_mentioned").length === 2);
 });
+
+test("a name that starts with ~, and is no user's, is mentioned by its absolute path", async () => {
+  await using box = new Sandbox();
+  const { editor, next } = await start(box);
+  const filePath = box.write("~$report.docx", "");
+  await editor.command("ClaudeCodeAdd ~$report.docx");
+  expect(await next()).toEqual({ filePath });
+});
