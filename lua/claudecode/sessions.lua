@@ -19,9 +19,9 @@ local M = { calls = {} }
 
 ---@type claudecode.Session[]
 local sessions = {}
----What a binary that starts again after a crash is told: the sessions as the last one had them.
+---What the next binary is told: the sessions as the last one had them. After a stop, only those in our terminals.
 ---@type claudecode.Session[]
-local before_crash = {}
+local earlier = {}
 
 ---@return claudecode.Session[]
 function M.list()
@@ -105,16 +105,18 @@ function M.calls.wanted()
 end
 
 link.on("down", function(crashed)
-  before_crash = not crashed and {} or #sessions > 0 and sessions or before_crash
+  earlier = vim.tbl_filter(function(session)
+    return crashed or require("claudecode.terminal.registry").get(session.id) ~= nil
+  end, #sessions > 0 and sessions or earlier)
   M.calls.update({ sessions = {} })
 end)
 
 link.on("up", function()
-  for _, session in ipairs(before_crash) do
+  for _, session in ipairs(earlier) do
     M.rename(session.id, session.name)
   end
   vim.schedule(function() -- after the terminals have been handed over
-    for _, session in ipairs(before_crash) do
+    for _, session in ipairs(earlier) do
       if session.active then
         link.notify("session_focused", { id = session.id })
       end
