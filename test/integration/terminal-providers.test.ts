@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { Editor, isRunning, Sandbox, Tmux, until } from "../support";
+import { killTree } from "../support/processes";
 import { StandIn } from "../support/stand-in";
 
 const T = `require("claudecode.terminal")`;
@@ -178,6 +179,28 @@ describe.skipIf(Tmux.missing)("tmux", () => {
     expect(isRunning(second.pid)).toBe(true);
     await editor.keys(":qa<CR>");
     await until("Claude to end", () => !isRunning(second.pid));
+  });
+
+  test("a pane's end counts before tmux has reaped its process", async () => {
+    await using box = new Sandbox();
+    const { editor, program, tmux, count } = await inTmux(box);
+    await editor.command("ClaudeCode");
+    const { pid } = await program.launch();
+    const [server, shell] = tmux("display-message", "-p", "-t", "%1", "#{pid} #{pane_pid}").split(" ").map(Number);
+    process.kill(server!, "SIGSTOP");
+    box.defer(() => killTree(pid));
+    process.kill(shell!, "SIGKILL");
+    await until("the end", async () => (await count()) === 0);
+    expect(await editor.complaints()).toEqual([]);
+  });
+
+  test("a toggle shows a Claude that the zoom hides", async () => {
+    await using box = new Sandbox();
+    const { editor, tmux, panes } = await inTmux(box);
+    await editor.command("ClaudeCode");
+    tmux("resize-pane", "-Z", "-t", "%0");
+    await editor.command("ClaudeCode");
+    expect([panes(), tmux("display-message", "-p", "-t", "%0", "#{window_zoomed_flag}")]).toEqual(["01", "0\n"]);
   });
 
   test("a CLI that fails leaves its pane to be read", async () => {

@@ -46,11 +46,22 @@ local function beside_neovim(verb, config, focus)
 end
 
 ---@param pane string
----@return "focused"|"visible"|nil
+---@return "focused"|"visible"|"covered"|nil state Covered by another pane's zoom; nil in another window.
 local function state_of(pane)
-  local panes = tmux({ "list-panes", "-t", vim.env.TMUX_PANE, "-F", "#{pane_id} #{pane_active}" }) or ""
-  local active = panes:match(vim.pesc(pane) .. " (%d)")
-  return active and (active == "1" and "focused" or "visible")
+  local format = "#{pane_id} #{?pane_active,focused,#{?window_zoomed_flag,covered,visible}}"
+  return (tmux({ "list-panes", "-t", vim.env.TMUX_PANE, "-F", format }) or ""):match(vim.pesc(pane) .. " (%a+)")
+end
+
+---tmux can miss the end of a pane's process, which then stays a zombie.
+---@param pid integer
+---@return boolean
+local function is_running(pid)
+  local file = io.open(("/proc/%d/stat"):format(pid))
+  local stat = file and file:read("*a") or ""
+  if file then
+    file:close()
+  end
+  return vim.uv.kill(pid, 0) == 0 and stat:match(".*%) (%u)") ~= "Z"
 end
 
 ---Panes of ended Claudes, which stay to be read until the next one starts.
@@ -66,7 +77,7 @@ local function watch(terminal, pane, status_file)
   local on_leave = vim.api.nvim_create_autocmd("VimLeavePre", { callback = terminal.kill })
 
   function terminal.check()
-    local is_alive = vim.uv.kill(terminal.pid, 0) == 0
+    local is_alive = is_running(terminal.pid)
     local code = vim.uv.fs_stat(status_file) and tonumber(vim.fn.readfile(status_file)[1] or "")
     if timer:is_closing() or (is_alive and not code) then
       return
@@ -105,7 +116,11 @@ local function spawn(spec)
     cwd = spec.cwd,
     pid = tonumber(pid),
     show = function(config, focus)
-      if not state_of(pane) then
+      local state = state_of(pane)
+      if state == "covered" then
+        tell({ "resize-pane", "-Z", "-t", pane })
+      end
+      if not state then
         tell(vim.list_extend(beside_neovim("join-pane", config, focus), { "-s", pane }))
       elseif focus then
         tell({ "select-pane", "-t", pane })
@@ -117,7 +132,8 @@ local function spawn(spec)
       end
     end,
     is_visible = function()
-      return state_of(pane) ~= nil
+      local state = state_of(pane)
+      return state ~= nil and state ~= "covered"
     end,
     is_focused = function()
       return state_of(pane) == "focused"
