@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { Editor, isRunning, Sandbox, Tmux, until } from "../support";
 import { killTree } from "../support/processes";
@@ -25,6 +25,17 @@ async function start(box: Sandbox, terminal: string) {
   await editor.lua(`require("claudecode").setup({ terminal_cmd = ..., terminal = { ${terminal} } })`, program.path);
   return { editor, program };
 }
+
+test("a launch after the temporary folder was cleaned has the bridge again", async () => {
+  await using box = new Sandbox();
+  const { editor, program } = await start(box, `provider = "native"`);
+  await editor.command("ClaudeCode");
+  const folder = (await program.launch()).env.CLAUDE_CODE_PLUGIN_DIRS!;
+  rmSync(dirname(folder), { recursive: true });
+  await editor.command("ClaudeCodeNew");
+  expect((await program.launch(1)).env.CLAUDE_CODE_PLUGIN_DIRS).toBe(folder);
+  await until("the hooks", () => existsSync(`${folder}/hooks/hooks.json`));
+});
 
 describe("a custom provider", () => {
   test("gets the command as a string, the environment, the options and the focus", async () => {

@@ -116,6 +116,10 @@ function M.env()
     env[name] = tostring(value)
   end
   if ok and bridge and config.get().hooks then
+    if not vim.uv.fs_stat(bridge .. "/hooks/hooks.json") then
+      -- Cleaners of the temporary folder remove old files. This has the binary write them again.
+      require("claudecode.link").notify("configure", config.for_binary())
+    end
     local separator = vim.fn.has("win32") == 1 and ";" or ":"
     -- Inside another Neovim's Claude, that Neovim's bridge is not the user's own plugin.
     local folders = vim.tbl_filter(
