@@ -161,6 +161,29 @@ describe.each(LAYOUTS)("%s", (layout) => {
   });
 });
 
+test("an autosave that a key overtakes does not accept", async () => {
+  await using desk = await Desk.open("unified");
+  await desk.propose();
+  // Neovim gives no SafeState under a completion menu, or while a command is half typed.
+  for (const [before, key] of [
+    ["", "d"],
+    ["i", "<C-o>"],
+    ["Got<C-n><C-p>", "w"],
+  ] as const) {
+    await desk.editor.keys(before);
+    await desk.editor.lua(
+      `local key = ...
+      _G.saved = false
+      vim.schedule(function() vim.api.nvim_input(key) end)
+      vim.schedule(function() vim.cmd("silent! write"); _G.saved = true end)`,
+      key,
+    );
+    await desk.sees("_G.saved");
+    expect(await desk.pending(), key).toBe(1);
+    await desk.type("<Esc><Esc>");
+  }
+});
+
 test("the commands work from the old side, and from anywhere while one review is pending", async () => {
   await using desk = await Desk.open("vertical");
   const first = await desk.propose();

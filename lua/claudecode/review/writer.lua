@@ -7,8 +7,16 @@ local M = {}
 ---One listener serves all reviews, since Neovim never frees a namespace.
 local NAMESPACE = vim.api.nvim_create_namespace("claudecode.review.keys")
 ---By review.
----@type table<integer, fun()>
+---@type table<integer, fun(key: string)>
 local key_handlers = {}
+
+---Whether a key can start a Lua function: it ends a command line, or is one of Neovim's own, as `<Cmd>` and the
+---key of a Lua mapping are. Others may come between an autosave's scheduling and its write.
+---@param key string
+---@return boolean
+local function can_run_code(key)
+  return key == "\r" or key == "\n" or vim.startswith(key, "\128\253")
+end
 
 ---The Lua frame that everything now running began in, and whether a `vim.wait()` lies between it and here.
 ---@return debuginfo, boolean
@@ -39,17 +47,18 @@ function M.watch(review, on_idle)
     waiting_mapping = in_wait and (in_flight and bottom.func or waiting_mapping) or nil
     in_flight = false
   end
-  local function on_key()
+  ---@param key string
+  local function on_key(key)
     on_idle()
-    if not in_flight then
+    if not in_flight and can_run_code(key) then
+      in_flight = true
       vim.schedule(landed) -- ahead of any callback that this key schedules
     end
-    in_flight = true
   end
   if not next(key_handlers) then
-    vim.on_key(function()
+    vim.on_key(function(key)
       for _, handler in pairs(key_handlers) do
-        handler()
+        handler(key)
       end
     end, NAMESPACE)
   end
