@@ -100,6 +100,8 @@ describe.each(LAYOUTS)("%s", (layout) => {
       ":set autowrite<CR>:silent !true<CR>",
       ":wall | silent make! -v<CR>",
       ":set autowriteall<CR>:silent! edit<CR>",
+      ":silent! edit %<CR>",
+      ":silent! e +3<CR>",
       ":set noautowrite noautowriteall<CR>",
     ];
     const automatic = [

@@ -90,11 +90,13 @@ function M.watch(review)
     end
   end)
   registry.on(review, "CmdlineLeave", buf, function()
-    local word = not review.settled
-      and vim.fn.getcmdtype() == ":"
-      and vim.fn.getcmdline():gsub("^%s*sil%a*!?", ""):match("^%s*(%a+)%s*$")
-    local command = word and vim.fn.fullcommand(word)
-    if command == "bdelete" or command == "bwipeout" or (command == "edit" and vim.o.autowriteall) then
+    if review.settled or vim.fn.getcmdtype() ~= ":" then
+      return
+    end
+    local word, rest = vim.fn.getcmdline():gsub("^%s*sil%a*!?", ""):match("^%s*(%a*)%s*(.*)")
+    local command = vim.fn.fullcommand(word)
+    local deletes = (command == "bdelete" or command == "bwipeout") and rest == ""
+    if deletes or ((command == "edit" or command == "view") and vim.o.autowriteall and not rest:find("^!")) then
       relax()
       sweeping = true -- 'autowriteall' writes before `:edit`, and this buffer alone
     end
