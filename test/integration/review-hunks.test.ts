@@ -41,6 +41,14 @@ describe.each(["vertical", "horizontal", "unified"])("%s", (layout) => {
     expect(await reply).toEqual(["FILE_SAVED", `mine\n${numbered({ 5: "first", 20: null })}`]);
   });
 
+  test("a macro can move and reject faster than the hunks come back", async () => {
+    await using box = new Sandbox();
+    const { editor, reply } = await review(box, layout, numbered(), numbered(THREE));
+    await editor.lua(`vim.fn.setreg("q", ":ClaudeCodeHunkReject\\r:ClaudeCodeHunkNext\\r", "c")`);
+    await editor.keys("2@q:w<CR>");
+    expect(await reply).toEqual(["FILE_SAVED", numbered({ 38: "third" })]);
+  });
+
   test("a range rejects its hunks as one step, which u undoes", async () => {
     await using box = new Sandbox();
     const { editor, reply, winbar } = await review(box, layout, numbered(), numbered(THREE));

@@ -10,6 +10,10 @@ local M = {}
 
 local NAMESPACE = vim.api.nvim_create_namespace("claudecode.review.range")
 
+---By review: the cursor's row, while a command that will move it waits for hunks.
+---@type table<claudecode.Review, integer>
+local leaving = setmetatable({}, { __mode = "k" })
+
 ---Runs `action` on the hunks in these rows of the current buffer, wherever typing has moved the rows by then.
 ---@param review claudecode.Review
 ---@param first integer
@@ -19,9 +23,14 @@ local function with_range(review, first, last, action)
   local buf = vim.api.nvim_get_current_buf()
   local range =
     vim.api.nvim_buf_set_extmark(buf, NAMESPACE, first - 1, 0, { end_row = last - 1, right_gravity = false })
+  -- In a macro, this command is meant for where the one before it will leave the cursor.
+  local follows = review.waiting[1] and leaving[review] == first and first == last and buf == review.buf
   sync.with_hunks(review, function()
     local mark = vim.api.nvim_buf_get_extmark_by_id(buf, NAMESPACE, range, { details = true })
     vim.api.nvim_buf_del_extmark(buf, NAMESPACE, range)
+    if follows then
+      mark = { vim.api.nvim_win_get_cursor(marks.window(review) or 0)[1] - 1 }
+    end
     local spans = vim.tbl_map(function(hunk)
       local is_old = buf == review.old_buf
       return {
@@ -72,6 +81,12 @@ end
 ---@return claudecode.HunkActions
 function M.actions(review)
   local actions = {}
+  if not review.waiting[1] then
+    leaving[review] = nil
+  end
+  local function will_move()
+    leaving[review] = review.waiting[1] and vim.fn.line(".") or nil
+  end
 
   function actions.go(direction)
     sync.with_hunks(review, function()
@@ -83,6 +98,7 @@ function M.actions(review)
         say.info("The proposal no longer differs from the file.")
       end
     end)
+    will_move()
   end
 
   function actions.accept(first, last)
@@ -100,6 +116,7 @@ function M.actions(review)
         say.info("You have seen every hunk. :w accepts the proposal.")
       end
     end)
+    will_move()
   end
 
   function actions.reject(first, last)
