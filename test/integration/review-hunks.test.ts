@@ -125,6 +125,13 @@ describe.skipIf(Tmux.missing)("on screen", () => {
     await tmux.shows("gone");
   });
 
+  test("a first line that the user deletes shows as removed", async () => {
+    await using box = new Sandbox();
+    const tmux = await unified(box, `gone\n${numbered()}`, `gone\n${numbered({ 9: "new" })}`);
+    tmux.command("1delete");
+    await tmux.shows(/\+1 −2.*\n.*│ +gone/);
+  });
+
   test("a block taller than the window scrolls, opens whole, and long lines wrap", async () => {
     await using box = new Sandbox();
     const tmux = await unified(box, `top\n${numbered({ 2: `${"long ".repeat(50)}tail` }, 120)}end\n`, "top\nend\n");

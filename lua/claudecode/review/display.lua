@@ -92,6 +92,12 @@ function M.attach(review)
   require("claudecode.hunks.highlights").maintain(review.group)
   function review.redraw()
     marks.draw(review)
+    local win = review.layout == "unified" and marks.window(review)
+    if win then
+      vim.api.nvim_win_call(win, function()
+        reveal_top(review)
+      end)
+    end
     winbar.update(review)
   end
   if review.layout == "unified" then
