@@ -62,6 +62,11 @@ export class Draft {
     return isEmpty && !sameLines(this.old.lines, [""]) ? [] : this.#lines;
   }
 
+  /** Whether the user has put back all that the proposal changed. */
+  get isAllDropped(): boolean {
+    return this.#own !== undefined && sameLines(this.lines, this.old.lines) && this.text !== this.contents;
+  }
+
   /** What Claude is to write. An untouched proposal comes back exactly. */
   get text(): string {
     if (!this.#own || sameLines(this.#own, shown(this.proposed.lines))) return this.contents;

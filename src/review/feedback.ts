@@ -57,17 +57,27 @@ export function passOnFeedback(
     if (session) activity.observe(session, "waiting");
   });
 
-  reviews.passOn = async ({ session, target, newPath }, reason) => {
+  /** Gives whether there was a permission request to answer. */
+  async function deny({ session, target }: Review, message: string): Promise<boolean> {
     const key = keyOf(session, target);
     const request = session?.bridged && exchanges.get(key)?.requested.promise;
-    if (!request || !(await within(PAIRING_MS, request))) {
-      editor.notify("warn", "Rejected, but the reason was not passed on: that needs the bridge (hooks).");
-      return false;
-    }
-    finish(key, `The user rejected this edit to ${newPath} in their editor, and said: ${reason}`);
+    if (!request || !(await within(PAIRING_MS, request))) return false;
+    finish(key, message);
     activity.observe(session, "working");
     return true;
+  }
+
+  reviews.passOn = async (review, reason) => {
+    const isTold = await deny(
+      review,
+      `The user rejected this edit to ${review.newPath} in their editor, and said: ${reason}`,
+    );
+    if (!isTold) editor.notify("warn", "Rejected, but the reason was not passed on: that needs the bridge (hooks).");
+    return isTold;
   };
+
+  reviews.passOnDropped = (review) =>
+    deny(review, `The user dropped every hunk, so the file is unchanged. ${amendmentsOf(review) ?? ""}`);
 
   reviews.on("answered", (review, verdict) => {
     const { session } = review;
@@ -77,11 +87,11 @@ export function passOnFeedback(
     const goesOn = verdict === "accepted" && session.bridged;
     if (session.state === "waiting" && goesOn) activity.observe(session, "working");
     else if (session.state === "waiting") activity.reviewEnded(session);
-    if (goesOn) tellAmendments(review, session);
+    const note = goesOn && amendmentsOf(review);
+    if (note) bridge.tell(session, note);
   });
 
-  function tellAmendments({ draft, newPath }: Review, session: Session): void {
-    const note = draft && describeAmendments(newPath, draft, { quote: !workspace.isExcluded(newPath) });
-    if (note) bridge.tell(session, note);
+  function amendmentsOf({ draft, newPath }: Review): string | undefined {
+    return draft && describeAmendments(newPath, draft, { quote: !workspace.isExcluded(newPath) });
   }
 }

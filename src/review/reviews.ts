@@ -50,6 +50,8 @@ export class Reviews extends EventEmitter<{
 }> {
   /** Gives Claude the reason for a rejection, and tells whether that was possible. */
   passOn: (review: Review, reason: string) => Promise<boolean> = async () => false;
+  /** Tells Claude that the user dropped every hunk, and whether that was possible. */
+  passOnDropped: (review: Review) => Promise<boolean> = async () => false;
   #state: life.State = [];
   readonly #entries = new Map<number, Entry>();
   /** The last accepted draft of each file that had unsaved edits merged in, until its buffer has followed. */
@@ -68,8 +70,14 @@ export class Reviews extends EventEmitter<{
       draft?.amend(amendment);
       if (draft) editor.tell(lua.hunks, { id, tick, hunks: draft.hunks() });
     });
-    editor.on(lua.accepted, ({ id, amendment }) => {
-      if (amendment) this.#entries.get(id)?.draft?.amend(amendment);
+    editor.on(lua.accepted, async ({ id, amendment }) => {
+      const entry = this.#entries.get(id);
+      if (amendment) entry?.draft?.amend(amendment);
+      // The CLI takes the old text for a bare rejection, and would end the turn.
+      if (entry?.draft?.isAllDropped && (await this.passOnDropped(entry))) {
+        editor.tell(lua.written, { id });
+        await Bun.sleep(CLOSE_PATIENCE_MS);
+      }
       this.#dispatch({ type: "accept", id });
     });
     editor.on(lua.rejected, async ({ id, reason }) => {

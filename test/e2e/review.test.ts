@@ -65,6 +65,20 @@ test("with the real CLI: line ends, UTF-16, a new file, and answers given in the
   }
 });
 
+test("with the real CLI: accepting with every hunk dropped tells the model so, and the turn goes on", async () => {
+  await using box = new Sandbox();
+  const model = new ScriptedModel(box);
+  const editor = await Claude.editor(box, "manual");
+  const claude = await Claude.open(box, editor);
+  model.willEdit(box.write("a.txt", OLD), "two", "TWO");
+  await claude.say("go");
+  await editor.enterProposal();
+  await editor.keys(":ClaudeCodeHunkReject<CR>:w<CR>");
+  await until("the turn to go on", () => model.requests.length === 3);
+  expect(model.heard()).toMatch(/Line 2: dropped.*- TWO/);
+  expect([box.read("a.txt"), await editor.complaints()]).toEqual([OLD, []]);
+});
+
 test.skipIf(Tmux.missing).each(LAYOUTS)("%s: an 80-column terminal never stops at a prompt", async (layout) => {
   await using box = new Sandbox();
   const name = "src/components/settings/a-rather-long-name.txt";
