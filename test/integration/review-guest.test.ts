@@ -30,6 +30,7 @@ describe.each(LAYOUTS)("%s", (layout) => {
       1,
     ],
     ["a sidebar alone", ["enew", "setlocal buftype=nofile bufhidden=wipe winfixwidth"], 1],
+    ["a help page alone", ["enew", "setlocal buftype=help"], 1],
     ["a terminal alone", ["terminal cat"], 1],
     ["winfixbuf", ["setlocal winfixbuf"], 1],
     ["an empty Neovim", ["bwipeout"], 1],
@@ -47,7 +48,7 @@ describe.each(LAYOUTS)("%s", (layout) => {
       await desk.editor.command("set hidden noautowriteall | tabnew | tabonly! | silent %bwipeout! | edit a.txt");
       for (const command of commands) await desk.editor.command(command);
       const before = await desk.scene();
-      for (const keys of [":wq<CR>", ":ClaudeCodeDiffDeny<CR>"]) {
+      for (const keys of [":wq<CR>", ":q<CR>", ":ClaudeCodeDiffDeny<CR>"]) {
         await desk.propose();
         expect(await desk.editor.lua(where), name).toEqual([tab, TAB, "n"]);
         await desk.type(keys);
@@ -57,6 +58,37 @@ describe.each(LAYOUTS)("%s", (layout) => {
     }
     expect(desk.box.read("a.txt")).toBe(OLD);
     await desk.expectNoErrors();
+  });
+
+  test("the user keeps their place under splitkeep=screen", async () => {
+    await using desk = await Desk.open(layout);
+    await desk.editor.edit(desk.box.write("long.txt", "line\n".repeat(300)));
+    await desk.editor.command("set columns=120 splitkeep=screen");
+    for (const split of ["", ":split<CR><C-w>p"]) {
+      await desk.type(`${split}100Gzz10j`);
+      const { windows } = await desk.scene();
+      for (const keys of [":q<CR>", ":w<CR>"]) {
+        await desk.propose();
+        await desk.type(keys);
+        await desk.tidy();
+        expect((await desk.scene()).windows, split + keys).toEqual(windows);
+      }
+    }
+    expect(await desk.editor.lua("return vim.o.splitkeep")).toBe("screen");
+  });
+
+  test("a review has room though the file's window is squeezed", async () => {
+    await using desk = await Desk.open(layout);
+    for (const squeeze of ["split b.txt | wincmd _", "vsplit b.txt | wincmd |"]) {
+      await desk.editor.command(`only | edit a.txt | ${squeeze}`);
+      const { windows } = await desk.scene();
+      await desk.propose();
+      const room = "return { vim.fn.tabpagenr(), vim.fn.winwidth(0) > 80, vim.fn.winheight(0) > 20 }";
+      expect(await desk.editor.lua(room), squeeze).toEqual([1, true, true]);
+      await desk.type(":q<CR>");
+      await desk.tidy();
+      expect((await desk.scene()).windows, squeeze).toEqual(windows);
+    }
   });
 
   test("keys stay with someone who is typing", async () => {
@@ -192,6 +224,28 @@ test("overlapping reviews, settled oldest first, give the screen back", async ()
   await desk.type(":q<CR>");
   await desk.tidy();
   expect(await desk.scene()).toMatchObject({ windows, focus, cmdheight: 1 });
+});
+
+test("a hidden buffer that was once in a diff takes no part in the review's", async () => {
+  await using desk = await Desk.open("vertical");
+  await desk.editor.command(`edit ${desk.box.write("b.txt", "b\n")} | diffthis | edit a.txt`);
+  await desk.propose();
+  expect(await desk.editor.api.eval("filter(range(1, 5), 'diff_hlID(v:val, 1)')")).toEqual([2]);
+});
+
+test("scrollopt, which diff mode changes for all tabs, is as before afterwards", async () => {
+  await using desk = await Desk.open("vertical");
+  for (const [command, keys] of [
+    ["echo", ":tabnew<CR>:tabonly<CR>"],
+    ["vertical diffsplit b.txt", ":w<CR>"],
+  ] as const) {
+    await desk.editor.command(command);
+    const before = await desk.editor.lua("return vim.o.scrollopt");
+    await desk.propose();
+    await desk.type(keys);
+    await desk.tidy();
+    expect(await desk.editor.lua("return vim.o.scrollopt"), command).toBe(before);
+  }
 });
 
 test("a screen that grew during the review is used in full afterwards", async () => {

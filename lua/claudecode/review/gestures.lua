@@ -1,6 +1,7 @@
 ---What writing, closing and quitting mean in a proposal.
 local paths = require("claudecode.paths")
 local registry = require("claudecode.review.registry")
+local restore = require("claudecode.review.restore")
 local say = require("claudecode.say")
 local scratch = require("claudecode.review.scratch")
 local session = require("claudecode.review.session")
@@ -11,10 +12,12 @@ local M = {}
 
 ---@return boolean
 local function is_last_window()
-  return #vim.tbl_filter(function(win)
-    local is_aside = vim.wo[win].previewwindow or vim.bo[vim.api.nvim_win_get_buf(win)].buftype == "help"
-    return not is_aside and not require("claudecode.buffers").is_floating(win)
-  end, vim.api.nvim_list_wins()) <= 1
+  return vim.fn.tabpagenr("$") == 1
+    and #vim.tbl_filter(function(win)
+        local is_aside = vim.wo[win].previewwindow or vim.bo[vim.api.nvim_win_get_buf(win)].buftype == "help"
+        return not is_aside and not require("claudecode.buffers").is_floating(win)
+      end, vim.api.nvim_list_wins())
+      <= 1
 end
 
 ---The proposal stays 'modified', or `ZZ` and `:x` would skip the write. `guard` is a hidden, modified buffer with
@@ -122,7 +125,9 @@ function M.watch(review)
     review.quitting = vim.api.nvim_get_current_buf() == buf
     if review.quitting and is_last_window() then -- settling never exits Neovim
       local file = require("claudecode.buffers").of(review.path)[1]
-      vim.api.nvim_open_win(file or vim.api.nvim_create_buf(true, false), false, { split = "left" })
+      local is_home_open = restore.is_open(review.home) -- it shows help, which does not keep Neovim open
+      local spare = is_home_open and review.guard or file or vim.api.nvim_create_buf(true, false)
+      vim.api.nvim_open_win(spare, false, { split = "left" })
     end
   end)
   local function on_gone()

@@ -10,6 +10,8 @@ local api = vim.api
 
 ---Under this width, a unified review goes below the file instead of beside it.
 local ROOM_FOR_TWO = 160
+---A window of the user's that is smaller than this has no room for a review.
+local MIN_WIDTH, MIN_HEIGHT = 40, 8
 
 ---@param review claudecode.Review
 ---@return integer?
@@ -69,6 +71,16 @@ local function open_tab(review)
   return win
 end
 
+---The window of the user's that the review takes its room from.
+---@param review claudecode.Review
+---@return integer?
+local function roomy_host(review)
+  local in_use = review.unfocused and review.old_buf and api.nvim_get_current_win() or nil
+  local host = buffers.host_window(review.path, in_use)
+  return host and api.nvim_win_get_width(host) >= MIN_WIDTH and api.nvim_win_get_height(host) >= MIN_HEIGHT and host
+    or nil
+end
+
 ---@param review claudecode.Review
 ---@param host? integer
 ---@return integer
@@ -99,12 +111,22 @@ local function resize_terminal(review)
   return win
 end
 
+---@return boolean
+local function has_diff()
+  return vim.iter(api.nvim_list_wins()):any(function(win)
+    return vim.wo[win].diff
+  end)
+end
+
 ---@param review claudecode.Review
 ---@param old_win integer
 local function start_diff(review, old_win)
   local size = review.layout == "vertical" and "width" or "height"
   local get, set = api["nvim_win_get_" .. size], api["nvim_win_set_" .. size]
   set(old_win, math.floor((get(old_win) + get(review.win)) / 2))
+  local user_scrolls_sideways = vim.o.scrollopt:find("hor") ~= nil and not has_diff()
+  -- No window of this tab is in a diff, but hidden buffers may still be.
+  vim.cmd("diffoff!")
   -- With 'diff' already on, :diffthis works out each window's folds once, where it would otherwise do so twice.
   for _, win in ipairs({ old_win, review.win }) do
     vim.wo[win][0].diff = true
@@ -118,17 +140,20 @@ local function start_diff(review, old_win)
         api.nvim_win_call(win, vim.cmd.diffoff)
       end
     end
+    -- :diffoff takes this flag from the diffs in other tabs too, and a tab that closes leaves it on.
+    vim.cmd((user_scrolls_sideways or has_diff()) and "set scrollopt+=hor" or "set scrollopt-=hor")
   end)
 end
 
----Opens the review's windows. Where `review.unfocused`, the user's own window and focus stay as they are.
+---@alias claudecode.Placed { target_window: integer, terminal_window: integer?, tab_number: integer? }
+
 ---@param review claudecode.Review
----@return { target_window: integer, terminal_window: integer?, tab_number: integer? }
-function M.open(review)
+---@return claudecode.Placed
+local function place(review)
   local origin = api.nvim_get_current_win()
   local in_new_tab = config.get().diff_opts.open_in_new_tab or tab_is_taken()
+  restore.remember_sizes(review) -- put back last, since entering a window may widen it
   restore.remember_focus(review)
-  restore.remember_sizes(review)
 
   local host, give_back = nil, nil
   registry.defer(review, function()
@@ -144,7 +169,7 @@ function M.open(review)
     end
   end)
   local first = in_new_tab and open_tab(review) or nil
-  host = not first and buffers.host_window(review.path, review.unfocused and review.old_buf and origin or nil) or nil
+  host = not first and roomy_host(review) or nil
   if review.old_buf then
     give_back = host and restore.borrow(review, host)
     review.old_win = first or host or buffers.open_main_window(review.old_buf)
@@ -171,6 +196,16 @@ function M.open(review)
     vim.cmd.stopinsert()
   end
   return { target_window = review.old_win or host or review.win, terminal_window = terminal_window, tab_number = tab }
+end
+
+---Opens the review's windows. Where `review.unfocused`, the user's own window and focus stay as they are.
+---@param review claudecode.Review
+---@return claudecode.Placed
+function M.open(review)
+  local ok, result = restore.keeping_cursors(function()
+    return place(review)
+  end)
+  return ok and result --[[@as claudecode.Placed]] or error(result, 0)
 end
 
 return M

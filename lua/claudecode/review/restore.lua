@@ -22,6 +22,18 @@ local function show(win, buf)
   end)
 end
 
+---Runs `action`, which opens or closes windows. Any other 'splitkeep' would move the cursors in the user's own.
+---@generic T
+---@param action fun(): T
+---@return boolean ok, T|string result_or_problem
+function M.keeping_cursors(action)
+  local splitkeep = vim.o.splitkeep
+  vim.o.splitkeep = "cursor"
+  local ok, result = pcall(action)
+  vim.o.splitkeep = splitkeep
+  return ok, result
+end
+
 ---@param review claudecode.Review
 function M.remember_sizes(review)
   local tab, layout, sizes, views = api.nvim_get_current_tabpage(), vim.fn.winlayout(), vim.fn.winrestcmd(), {}

@@ -3,6 +3,7 @@ local link = require("claudecode.link")
 local paths = require("claudecode.paths")
 local registry = require("claudecode.review.registry")
 local rescue = require("claudecode.review.rescue")
+local restore = require("claudecode.review.restore")
 local say = require("claudecode.say")
 local sync = require("claudecode.review.sync")
 local wire = require("claudecode.wire")
@@ -23,7 +24,7 @@ local function tear_down(review, reason)
   end
   vim.api.nvim_del_augroup_by_id(review.group)
   for index = #review.undo, 1, -1 do
-    local ok, problem = pcall(review.undo[index])
+    local ok, problem = restore.keeping_cursors(review.undo[index])
     if not ok then
       say.error("Could not tidy up after the review of %s: %s", paths.short(review.path), problem)
     end
