@@ -163,6 +163,17 @@ describe.each(LAYOUTS)("%s", (layout) => {
   });
 });
 
+test("a mapping that waits and then writes accepts, also when it overtakes an earlier key's callback", async () => {
+  await using desk = await Desk.open("vertical");
+  const { reply } = await desk.propose();
+  await desk.editor.lua(`vim.keymap.set("n", "<F4>", function() vim.wait(5); vim.cmd.write(); _G.wrote = true end)
+    vim.schedule(function() vim.api.nvim_input("<F4>") end)
+    vim.cmd("normal! \\r")`);
+  await desk.sees("_G.wrote");
+  expect(await desk.pending()).toBe(0);
+  expect(await reply).toEqual(SAVED);
+});
+
 test("an autosave that a key overtakes does not accept", async () => {
   await using desk = await Desk.open("unified");
   await desk.propose();

@@ -10,12 +10,12 @@ local NAMESPACE = vim.api.nvim_create_namespace("claudecode.review.keys")
 ---@type table<integer, fun(key: string)>
 local key_handlers = {}
 
----Whether a key can start a Lua function: it ends a command line, or is one of Neovim's own, as `<Cmd>` and the
+---Whether a key can start a Lua function: it may end a command line, or is one of Neovim's own, as `<Cmd>` and the
 ---key of a Lua mapping are. Others may come between an autosave's scheduling and its write.
 ---@param key string
 ---@return boolean
 local function can_run_code(key)
-  return key == "\r" or key == "\n" or vim.startswith(key, "\128\253")
+  return key == "\r" or vim.fn.mode() == "c" or vim.startswith(key, "\128\253")
 end
 
 ---The Lua frame that everything now running began in, and whether a `vim.wait()` lies between it and here.
