@@ -12,6 +12,7 @@ export const FIRST_HUNKS = 10;
 /** A buffer always has a line, so one empty line stands for an empty text. */
 const shown = (lines: string[]): string[] => (lines.length ? lines : [""]);
 const linesOf = (packed: Buffer): string[] => parseDocument(packed.toString()).lines;
+const linesIn = (file: Buffer): string[] => shown(parseDocument(decode(file).text).lines);
 
 /** The text of one review: the file as it is, Claude's proposal, and the binary's copy of the user's version. */
 export class Draft {
@@ -110,6 +111,14 @@ export class Draft {
 
   /** Whether the file now holds the user's version, line ends and encoding aside. */
   isIn(bytes: Buffer): boolean {
-    return sameLines(shown(parseDocument(decode(bytes).text).lines), this.#lines);
+    return sameLines(linesIn(bytes), this.#lines);
+  }
+
+  /** As `isIn`, but the file may have other changes too: the CLI applies its edit to a file that has moved on. */
+  isAppliedIn(bytes: Buffer): boolean {
+    const [lines, old] = [linesIn(bytes), shown(this.old.lines)];
+    if (sameLines(lines, this.#lines)) return true;
+    if (sameLines(lines, old)) return false;
+    return merge(old, lines, this.#lines).every(({ kind }) => kind !== "theirs" && kind !== "conflict");
   }
 }

@@ -232,7 +232,7 @@ export class Reviews extends EventEmitter<{
 function isWritten({ target, draft }: Review): boolean {
   try {
     const file = readRegularFile(target, 2 * MAX_FILE_BYTES);
-    return Boolean(file && draft?.isIn(file.bytes));
+    return Boolean(file && draft?.isAppliedIn(file.bytes));
   } catch {
     return false;
   }

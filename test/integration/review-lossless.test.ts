@@ -153,6 +153,17 @@ test("a denied proposal's edits can be recovered", async () => {
   expect(await desk.text()).toBe(EDITED);
 });
 
+test("a write that joins the accepted edit to a newer change on disk counts as written", async () => {
+  await using desk = await Desk.open("vertical");
+  const { reply } = await desk.propose();
+  await desk.type(":w<CR>");
+  await reply;
+  desk.box.write("a.txt", `${NEW}newer\n`);
+  await desk.sees(`vim.fn.getline("$") == "newer"`);
+  await desk.editor.command("ClaudeCodeCloseAllDiffs");
+  expect([await desk.text(), await desk.editor.lua("return vim.bo.modified")]).toEqual([`${NEW}newer\n`, false]);
+});
+
 describe("accepted text that Claude never writes", () => {
   async function accepted(name = "a.txt"): Promise<Desk> {
     const desk = await Desk.open("vertical");
