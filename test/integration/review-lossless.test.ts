@@ -99,8 +99,29 @@ describe.each(LAYOUTS)("%s", (layout) => {
     await desk.type("ggOmine");
     process.kill(desk.editor.sidecars()[0]!, "SIGKILL");
     expect(await desk.kept()).toBe(EDITED);
+    await desk.type(" and more<Esc>");
     await desk.tidy();
-    expect(await desk.text(desk.path)).toBe(OLD);
+    expect([await desk.kept(), await desk.text(desk.path)]).toEqual([`mine and more\n${NEW}`, OLD]);
+  });
+
+  test("a command that is half typed when Claude ends the review does not reach the user's file", async () => {
+    await using desk = await Desk.open(layout);
+    for (const [start, mode, rest] of [
+      ["ggd", "no", "d"],
+      ["ggV", "V", "d"],
+      [":1del", "c", "ete<CR>"],
+    ] as const) {
+      await desk.editor.lua("_G.notes = {}");
+      await desk.propose();
+      await desk.editor.keys(start);
+      await desk.sees(`vim.fn.mode(1) == "${mode}"`);
+      await desk.client.call("close_tab", { tab_name: TAB });
+      await until("the review to end", async () => (await desk.pending()) === 0);
+      await desk.type(rest);
+      await desk.tidy();
+      expect(await desk.text(desk.path), start).toBe(OLD);
+      expect(await desk.kept(), start).toBe(NEW.replace("one\n", ""));
+    }
   });
 });
 

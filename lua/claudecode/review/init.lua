@@ -2,6 +2,7 @@
 local buffers = require("claudecode.buffers")
 local config = require("claudecode.config")
 local gestures = require("claudecode.review.gestures")
+local idle = require("claudecode.review.idle")
 local layout = require("claudecode.review.layout")
 local link = require("claudecode.link")
 local registry = require("claudecode.review.registry")
@@ -25,22 +26,6 @@ link.on("down", function(crashed)
   end
   vim.defer_fn(rescue.report_unwritten, WRITE_GRACE_MS)
 end)
-
----Calls back once, when the user has stopped typing.
----@param callback fun()
----@param review? claudecode.Review The wait ends with it.
-local function when_idle(callback, review)
-  local waiter
-  local check = vim.schedule_wrap(function()
-    if waiter and not (review and review.settled) and not buffers.user_is_busy() then
-      vim.api.nvim_del_autocmd(waiter)
-      waiter = nil
-      callback()
-    end
-  end)
-  local events = { "ModeChanged", "CmdwinLeave" }
-  waiter = vim.api.nvim_create_autocmd(events, { group = review and review.group, callback = check })
-end
 
 ---@param proposal claudecode.Proposal
 ---@return claudecode.Review
@@ -131,7 +116,7 @@ local function prepare(review, resume)
   if buffers.user_is_busy() then
     -- Even afterwards it leaves the focus alone: a `:w` typed after <Esc> is meant for the user's file.
     review.unfocused = true
-    when_idle(resume, review)
+    idle.wait(resume, review)
     coroutine.yield()
   end
 end
@@ -146,7 +131,7 @@ function M.calls.idle(params)
     if not buffers.user_is_busy() then
       return done(false)
     end
-    when_idle(function()
+    idle.wait(function()
       done(true)
     end)
   end

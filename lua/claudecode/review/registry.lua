@@ -43,6 +43,7 @@ local M = {}
 ---@field opened? boolean ClaudeCodeDiffOpened has fired.
 ---@field accepting? boolean An accept waits behind a hunk command.
 ---@field settled? boolean
+---@field kept? integer The buffer that keeps its edited text, now that it has ended.
 ---@field unfocused? boolean It opens without taking the focus.
 ---@field quitting? boolean `:quit` is closing it, which unloads the buffer when it has a `!`.
 ---@field merged_from? string The unsaved text of the file's buffer that the proposal includes.

@@ -1,10 +1,13 @@
 ---Ending a review, from either side.
+local buffers = require("claudecode.buffers")
+local idle = require("claudecode.review.idle")
 local link = require("claudecode.link")
 local paths = require("claudecode.paths")
 local registry = require("claudecode.review.registry")
 local rescue = require("claudecode.review.rescue")
 local restore = require("claudecode.review.restore")
 local say = require("claudecode.say")
+local scratch = require("claudecode.review.scratch")
 local sync = require("claudecode.review.sync")
 local wire = require("claudecode.wire")
 
@@ -38,7 +41,8 @@ end
 ---@param review claudecode.Review
 ---@param reason string
 ---@param after? fun()
-local function finish(review, reason, after)
+---@param is_unasked? boolean The user did not end it, and may be in the middle of a command in it.
+local function finish(review, reason, after, is_unasked)
   review.settled = true
   review.had_focus = review.had_focus or registry.under_cursor() == review
   registry.remove(review)
@@ -48,14 +52,28 @@ local function finish(review, reason, after)
   local text = wire.buffer_text(review.buf)
   local tick = vim.api.nvim_buf_get_changedtick(review.buf)
   vim.bo[review.buf].modified = false
-  vim.schedule(function()
-    -- Keys that were typed ahead may have reached the buffer since.
+  ---Keys may have reached the buffer since.
+  ---@return boolean kept
+  local function keep_late_edits()
     local loaded = vim.api.nvim_buf_is_loaded(review.buf) and vim.api.nvim_buf_get_changedtick(review.buf) ~= tick
     local late = loaded and wire.buffer_text(review.buf) or text
-    if late ~= text then
-      M.keep(review, late)
-    elseif after then
+    if late == text then
+      return false
+    end
+    text = late
+    M.keep(review, late)
+    return true
+  end
+  vim.schedule(function()
+    if not keep_late_edits() and after then
       after()
+    end
+    if is_unasked and vim.api.nvim_get_current_buf() == review.buf and buffers.user_is_busy() then
+      return idle.wait(function()
+        keep_late_edits()
+        review.had_focus = vim.api.nvim_get_current_buf() == review.buf or not restore.is_open(review.win)
+        tear_down(review, reason)
+      end)
     end
     tear_down(review, reason)
   end)
@@ -64,8 +82,11 @@ end
 ---@param review claudecode.Review
 ---@param text string
 function M.keep(review, text)
-  local buf = rescue.keep(review.new_path, text)
-  say.warn("Review ended. Your edited proposal is kept in :buffer %d", buf)
+  if review.kept and vim.api.nvim_buf_is_loaded(review.kept) then
+    return scratch.fill(review.kept, text)
+  end
+  review.kept = rescue.keep(review.new_path, text)
+  say.warn("Review ended. Your edited proposal is kept in :buffer %d", review.kept)
 end
 
 ---@param review claudecode.Review
@@ -147,7 +168,7 @@ function M.withdraw(review, reason)
   local text = edited_text(review)
   finish(review, reason, text and function()
     M.keep(review, text)
-  end)
+  end, true)
 end
 
 return M
