@@ -91,7 +91,8 @@ export function passOnFeedback(
     if (note) bridge.tell(session, note);
   });
 
-  function amendmentsOf({ draft, newPath }: Review): string | undefined {
-    return draft && describeAmendments(newPath, draft, { quote: !workspace.isExcluded(newPath) });
+  function amendmentsOf({ draft, newPath, reasons = [] }: Review): string | undefined {
+    const note = draft && describeAmendments(newPath, draft, { quote: !workspace.isExcluded(newPath) });
+    return note && [note, ...reasons.map((reason) => `On dropping a hunk, the user said: ${reason}`)].join("\n");
   }
 }

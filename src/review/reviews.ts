@@ -35,6 +35,8 @@ export interface Review extends Request {
   /** The real path of the file that Claude will write. */
   readonly target: string;
   draft?: Draft;
+  /** What the user said as they rejected hunks. */
+  reasons?: string[];
 }
 
 interface Entry extends Review {
@@ -69,6 +71,11 @@ export class Reviews extends EventEmitter<{
       const draft = this.#entries.get(id)?.draft;
       draft?.amend(amendment);
       if (draft) editor.tell(lua.hunks, { id, tick, hunks: draft.hunks() });
+    });
+    editor.on(lua.explained, ({ id, reason }) => {
+      const entry = this.#entries.get(id);
+      if (entry?.session?.bridged) entry.reasons = [...(entry.reasons ?? []), reason];
+      else editor.notify("warn", "The reason was not passed on: that needs a Claude with the bridge (hooks).");
     });
     editor.on(lua.accepted, async ({ id, amendment }) => {
       const entry = this.#entries.get(id);

@@ -123,15 +123,15 @@ describe("the model is told", () => {
     ]);
   });
 
-  test("which hunks were dropped and amended, in the same turn", async () => {
+  test("which hunks were dropped and amended, and why, in the same turn", async () => {
     await using box = new Sandbox();
     const { model, editor, claude, path } = await launch(box);
     model.willEdit(path, "one\n2\n3\n4\nfive", "ONE\n2\n3\n4\nFIVE");
     await claude.say("go");
     await editor.enterProposal();
-    await editor.keys(":ClaudeCodeHunkReject<CR>:%s/FIVE/cinq<CR>:w<CR>");
+    await editor.keys(":ClaudeCodeHunkReject no shouting<CR>:%s/FIVE/cinq<CR>:w<CR>");
     await until("the turn to go on", () => model.requests.length === 3);
-    expect(model.heard()).toMatch(/Line 1: dropped.*- ONE.*Line 5: amended.*\+ cinq/);
+    expect(model.heard()).toMatch(/Line 1: dropped.*- ONE.*Line 5: amended.*\+ cinq.*said: no shouting/);
   });
 
   test("nothing without the bridge, where the rejection still works and the user hears so", async () => {

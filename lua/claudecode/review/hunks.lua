@@ -1,5 +1,6 @@
 ---The hunk commands in a review. Each waits, if it must, for hunks that describe what the user has typed.
 local display = require("claudecode.review.display")
+local link = require("claudecode.link")
 local locate = require("claudecode.hunks.locate")
 local marks = require("claudecode.review.marks")
 local registry = require("claudecode.review.registry")
@@ -119,8 +120,11 @@ function M.actions(review)
     will_move()
   end
 
-  function actions.reject(first, last)
+  function actions.reject(first, last, reason)
     with_range(review, first, last, function(hunks)
+      if reason then
+        link.notify("review_explained", { id = review.id, reason = reason })
+      end
       put_back(review, hunks)
     end)
   end

@@ -45,5 +45,7 @@ export const written = order<{ id: number }>("review.written");
 export const unwritten = order<{ id: number }>("review.unwritten");
 
 export const edited = notice("review_edited", z.object({ id: z.int(), tick: z.int(), amendment: Amendment }));
+/** The reason given with a rejected hunk. */
+export const explained = notice("review_explained", z.object({ id: z.int(), reason: z.string() }));
 export const accepted = notice("review_accepted", z.object({ id: z.int(), amendment: Amendment.optional() }));
 export const rejected = notice("review_rejected", z.object({ id: z.int(), reason: z.string().optional() }));
