@@ -114,11 +114,13 @@ function rewrite(cells: readonly Cell[], picked: readonly Run[], each: (cell: Ce
   return tidy([...parts, cells.slice(at)].flat());
 }
 
-/** The file stays as it is, and these hunks become the user's own. */
+/** The file stays as it is, and these hunks become the user's own edits, also of an earlier hunk that they built on. */
 export function keep(cells: readonly Cell[], picked: readonly Run[]): Cell[] {
   return rewrite(cells, picked, (cell, chosen) => {
-    if (by(cell.removed, chosen) || (cell.user === "gone" && by(cell.added, chosen))) return [];
-    return [by(cell.added, chosen) ? { ...cell, added: undefined } : cell];
+    const { text, added, removed, user } = cell;
+    if (by(removed, chosen)) return added === undefined || chosen(added) ? [] : [{ text, added, user: "gone" }];
+    if (!by(added, chosen)) return [cell];
+    return user === "gone" ? [] : [{ text, removed, user: removed === undefined ? "instead" : undefined }];
   });
 }
 

@@ -152,3 +152,9 @@ test("a created file stays for the user's lines in it, and a hunk that they undi
   );
   expect(hunksOf(rebase(record(EMPTY, file("a\n"), file("b\n"), change()), file("a\n")))).toEqual([]);
 });
+
+test("once the last turn is kept, an earlier hunk that it built on counts as edited since", () => {
+  const history = record(record(EMPTY, file("a\n"), file("b\n"), change(1)), file("b\n"), file("c\n"), change(2));
+  const last = hunksOf(history, ({ turn }) => turn === 2);
+  expect(hunksOf(keep(history, last))).toMatchObject([{ start: 0, count: 1, old: ["a\n"], conflicted: true }]);
+});
