@@ -32,10 +32,12 @@ export const present = ({ head, body }: History): FileState => stateOf(weave.vis
 
 function edited(history: History, state: FileState, change?: number): History {
   if (sameState(present(history), state)) return history;
+  const lines = linesOf(bytesOf(state));
+  const body = change === undefined ? weave.withSavedEnd(history.body, lines) : history.body;
   return {
     ...history,
     head: weave.edit(history.head, headOf(state), change),
-    body: weave.edit(history.body, linesOf(bytesOf(state)), change),
+    body: weave.edit(body, lines, change),
   };
 }
 

@@ -38,7 +38,20 @@ const isMarked = (cell: Cell): boolean =>
   cell.added !== undefined || cell.removed !== undefined || cell.user !== undefined;
 const by = (change: number | undefined, chosen: Chosen): boolean => change !== undefined && chosen(change);
 
+/** In UTF-16 too. */
+const LINE_END = /(\r\0)?\n\0$|(\0\r)?\0\n$|\r?\n$/;
+const hasEnd = (text: string): boolean => LINE_END.test(text.slice(-4));
+
 export const visible = (cells: readonly Cell[]): string[] => cells.filter(isVisible).map(({ text }) => text);
+
+/** Saving ends a last line that had no end ('fixendofline'). That does not make Claude's line the user's. */
+export function withSavedEnd(cells: Cell[], lines: string[]): Cell[] {
+  const index = cells.findLastIndex(isVisible);
+  const last = cells[index];
+  if (last?.added === undefined || hasEnd(last.text) || lines.at(-1) === last.text) return cells;
+  const text = lines.findLast((line) => line.replace(LINE_END, "") === last.text);
+  return text === undefined ? cells : cells.with(index, { ...last, text });
+}
 
 /** The weave after the file has become `lines`: through one of Claude's changes, or without one, through the user. */
 export function edit(cells: readonly Cell[], lines: string[], change?: number): Cell[] {
@@ -163,9 +176,9 @@ export function withLineEnds(cells: Cell[]): Cell[] {
   const end =
     cells
       .values()
-      .map(({ text }) => /(\r\0)?\n\0$|(\0\r)?\0\n$|\r?\n$/.exec(text.slice(-4))?.[0])
+      .map(({ text }) => LINE_END.exec(text.slice(-4))?.[0])
       .find(Boolean) ?? "\n";
   return cells.map((cell, index) =>
-    index < last && isVisible(cell) && !/\n\0?$/.test(cell.text.slice(-2)) ? { ...cell, text: cell.text + end } : cell,
+    index < last && isVisible(cell) && !hasEnd(cell.text) ? { ...cell, text: cell.text + end } : cell,
   );
 }

@@ -158,3 +158,9 @@ test("once the last turn is kept, an earlier hunk that it built on counts as edi
   const last = hunksOf(history, ({ turn }) => turn === 2);
   expect(hunksOf(keep(history, last))).toMatchObject([{ start: 0, count: 1, old: ["a\n"], conflicted: true }]);
 });
+
+test("the line end that a save adds to Claude's last line is no edit of that line", () => {
+  const saved = rebase(record(EMPTY, file("x\r\na"), file("x\r\nb"), change()), file("mine\r\nx\r\nb\r\n"));
+  expect(hunksOf(saved)).toMatchObject([{ start: 2, count: 1, conflicted: false }]);
+  expect(present(revertAll(saved))).toEqual(file("mine\r\nx\r\na"));
+});
