@@ -2,7 +2,7 @@
  * A file's lines, woven together with the lines that Claude removed, each marked with the change that did it.
  * Reverting a change is then a matter of marks, wherever later edits have moved its lines. All of it is pure.
  */
-import { diff, sameLines } from "../diff/hunks";
+import { diff, type Hunk, sameLines } from "../diff/hunks";
 
 export interface Cell {
   text: string;
@@ -58,7 +58,7 @@ export function edit(cells: readonly Cell[], lines: string[], change?: number): 
   const positions = cells.flatMap((cell, index) => (isVisible(cell) ? [index] : []));
   const parts: Cell[][] = [];
   let at = 0;
-  for (const { oldStart, oldCount, newStart, newCount } of diff(visible(cells), lines)) {
+  for (const { oldStart, oldCount, newStart, newCount } of differences(cells, positions, lines)) {
     // An insertion goes straight after the line before it, so that it does not split a hunk that follows.
     const to = (positions[oldStart + oldCount - 1] ?? -1) + 1;
     const from = oldCount ? (positions[oldStart] ?? to) : to;
@@ -76,6 +76,41 @@ export function edit(cells: readonly Cell[], lines: string[], change?: number): 
     at = to;
   }
   return tidy([...parts, cells.slice(at)].flat());
+}
+
+/**
+ * Among repeated lines (a blank, a brace) an insertion or a deletion fits in several places. One that would cut
+ * into a hunk is moved to the nearest place where it does not. `positions` are those of the visible cells.
+ */
+function differences(cells: readonly Cell[], positions: number[], lines: string[]): Hunk[] {
+  const old = visible(cells);
+  const marked = (index: number): boolean => Boolean(cells[index] && isMarked(cells[index]));
+  const cuts = (line: number): boolean => {
+    const before = positions[line - 1];
+    if (before === undefined || !marked(before) || !marked(before + 1)) return false;
+    // What two changes added may merely stand side by side.
+    const next = cells[before + 1];
+    return next?.added === undefined || next.added === cells[before]?.added;
+  };
+  const edits = diff(old, lines);
+  for (const [index, edit] of edits.entries()) {
+    const { oldStart, oldCount, newStart, newCount } = edit;
+    const fits = (shift: number): boolean => !cuts(oldStart + shift) && !cuts(oldStart + oldCount + shift);
+    if ((oldCount && newCount) || fits(0)) continue;
+    // Moved off Claude's lines altogether, a deletion of those would cost the user a line of their own.
+    if (oldCount && positions.slice(oldStart, oldStart + oldCount).every(marked)) continue;
+    const [texts, start, count] = oldCount ? [old, oldStart, oldCount] : [lines, newStart, newCount];
+    const [previous, next] = [edits[index - 1], edits[index + 1]];
+    const above = oldStart - (previous ? previous.oldStart + previous.oldCount + 1 : 0);
+    const below = (next ? next.oldStart - 1 : old.length) - oldStart - oldCount;
+    const shifts: number[] = [];
+    for (let up = 1; up <= above && texts[start - up] === texts[start + count - up]; up++) shifts.push(-up);
+    for (let down = 0; down < below && texts[start + down] === texts[start + count + down]; down++)
+      shifts.push(down + 1);
+    const shift = shifts.sort((a, b) => Math.abs(a) - Math.abs(b)).find(fits) ?? 0;
+    edits[index] = { ...edit, oldStart: oldStart + shift, newStart: newStart + shift };
+  }
+  return edits;
 }
 
 function* stretches(cells: readonly Cell[]): Generator<{ from: number; to: number; start: number }> {

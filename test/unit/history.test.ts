@@ -164,3 +164,15 @@ test("the line end that a save adds to Claude's last line is no edit of that lin
   expect(hunksOf(saved)).toMatchObject([{ start: 2, count: 1, conflicted: false }]);
   expect(present(revertAll(saved))).toEqual(file("mine\r\nx\r\na"));
 });
+
+test.each([
+  ["adds", "a", "ac", "auc", "au"],
+  ["deletes", "au", "auc", "ac", "a"],
+])("a block that the user %s beside Claude's leaves that whole, though both start alike", (_, ...versions) => {
+  const [before, after, edited, own] = versions.map((names) =>
+    fileOf([...names].flatMap((name) => ["/**", ` * ${name}`, " */"])),
+  );
+  const history = rebase(record(EMPTY, before!, after!, change()), edited!);
+  expect(hunksOf(history)).toMatchObject([{ count: 3, conflicted: false }]);
+  expect(present(revertAll(history))).toEqual(own!);
+});
