@@ -5,8 +5,9 @@ import { isAlive } from "../discovery/process";
 import { watchFile } from "../follow/watcher";
 import { checkedOut, dirtyFiles, filesBetween, git, gitPath, repositoryOf } from "../git/git";
 import type { SharedCommands } from "./commands";
-import { linesOf, readState } from "./file-state";
+import { linesOf } from "./file-state";
 import { EMPTY, type History, hunksOf, keep, rebase } from "./history";
+import { readInPlace } from "./in-place";
 import type { Entry, Ledger } from "./ledger";
 import { overlaps } from "./placement";
 import { visible } from "./weave";
@@ -94,7 +95,7 @@ export class Commits extends EventEmitter<{ moved: [repository: string] }> {
         dirty.has(path) &&
         (await git(repository, ["cat-file", "blob", `HEAD:${gitPath(repository, path)}`], { allow: 128 }));
       this.ledger.update(path, ({ history }) => {
-        const current = rebase(history, readState(path));
+        const current = rebase(history, readInPlace(path));
         // Changes that are stashed, or on another branch, are not in the commit and may come back.
         if (!hunksOf(current).length) return {};
         return { history: committed ? withoutCommitted(current, committed) : EMPTY };

@@ -16,6 +16,7 @@ import { Backlog } from "./backlog";
 import type { Commits } from "./commits";
 import { ABSENT, bytesOf, type FileState, MAX_UNDO_BYTES, readState, sameState } from "./file-state";
 import { present, record } from "./history";
+import { readInPlace } from "./in-place";
 import type { Ledger } from "./ledger";
 import { fromReport, isReported } from "./original";
 import { Snapshots } from "./snapshot/snapshots";
@@ -221,7 +222,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
   #record(operation: Operation, path: string, start: FileState, commit: string | undefined): boolean {
     const { call, turn, target, writes, accepted } = operation;
     const { editor, workspace, hello } = this.foundation;
-    const after = readState(path);
+    const after = readInPlace(path);
     // Another session's edit that is just landing reports itself in a moment. This session's may have been refused.
     const isLanding = (other: Operation): boolean =>
       other.target === path && other.call.session !== call.session && Date.now() - other.startedAt < LANDING_MS;

@@ -5,8 +5,9 @@ import type { Editor } from "../editor/editor";
 import type { Workspace } from "../editor/workspace";
 import { messageOf } from "../system/errors";
 import { isInside, realPath } from "../system/files";
-import { bytesOf, type FileState, headOf, lstatIfThere, readState, removeEmptyFolders, writeState } from "./file-state";
+import { bytesOf, type FileState, headOf, lstatIfThere, removeEmptyFolders } from "./file-state";
 import { type Change, type Hunk, keep, present, revert } from "./history";
+import { isInPlace, readInPlace, writeInPlace } from "./in-place";
 import type { Entry, Ledger } from "./ledger";
 import type { Placed } from "./placement";
 import type { Write } from "./subtract";
@@ -101,9 +102,9 @@ export class Verdicts {
         this.editor.notify("error", `Could not revert ${name}, which is unchanged: ${messageOf(error)}`);
       }
     };
-    // Created files go before deleted ones come back: a folder may have taken a file's name.
+    // Created files go before deleted ones come back: a folder may have taken a file's name, or a link a folder's.
     const { there = [], gone = [] } = Object.groupBy(this.view.paths(), (path) =>
-      lstatIfThere(path)?.isFile() ? "there" : "gone",
+      isInPlace(path) && lstatIfThere(path)?.isDirectory() === false ? "there" : "gone",
     );
     await this.each(scope, revertIn, [...there, ...gone]);
     this.view.publish(reverted);
@@ -122,9 +123,9 @@ export class Verdicts {
     const restored = files.filter(({ batch, entry, result }) => {
       const { path, history } = entry;
       try {
-        const before = readState(path);
+        const before = readInPlace(path);
         if (fingerprint(before) !== result) throw new Error("it has changed since. `u` in its buffer still can");
-        writeState(path, present(history));
+        writeInPlace(path, present(history));
         this.ledger.update(path, () => entry);
         this.ledger.dropUndo(batch, path);
         this.effects.wrote(path, { before, after: present(history) });
@@ -156,7 +157,7 @@ export class Verdicts {
     this.ledger.saveUndo(batch, current, fingerprint(after));
     const born = lstatIfThere(path)?.birthtimeMs ?? 0;
     try {
-      writeState(path, after);
+      writeInPlace(path, after);
     } catch (error) {
       this.ledger.dropUndo(batch, path);
       throw error;

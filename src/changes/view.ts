@@ -5,8 +5,9 @@ import type { Editor } from "../editor/editor";
 import { packLines } from "../editor/method";
 import type { Workspace } from "../editor/workspace";
 import { realPath } from "../system/files";
-import { type FileState, readState } from "./file-state";
+import type { FileState } from "./file-state";
 import { type Change, type History, type Hunk, hunksOf, rebase } from "./history";
+import { readInPlace } from "./in-place";
 import type { Entry, Ledger } from "./ledger";
 import { type Placed, place } from "./placement";
 import { visible } from "./weave";
@@ -64,7 +65,7 @@ export class ChangesView {
   current(path: string): Current | undefined {
     const entry = this.ledger.get(path);
     if (!entry) return undefined;
-    const state = readState(path);
+    const state = readInPlace(path);
     return { ...entry, state, history: rebase(entry.history, state) };
   }
 

@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Editor, HookedSession, Sandbox, until } from "../support";
 import { listed, numbered, signRows } from "../support/changes";
@@ -165,4 +165,28 @@ test("a change made while the store is locked is recorded once it is free", asyn
   db.run("COMMIT");
   await until("the record", async () => (await listed(editor)).join() === "a.txt:1,b.txt:1");
   expect(await editor.complaints()).toEqual([expect.stringContaining("locked")]);
+});
+
+test("a folder that was moved, with a link left in its place, comes back with its files", async () => {
+  await using box = new Sandbox();
+  const path = box.write("d/x", "mine\n");
+  const { editor, claude } = await start(box);
+  await claude.shell("mv d e && ln -s e d");
+  expect(await listed(editor)).toEqual(["d:1", "x:1", "x:1"]);
+  await editor.command("ClaudeCodeRevert! all");
+  expect([await listed(editor), realpathSync(path), box.read("d/x")]).toEqual([[], path, "mine\n"]);
+  await editor.command("ClaudeCodeRevert undo");
+  expect([(await listed(editor)).length, box.read("e/x"), await editor.complaints()]).toEqual([3, "mine\n", []]);
+});
+
+test("a deleted file is not brought back through a link that has taken its folder's place", async () => {
+  await using box = new Sandbox();
+  box.write("d/x", "deleted\n");
+  box.write("e/x", "another\n");
+  const { editor, claude } = await start(box);
+  await claude.shell("rm -r d");
+  symlinkSync("e", join(box.project, "d"));
+  await editor.command("ClaudeCodeRevert! all");
+  expect([await listed(editor), box.read("e/x")]).toEqual([["x:1"], "another\n"]);
+  expect(await editor.complaints()).toEqual([expect.stringContaining("a link")]);
 });
