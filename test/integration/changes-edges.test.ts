@@ -190,3 +190,28 @@ test("a deleted file is not brought back through a link that has taken its folde
   expect([await listed(editor), box.read("e/x")]).toEqual([["x:1"], "another\n"]);
   expect(await editor.complaints()).toEqual([expect.stringContaining("a link")]);
 });
+
+test("edits that were unsaved before the plugin loaded are merged", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", "one\r\ntwo\r\n");
+  const editor = await Editor.bare(box);
+  await editor.command("edit a.txt | call setline(1, 'mine')");
+  await editor.setup(box);
+  await (await HookedSession.start(box, editor)).edit(path, "two", "TWO");
+  await until("the merge", async () => (await editor.lines(path))?.join() === "mine,TWO");
+  expect(await editor.complaints()).toEqual([]);
+});
+
+test("after `:noautocmd write`, a line that the user has deleted since stays deleted", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", "one\ntwo\n");
+  const { editor, claude } = await start(box);
+  await editor.edit(path);
+  await editor.keys("Osaved<Esc>:noautocmd write<CR>");
+  await until("the save", () => box.read("a.txt").startsWith("saved"));
+  await editor.lua("return true"); // answered once Neovim is waiting for keys again
+  await editor.command("1delete");
+  await claude.edit(path, "two", "TWO");
+  await until("the merge", async () => (await editor.lines(path))?.includes("TWO"));
+  expect(await editor.lines(path)).toEqual(["one", "TWO"]);
+});

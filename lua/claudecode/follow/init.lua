@@ -14,6 +14,9 @@ local MAX_BASE_BYTES = 32 * 1024 * 1024
 ---By buffer: its text when it last matched the disk, which tells the user's edits from Claude's.
 ---@type table<integer, string>
 local bases = {}
+---By buffer: its `changedtick` then.
+---@type table<integer, integer>
+local base_ticks = {}
 ---Buffers whose conflict the user has been told of.
 ---@type table<integer, boolean>
 local conflicted = {}
@@ -73,6 +76,16 @@ local function remember(buf)
   if buffers.is_file(buf) and not vim.bo[buf].modified then
     local size = vim.api.nvim_buf_get_offset(buf, vim.api.nvim_buf_line_count(buf))
     bases[buf], conflicted[buf] = size <= MAX_BASE_BYTES and wire.buffer_text(buf) or nil, nil
+    base_ticks[buf] = vim.api.nvim_buf_get_changedtick(buf)
+  end
+end
+
+---For edits that are older than the server, as when the plugin loads lazily, the base is the file.
+---@param buf integer
+local function remember_file(buf)
+  local name = vim.api.nvim_buf_get_name(buf)
+  if vim.bo[buf].modified and vim.fn.filereadable(name) == 1 and vim.fn.getfsize(name) <= MAX_BASE_BYTES then
+    bases[buf] = wire.join(vim.fn.readfile(name))
   end
 end
 
@@ -89,8 +102,9 @@ end
 
 ---@param group integer
 function M.track(group)
-  bases, conflicted = {}, {}
+  bases, base_ticks, conflicted = {}, {}, {}
   vim.tbl_map(remember, buffers.loaded_files())
+  vim.tbl_map(remember_file, buffers.loaded_files())
   ---@param events string[]
   ---@param handler fun(buf: integer)
   local function on(events, handler)
@@ -102,6 +116,14 @@ function M.track(group)
     })
   end
   on({ "BufReadPost", "BufNewFile", "BufWritePost" }, remember)
+  if vim.fn.exists("##BufModifiedSet") == 1 then
+    -- It comes late enough to tell of `:noautocmd write` too.
+    on({ "BufModifiedSet" }, function(buf)
+      if base_ticks[buf] ~= vim.api.nvim_buf_get_changedtick(buf) then
+        remember(buf)
+      end
+    end)
+  end
   on({ "BufReadPost", "BufNewFile" }, function(buf)
     vim.schedule(function()
       if vim.api.nvim_buf_is_loaded(buf) then
@@ -118,7 +140,7 @@ function M.track(group)
   end)
   on({ "BufUnload" }, function(buf)
     release(buf)
-    bases[buf], conflicted[buf] = nil, nil
+    bases[buf], base_ticks[buf], conflicted[buf] = nil, nil, nil
   end)
   on({ "FileChangedShell" }, on_changed_outside)
 end
