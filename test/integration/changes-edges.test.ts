@@ -215,3 +215,14 @@ test("after `:noautocmd write`, a line that the user has deleted since stays del
   await until("the merge", async () => (await editor.lines(path))?.includes("TWO"));
   expect(await editor.lines(path)).toEqual(["one", "TWO"]);
 });
+
+test("a hunk is previewed straight after the move that loads its file", async () => {
+  await using box = new Sandbox();
+  const { editor, claude } = await start(box);
+  await claude.edit(box.write("a.txt", numbered()), "line 5\n", "first\n");
+  await listed(editor);
+  await editor.command("ClaudeCodeHunkNext | ClaudeCodeHunkPreview");
+  expect(await editor.complaints()).toEqual([]);
+  const marks = "return vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })";
+  await until("the old line", async () => JSON.stringify(await editor.lua(marks)).includes("line 5"));
+});

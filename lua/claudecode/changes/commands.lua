@@ -144,7 +144,17 @@ M.hunks = {
   end,
 
   preview = function(row)
-    local mark = locate.within(signs.hunks(vim.api.nvim_get_current_buf()) or {}, row, row)[1]
+    local buf = vim.api.nvim_get_current_buf()
+    local hunks = signs.hunks(buf)
+    -- The marks of a buffer that has just been loaded are still on their way.
+    if not hunks and buffers.is_file(buf) and mirror.get(paths.real(vim.api.nvim_buf_get_name(buf))) then
+      return signs.when_set(buf, function()
+        if vim.api.nvim_get_current_buf() == buf then
+          M.hunks.preview(row)
+        end
+      end)
+    end
+    local mark = locate.within(hunks or {}, row, row)[1]
     if not mark then
       say.warn("There is no hunk here. :ClaudeCodeHunkNext goes to one.")
     elseif mark.old == "" then

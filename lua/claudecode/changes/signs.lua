@@ -19,6 +19,9 @@ local PRIORITY = 5
 ---By buffer. A mark's index is the id of its extmark.
 ---@type table<integer, claudecode.Mark[]>
 local marks = {}
+---By buffer: what is to be done once its marks have come.
+---@type table<integer, fun()>
+local waiting = {}
 
 ---@param buf integer
 function M.clear(buf)
@@ -26,7 +29,7 @@ function M.clear(buf)
     vim.api.nvim_buf_clear_namespace(buf, NAMESPACE, 0, -1)
     vim.api.nvim_buf_clear_namespace(buf, PREVIEW, 0, -1)
   end
-  marks[buf] = nil
+  marks[buf], waiting[buf] = nil, nil
 end
 
 function M.clear_all()
@@ -55,6 +58,17 @@ function M.set(buf, list)
       priority = PRIORITY,
     })
   end
+  local action = waiting[buf]
+  waiting[buf] = nil
+  if action then
+    action()
+  end
+end
+
+---@param buf integer
+---@param action fun()
+function M.when_set(buf, action)
+  waiting[buf] = action
 end
 
 ---The buffer's hunks where typing has moved them by now. Nil until the binary has sent them.
