@@ -226,3 +226,26 @@ test("a hunk is previewed straight after the move that loads its file", async ()
   const marks = "return vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })";
   await until("the old line", async () => JSON.stringify(await editor.lua(marks)).includes("line 5"));
 });
+
+test("a fold keeps its first and last line when those are changed", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", numbered());
+  const { editor, claude } = await start(box);
+  await editor.command("edit a.txt | 3,6fold | 10,13fold | 20,21fold");
+  await claude.write(path, numbered({ 3: "first\nand more", 13: "last", 20: "all", 21: "of it" }));
+  await until("the buffer", async () => (await editor.lines(path))?.includes("last"));
+  const folds =
+    "return vim.tbl_map(function(row) return { vim.fn.foldclosed(row), vim.fn.foldclosedend(row) } end, ...)";
+  expect((await editor.lua<number[][]>(folds, [5, 12, 21])).join(" ")).toBe("3,7 11,14 21,22");
+});
+
+test("a buffer that follows its file to emptiness saves no line", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", "one\n");
+  const { editor, claude } = await start(box);
+  await editor.edit(path);
+  await claude.write(path, "");
+  await until("the buffer", async () => (await editor.lines(path))?.join() === "");
+  await editor.command("write");
+  expect(box.read("a.txt")).toBe("");
+});

@@ -226,7 +226,10 @@ local function apply_patch(patch)
   options.modifiable, options.readonly = true, false
   vim.api.nvim_buf_call(buf, function()
     if #patch.edits > 0 then
-      surgery.apply(buf, patch.edits)
+      -- Only a buffer that has lost every line is saved as no bytes.
+      local is_empty = patch.disk.size == 0 and not patch.base
+      local everything = { start = 0, count = vim.api.nvim_buf_line_count(buf), text = "" }
+      surgery.apply(buf, is_empty and { everything } or patch.edits)
     end
     for name, value in pairs(patch.options) do
       if options[name] ~= value then

@@ -3,6 +3,9 @@ local wire = require("claudecode.wire")
 
 local M = {}
 
+---Each line that is rewritten in place is a change of its own to every listener, such as a language server.
+local MAX_IN_PLACE = 1000
+
 ---Makes Neovim take the file's new timestamp, by a write that writes nothing.
 ---Inside an autocommand the handler would not fire, and the write would be real.
 ---@param buf integer
@@ -49,9 +52,26 @@ function M.apply(buf, edits)
   end
   local before = marks()
   vim.cmd("let &l:undolevels = &l:undolevels")
+  local allowance = MAX_IN_PLACE
   for index = #edits, 1, -1 do
     local edit = edits[index]
-    vim.api.nvim_buf_set_lines(buf, edit.start, edit.start + edit.count, true, (wire.lines(edit.text)))
+    local lines = wire.lines(edit.text)
+    local paired = math.min(edit.count, #lines)
+    paired = paired <= allowance and paired or 0
+    allowance = allowance - paired
+    if paired < math.max(edit.count, #lines) then
+      vim.api.nvim_buf_set_lines(
+        buf,
+        edit.start + paired,
+        edit.start + edit.count,
+        true,
+        vim.list_slice(lines, paired + 1)
+      )
+    end
+    -- A line that is replaced whole drops out of the fold which it begins or ends.
+    for offset = 1, paired do
+      vim.fn.setbufline(buf, edit.start + offset, (lines[offset]:gsub("%z", "\n")))
+    end
   end
   vim.cmd("let &l:undolevels = &l:undolevels")
   for _, mark in ipairs(before) do
