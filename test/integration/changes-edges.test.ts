@@ -249,3 +249,22 @@ test("a buffer that follows its file to emptiness saves no line", async () => {
   await editor.command("write");
   expect(box.read("a.txt")).toBe("");
 });
+
+test.each([
+  ["V", "3GVj"],
+  ["S", "3GVj<C-g>"],
+])("a selection (mode %s) stays on its lines while Claude adds lines above", async (mode, keys) => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", "a\nb\nc\nd\n");
+  const { editor, claude } = await start(box);
+  await editor.edit(path);
+  await editor.keys(keys);
+  await until("the selection", () => editor.lua(`return vim.fn.line(".") == 4`));
+  await claude.write(path, "new\na\nb\nc\nd\n");
+  await until("the buffer", async () => (await editor.lines(path))?.includes("new"));
+  expect(await editor.lua<unknown[]>(`return { vim.fn.mode(), vim.fn.line("v"), vim.fn.line(".") }`)).toEqual([
+    mode,
+    4,
+    5,
+  ]);
+});

@@ -224,6 +224,7 @@ local function apply_patch(patch)
   end
   local modifiable, readonly = options.modifiable, options.readonly
   options.modifiable, options.readonly = true, false
+  local anchor = vim.fn.getpos("v")
   vim.api.nvim_buf_call(buf, function()
     if #patch.edits > 0 then
       -- Only a buffer that has lost every line is saved as no bytes.
@@ -238,6 +239,7 @@ local function apply_patch(patch)
     end
     surgery.refresh_timestamp(buf)
   end)
+  surgery.move_selection(buf, anchor, patch.edits)
   options.modified = patch.base ~= nil
   options.modifiable, options.readonly = modifiable, readonly
   if patch.conflict and not conflicted[buf] then

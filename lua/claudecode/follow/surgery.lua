@@ -87,4 +87,32 @@ function M.apply(buf, edits)
   end
 end
 
+---Neovim moves the cursor with its line, but not the other end of a selection.
+---@param buf integer
+---@param anchor integer[] `getpos("v")` before the edits.
+---@param edits { start: integer, count: integer, text: string }[]
+function M.move_selection(buf, anchor, edits)
+  local mode = vim.fn.mode()
+  if buf ~= vim.api.nvim_get_current_buf() or not mode:find("^[vV\22sS\19]") then
+    return
+  end
+  local row = anchor[2]
+  for _, edit in ipairs(edits) do
+    local added = select(2, edit.text:gsub("\n", ""))
+    if anchor[2] > edit.start + edit.count then
+      row = row + added - edit.count
+    elseif anchor[2] > edit.start then
+      row = row - math.max(anchor[2] - edit.start - math.max(added, 1), 0)
+    end
+  end
+  if row ~= vim.fn.line("v") then
+    local view = vim.fn.winsaveview()
+    local swap = mode:find("^[sS\19]") and "normal! \7o\7" or "normal! o"
+    vim.cmd(swap)
+    vim.fn.cursor(row, anchor[3], anchor[4])
+    vim.cmd(swap)
+    vim.fn.winrestview(view)
+  end
+end
+
 return M
