@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Editor, HookedSession, Sandbox, until } from "../support";
+import { Editor, HookedSession, Sandbox, Tmux, until } from "../support";
 import { listed, numbered, signRows } from "../support/changes";
 
 async function start(box: Sandbox) {
@@ -267,4 +267,17 @@ test.each([
     4,
     5,
   ]);
+});
+
+test.skipIf(Tmux.missing)("the screen is right after a revert of the previewed hunk at the top of a file", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", numbered({}, 12));
+  const { claude } = await start(box);
+  await claude.write(path, numbered({ 1: "a\nb", 2: "c\nd", 3: "e\nf" }, 12));
+  const screen = Tmux.neovim(box, {}, "a.txt");
+  await screen.shows("✻ a");
+  screen.command("ClaudeCodeHunkPreview");
+  await screen.shows("line 3");
+  screen.command("ClaudeCodeHunkReject");
+  await screen.shows(new RegExp(`^\\s*${numbered({}, 12).replaceAll("\n", "\\s+")}~`));
 });

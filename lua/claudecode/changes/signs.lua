@@ -24,10 +24,21 @@ local marks = {}
 local waiting = {}
 
 ---@param buf integer
+local function close_preview(buf)
+  if #vim.api.nvim_buf_get_extmarks(buf, PREVIEW, 0, -1, {}) == 0 then
+    return
+  end
+  vim.api.nvim_buf_clear_namespace(buf, PREVIEW, 0, -1)
+  -- After an edit under virtual lines at a window's top, Neovim leaves wrong rows on screen.
+  -- `:redraw!` would wipe the message too.
+  vim.api.nvim__redraw({ buf = buf, valid = false })
+end
+
+---@param buf integer
 function M.clear(buf)
   if marks[buf] and vim.api.nvim_buf_is_valid(buf) then
     vim.api.nvim_buf_clear_namespace(buf, NAMESPACE, 0, -1)
-    vim.api.nvim_buf_clear_namespace(buf, PREVIEW, 0, -1)
+    close_preview(buf)
   end
   marks[buf], waiting[buf] = nil, nil
 end
@@ -41,7 +52,7 @@ end
 function M.set(buf, list)
   vim.api.nvim_buf_clear_namespace(buf, NAMESPACE, 0, -1)
   if #list ~= #(marks[buf] or {}) then
-    vim.api.nvim_buf_clear_namespace(buf, PREVIEW, 0, -1)
+    close_preview(buf)
   end
   marks[buf] = list
   for id, mark in ipairs(list) do
@@ -89,7 +100,7 @@ end
 function M.preview(mark)
   local removed = require("claudecode.hunks.removed")
   local buf, lines = vim.api.nvim_get_current_buf(), wire.lines(mark.old)
-  vim.api.nvim_buf_clear_namespace(buf, PREVIEW, 0, -1)
+  close_preview(buf)
   local rows, is_cut = removed.rows({ lines = lines, skipped = 0, total = #lines }, vim.api.nvim_get_current_win(), "")
   if is_cut then
     return removed.float(lines, vim.bo.filetype)
@@ -103,7 +114,7 @@ function M.preview(mark)
     buffer = buf,
     callback = function(event)
       if event.event == "BufLeave" or #locate.within({ mark }, vim.fn.line("."), vim.fn.line(".")) == 0 then
-        vim.api.nvim_buf_clear_namespace(buf, PREVIEW, 0, -1)
+        close_preview(buf)
         vim.api.nvim_del_augroup_by_id(event.group)
       end
     end,
