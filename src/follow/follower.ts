@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { existsSync } from "node:fs";
 import * as lua from "../editor/contract/buffers";
 import type { Editor } from "../editor/editor";
 import { messageOf } from "../system/errors";
@@ -10,6 +11,8 @@ import { watchFile } from "./watcher";
 export const MAX_FILE_BYTES = 32 * MIB;
 const MAX_WATCHED = 256;
 const MAX_ATTEMPTS = 20;
+/** A command's last write is reported by its watcher within this time. */
+const LINGER_MS = 100;
 
 /** Gives the base for merging into this buffer, where the file's new bytes already hold some of its edits. */
 export type BaseFinder = (path: string, bytes: Buffer, buf: number) => Buffer | undefined;
@@ -20,6 +23,7 @@ export class Follower extends EventEmitter<{ changed: [path: string]; followed: 
   /** Oldest first. */
   readonly #watched = new Map<string, () => void>();
   readonly #running = new Map<string, Promise<void>>();
+  #commands = 0;
 
   constructor(
     private readonly editor: Editor,
@@ -46,11 +50,21 @@ export class Follower extends EventEmitter<{ changed: [path: string]; followed: 
 
   /** Follows every loaded file until the function that it gives is called: a shell command may write any. */
   watchBuffers(): () => void {
+    if (++this.#commands === 1) this.editor.tell(lua.expectAll, { expected: true });
     const stops = this.editor.call(lua.loaded, undefined).then(
-      (paths) => paths.map(realPath).map((path) => watchFile(path, () => void this.follow(path))),
+      (paths) => {
+        // A buffer with no file would get W13.
+        for (const path of paths) if (!existsSync(path)) this.expect(path);
+        return paths.map(realPath).map((path) => watchFile(path, () => void this.follow(path)));
+      },
       () => [], // Neovim is blocked; what the command changed is followed at its end
     );
-    return () => void stops.then((list) => list.map((stop) => stop()));
+    return async () => {
+      await Bun.sleep(LINGER_MS);
+      for (const stop of await stops) stop();
+      await Promise.all(this.#running.values());
+      if (--this.#commands === 0) this.editor.tell(lua.expectAll, { expected: false });
+    };
   }
 
   forget(spelled: string): void {

@@ -281,3 +281,16 @@ test.skipIf(Tmux.missing)("the screen is right after a revert of the previewed h
   screen.command("ClaudeCodeHunkReject");
   await screen.shows(new RegExp(`^\\s*${numbered({}, 12).replaceAll("\n", "\\s+")}~`));
 });
+
+test("a command's write that Neovim sees first gives no W12 or W13", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", "one\ntwo\n");
+  const { editor, claude } = await start(box);
+  await editor.command("edit a.txt | call setline(1, 'mine') | split new.txt");
+  const { end } = await claude.begin("Bash", { command: "make" });
+  await listed(editor); // Neovim has then heard of the command
+  await editor.command("call writefile(['one', 'TWO'], 'a.txt') | call writefile(['new'], 'new.txt') | checktime");
+  await end();
+  await until("the merge", async () => (await editor.lines(path))?.join() === "mine,TWO");
+  expect(await editor.lua(`return vim.fn.execute("messages") .. vim.v.warningmsg`)).not.toMatch(/W1[0-3]/);
+});

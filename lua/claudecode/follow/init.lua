@@ -23,6 +23,8 @@ local conflicted = {}
 ---Real paths whose changes the binary follows.
 ---@type table<string, boolean>
 local expected = {}
+---Whether a shell command of Claude's is running, which may write any file.
+local expects_all = false
 
 ---Buffers whose 'autoread' is off while their file is followed.
 ---@type table<integer, boolean>
@@ -67,7 +69,7 @@ local function release(buf)
 end
 
 link.on("down", function()
-  expected = {}
+  expected, expects_all = {}, false
   vim.tbl_map(release, vim.tbl_keys(held))
 end)
 
@@ -93,7 +95,9 @@ end
 ---@param buf integer
 local function on_changed_outside(buf)
   local path = paths.real(vim.api.nvim_buf_get_name(buf))
-  if expected[path] and link.notify("buffer_outdated", { path = path }) then
+  local is_followed = expected[path]
+    or (expects_all and vim.v.fcs_reason ~= "deleted" and not surgery.has_own_writer(buf))
+  if is_followed and link.notify("buffer_outdated", { path = path }) then
     vim.v.fcs_choice = ""
   elseif #vim.api.nvim_get_autocmds({ event = "FileChangedShell" }) == 1 then
     vim.v.fcs_choice = "ask"
@@ -149,6 +153,11 @@ end
 function M.calls.expect(params)
   expected[params.path] = params.expected or nil
   vim.tbl_map(params.expected and hold or release, buffers.of(params.path))
+end
+
+---@param params { expected: boolean }
+function M.calls.expect_all(params)
+  expects_all = params.expected
 end
 
 ---@return string[]

@@ -38,6 +38,9 @@ export const patch = call<Patch>("buffers.patch")(z.boolean());
 /** The files whose changes on disk the binary follows, so that Neovim does not prompt for them. */
 export const expect = order<{ path: string; expected: boolean }>("buffers.expect");
 
+/** While a shell command runs, that goes for every file. */
+export const expectAll = order<{ expected: boolean }>("buffers.expect_all");
+
 /** Neovim saw an expected change before the watcher did. */
 export const outdated = notice("buffer_outdated", z.object({ path: z.string() }));
 
