@@ -37,6 +37,8 @@ interface Operation {
   /** The text that the user accepted for it in a review. */
   accepted?: Draft | undefined;
   finishing?: boolean;
+  /** Set for a command that has gone on in the background: whether a commit meanwhile is Claude's. */
+  detached?: { ownsCommits: boolean } | undefined;
   /** Gives what each file that may have changed was, and what git has checked out. */
   finish(): Promise<{ before: Map<string, () => FileState>; commit: string | undefined }>;
 }
@@ -109,13 +111,23 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
   }
 
   async before(call: ToolCall): Promise<undefined> {
-    await this.#begin(call, true);
+    if (call.path || call.command !== undefined) await this.#catchUp();
+    await this.#begin(call);
+  }
+
+  /** Records what background commands have written so far, since the next tool may build on it. */
+  async #catchUp(): Promise<void> {
+    for (const operation of [...this.#operations.values()]) {
+      if (!operation.detached || operation.finishing) continue;
+      const renewed = this.#begin({ ...operation.call, id: crypto.randomUUID() }, operation.detached);
+      await Promise.all([renewed, this.#finish(operation, true)]);
+    }
   }
 
   async after(call: ToolCall): Promise<void> {
     const isUnseen = !this.#operations.has(call.id) && (call.path || call.command !== undefined);
     // The binary has started again since the tool did. An edit's report still tells what the file was.
-    if (isUnseen && call.path) await this.#begin(call, true);
+    if (isUnseen && call.path) await this.#begin(call);
     if (isUnseen && !call.failed && !(call.path && this.#reported(call, readState(realPath(call.path))))) {
       if (call.path) void this.parts.follower.follow(call.path);
       this.foundation.editor.notify("warn", `The server missed this ${call.name} call: it is not listed.`);
@@ -123,7 +135,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     const operation = this.#operations.get(call.id);
     if (!operation) return;
     operation.call = call;
-    if (call.background) await this.#begin({ ...call, id: `${call.id} background` }, true);
+    if (call.background) await this.#begin({ ...call, id: `${call.id} background` }, { ownsCommits: true });
     await this.#finish(operation, !(call.failed && call.path));
   }
 
@@ -131,18 +143,19 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     return original === undefined ? undefined : fromReport(original, like);
   }
 
-  async #begin(call: ToolCall, ownsCommits: boolean): Promise<void> {
+  async #begin(call: ToolCall, detached?: Operation["detached"]): Promise<void> {
     const started = {
       call,
       turn: this.#turns.get(call.session) ?? Date.now(),
       startedAt: Date.now(),
       writes: new Map(),
+      detached,
     };
     this.#turns.set(call.session, started.turn);
     if (!call.path && call.command === undefined) return;
     const { ready, ...watch } = call.path
       ? this.#watchEdit(realPath(call.path))
-      : this.#watchCommand(call, ownsCommits);
+      : this.#watchCommand(call, detached?.ownsCommits ?? true);
     if (!this.#operations.size) this.foundation.editor.tell(lua.recording, { on: true });
     this.#operations.set(call.id, { ...started, ...watch });
     await ready;
@@ -186,7 +199,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     const own = [...this.#operations.values()].filter(({ call }) => call.session === session);
     // A background command outlives its turn, and a commit between turns is the user's.
     const lasting = goOnWatching && own.find(({ call, finishing }) => call.background && !finishing);
-    if (lasting) void this.#begin({ ...lasting.call, id: crypto.randomUUID() }, false);
+    if (lasting) void this.#begin({ ...lasting.call, id: crypto.randomUUID() }, { ownsCommits: false });
     // An edit that never reported back was rejected.
     await Promise.all(own.map((operation) => this.#finish(operation, !operation.target)));
   }

@@ -294,3 +294,14 @@ test("a command's write that Neovim sees first gives no W12 or W13", async () =>
   await until("the merge", async () => (await editor.lines(path))?.join() === "mine,TWO");
   expect(await editor.lua(`return vim.fn.execute("messages") .. vim.v.warningmsg`)).not.toMatch(/W1[0-3]/);
 });
+
+test("a file that a background command made, and Claude then edited, is removed by a revert", async () => {
+  await using box = new Sandbox();
+  const { editor, claude } = await start(box);
+  await claude.tool("Bash", { command: "generate", run_in_background: true }, () => {});
+  const path = box.write("made.txt", numbered());
+  await claude.edit(path, "line 5\n", "first\n");
+  await claude.post("Stop");
+  await editor.command("ClaudeCodeRevert! all");
+  expect([await listed(editor), existsSync(path)]).toEqual([[], false]);
+});
