@@ -177,8 +177,10 @@ export class Holds {
     const targets = (await import("./shell/writes")).writesOf(command, cwd);
     const held = await standing(
       this.#table,
-      targets.flatMap(({ path, recursive }) =>
-        others(path).filter((hold) => recursive || hold.key === identify(path).key),
+      targets.flatMap(({ path, recursive, byGit }) =>
+        others(path)
+          .filter((hold) => recursive || hold.key === identify(path).key)
+          .filter((hold) => !byGit || repositoryOf(hold.path) === repositoryOf(realPath(path))),
       ),
     );
     const files = targets

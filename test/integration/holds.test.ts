@@ -118,3 +118,14 @@ test("a git error, or a path that is no string, lets the edit through with one w
   await complaint(rival.editor, "went through");
   expect(await rival.editor.complaints()).toHaveLength(1);
 });
+
+test("git in the main checkout does not contend with a worktree that lies inside it", async () => {
+  await using box = new Sandbox();
+  const { holder, rival } = await contested(box);
+  box.commit();
+  box.git("worktree", "add", "-q", ".claude/worktrees/one");
+  await holder.write(join(box.project, ".claude/worktrees/one/a.txt"), "x");
+  for (const command of ["git stash", "git checkout .", "git restore '*.txt'"])
+    expect(await rival.shell(command)).toBeUndefined();
+  expect(await rival.shell("git checkout .claude; rm -r .claude")).toContain("held by");
+});

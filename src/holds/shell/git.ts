@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { repositoryOf } from "../../git/git";
 import { copyWrites } from "./copies";
 import { isGlob, matcher } from "./glob";
@@ -98,8 +98,9 @@ function writePathspecs(texts: string[], cwd: string, root: string, survey: Surv
       let folder = spec.path;
       while (!survey.isFolder(folder)) folder = resolve(folder, "..");
       const files = survey.filesBeneath(folder).map((file) => join(folder, file));
-      for (const file of files.filter(covers(spec))) if (!excluded.some((test) => test(file))) survey.write(file);
-    } else if (!excluded.some((test) => test(spec.path))) survey.write(spec.path, isFolder);
+      const own = files.filter(covers(spec)).filter((file) => repositoryOf(dirname(file)) === repositoryOf(folder));
+      for (const file of own) if (!excluded.some((test) => test(file))) survey.write(file);
+    } else if (!excluded.some((test) => test(spec.path))) survey.write(spec.path, isFolder, true);
   }
 }
 

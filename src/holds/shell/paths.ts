@@ -5,6 +5,8 @@ export interface Target {
   path: string;
   /** Everything beneath the path is written too. */
   recursive: boolean;
+  /** Git writes it, and so leaves alone the worktrees and submodules beneath. */
+  byGit: boolean;
 }
 
 /** Stands for text that only running the command would give. Being a character, it survives `sh -c` and `eval`. */
@@ -43,9 +45,10 @@ export class Survey {
   readonly #made = new Set<string>();
   #entries = 20_000;
 
-  write(path: string, recursive = false): void {
+  write(path: string, recursive = false, byGit = false): void {
     if (!isKnown(path) || /^\/dev\/(null|zero|tty|std(in|out|err)|(fd|tcp|udp)\/.*)$/.test(path)) return;
-    if (!this.targets.get(path)?.recursive) this.targets.set(path, { path, recursive });
+    const known = this.targets.get(path);
+    if (!known?.recursive || (known.byGit && recursive)) this.targets.set(path, { path, recursive, byGit });
   }
 
   makeFolder(path: string): void {
