@@ -36,6 +36,8 @@ interface Claims {
   keys: string[];
   /** For a command: others' holds in its repository. If it reverts such a file, that hold may be gone by its end. */
   others: Hold[];
+  /** For a command: the digests of the files that it would write, by real path. */
+  digests: Map<string, string>;
 }
 
 /** Keeps two sessions from writing one file. It fails open: whatever goes wrong here, the edit goes through. */
@@ -105,7 +107,7 @@ export class Holds {
     return this.#guarded(async () => {
       if (EDIT_TOOLS.includes(call.name) && !call.path)
         throw new Error(`the path that ${call.name} was given is not a string`);
-      const claims: Claims = { keys: [], others: [] };
+      const claims: Claims = { keys: [], others: [], digests: new Map() };
       const byCall = this.#claimed.get(call.session) ?? new Map<string, Claims>();
       this.#claimed.set(call.session, byCall.set(call.id, claims));
       const refusals = call.path
@@ -122,12 +124,16 @@ export class Holds {
   after(call: ToolCall, changed: string[]): Promise<unknown> {
     return this.#guarded(() => {
       const me = this.#holderOf(call.session);
-      const { keys = [], others = [] } = this.#claimed.get(call.session)?.get(call.id) ?? {};
+      const { keys = [], others = [], digests = [] } = this.#claimed.get(call.session)?.get(call.id) ?? {};
+      // Where commands overlap, a write is recorded for the one that ends first.
+      const foretold = [...digests]
+        .filter(([path, before]) => keys.includes(identify(path).key) && digestOfFile(path) !== before)
+        .map(([path]) => path);
       const heldBefore = new Map(others.map((hold) => [hold.key, hold]));
       const landed = new Map<string, string>();
       const trampled: Hold[] = [];
       // Outside git nothing can be committed, so a landed edit holds nothing.
-      for (const file of changed.filter(repositoryOf).map(identify)) {
+      for (const file of [...new Set([...changed, ...foretold])].filter(repositoryOf).map(identify)) {
         const hold = keys.includes(file.key) ? undefined : this.#table.claim(file, me);
         const content = digestOfFile(file.path);
         const isMine = !hold || hold.holder.id === me.id;
@@ -186,7 +192,10 @@ export class Holds {
     const files = targets
       .filter(({ path, recursive }) => !recursive && repositoryOf(realPath(path)))
       .map(({ path }) => path);
-    return held.length ? held : this.#claim(session, [...new Set(files)].slice(0, MAX_CLAIMED_BY_COMMAND), claims.keys);
+    if (held.length) return held;
+    const claimed = [...new Set(files.map(realPath))].slice(0, MAX_CLAIMED_BY_COMMAND);
+    claims.digests = new Map(claimed.map((path) => [path, digestOfFile(path)]));
+    return this.#claim(session, claimed, claims.keys);
   }
 
   #abandon({ id, session }: ToolCall): void {

@@ -129,3 +129,12 @@ test("git in the main checkout does not contend with a worktree that lies inside
     expect(await rival.shell(command)).toBeUndefined();
   expect(await rival.shell("git checkout .claude; rm -r .claude")).toContain("held by");
 });
+
+test("a command holds what it wrote, though another session's command ended meanwhile and saw it first", async () => {
+  await using box = new Sandbox();
+  const { holder, rival, tryEdit } = await contested(box);
+  box.commit();
+  const tests = await rival.begin("Bash", { command: "npm test" });
+  await holder.shell("echo three >> a.txt", () => tests.end());
+  expect(await tryEdit()).toContain("held by");
+});
