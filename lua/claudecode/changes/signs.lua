@@ -29,9 +29,12 @@ local function close_preview(buf)
     return
   end
   vim.api.nvim_buf_clear_namespace(buf, PREVIEW, 0, -1)
-  -- After an edit under virtual lines at a window's top, Neovim leaves wrong rows on screen.
-  -- `:redraw!` would wipe the message too.
-  vim.api.nvim__redraw({ buf = buf, valid = false })
+  -- A window that still counts the virtual lines at its top is drawn with as many of the file's rows missing.
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    vim.api.nvim_win_call(win, function()
+      vim.fn.winrestview({ topfill = 0 })
+    end)
+  end
 end
 
 ---@param buf integer
