@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import * as lua from "../editor/contract/buffers";
 import type { Editor } from "../editor/editor";
 import { messageOf } from "../system/errors";
@@ -13,6 +13,8 @@ const MAX_WATCHED = 256;
 const MAX_ATTEMPTS = 20;
 /** A command's last write is reported by its watcher within this time. */
 const LINGER_MS = 100;
+/** File times come from a coarse clock, which lags by up to this much. */
+const CLOCK_TICK_MS = 20;
 
 /** Gives the base for merging into this buffer, where the file's new bytes already hold some of its edits. */
 export type BaseFinder = (path: string, bytes: Buffer, buf: number) => Buffer | undefined;
@@ -51,13 +53,17 @@ export class Follower extends EventEmitter<{ changed: [path: string]; followed: 
   /** Follows every loaded file until the function that it gives is called: a shell command may write any. */
   watchBuffers(): () => void {
     if (++this.#commands === 1) this.editor.tell(lua.expectAll, { expected: true });
-    const stops = this.editor.call(lua.loaded, undefined).then(
-      (paths) => {
-        // A buffer with no file would get W13.
-        for (const path of paths) if (!existsSync(path)) this.expect(path);
-        return paths.map(realPath).map((path) => watchFile(path, () => void this.follow(path)));
-      },
-      () => [], // Neovim is blocked; what the command changed is followed at its end
+    const since = Date.now() - CLOCK_TICK_MS;
+    const watch = (path: string): (() => void) => {
+      const stop = watchFile(path, () => void this.follow(path));
+      // A buffer with no file would get W13. And the command does not wait for its watchers.
+      if (!existsSync(path)) this.expect(path);
+      else if ((statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) >= since) void this.follow(path);
+      return stop;
+    };
+    const stops = this.editor.call(lua.loaded, undefined, Infinity).then(
+      (paths) => paths.map(realPath).map(watch),
+      () => [], // what the command changed is still followed at its end
     );
     return async () => {
       await Bun.sleep(LINGER_MS);

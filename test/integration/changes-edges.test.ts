@@ -305,3 +305,15 @@ test("a file that a background command made, and Claude then edited, is removed 
   await editor.command("ClaudeCodeRevert! all");
   expect([await listed(editor), existsSync(path)]).toEqual([[], false]);
 });
+
+test("a running command's write is followed, though it came before Neovim had named its buffers", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", "one\n");
+  const { editor, claude } = await start(box);
+  await editor.edit(path);
+  editor.process.kill("SIGSTOP");
+  await claude.begin("Bash", { command: "make" });
+  box.write("a.txt", "ONE\n");
+  editor.process.kill("SIGCONT");
+  await until("the buffer", async () => (await editor.lines(path))?.join() === "ONE");
+});
