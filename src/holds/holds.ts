@@ -14,7 +14,7 @@ import { realPath, shortPath } from "../system/files";
 import { digestOfFile, identify } from "./identity";
 import { newsForHolders } from "./news";
 import { describe, type Hold, type Holder } from "./rules";
-import { endedByGit, standing } from "./standing";
+import { endedByGit, recheckerOf, standing } from "./standing";
 import { HoldTable } from "./table";
 
 const ADVICE = " You can wait and try again later, or ask the user for a commit. Do not write the file another way.";
@@ -81,14 +81,8 @@ export class Holds {
       }),
     );
     // A revert ends a hold even if the user goes on to edit the file.
-    follower.on("followed", (path) =>
-      this.#guarded(() =>
-        standing(
-          table,
-          table.live(identify(path).key).filter((hold) => hold.content !== digestOfFile(path)),
-        ),
-      ),
-    );
+    const recheck = recheckerOf(table);
+    follower.on("followed", (path) => this.#guarded(() => recheck(path)));
     undo.defer(() => void this.#guarded(() => sessions.all.forEach(rest)));
 
     editor.on(lua.list, async () => {

@@ -1,5 +1,5 @@
 import { dirtyFiles, git, gitPath, repositoryOf } from "../git/git";
-import { digest, digestOfFile } from "./identity";
+import { digest, digestOfFile, identify } from "./identity";
 import { dependsOnGit, type Hold } from "./rules";
 import type { HoldTable } from "./table";
 
@@ -30,4 +30,22 @@ export async function standing(table: HoldTable, holds: Hold[]): Promise<Hold[]>
   const ended = new Set(await endedByGit(holds));
   table.settle([...ended]);
   return holds.filter((hold) => !ended.has(hold));
+}
+
+/** Gives the function that asks git about a file that has changed. Those that come meanwhile share the next question. */
+export function recheckerOf(table: HoldTable): (path: string) => Promise<unknown> {
+  const waiting = new Set<string>();
+  let queue: Promise<unknown> = Promise.resolve();
+  const recheck = (): Promise<unknown> => {
+    const paths = [...waiting];
+    waiting.clear();
+    const changed = (path: string): Hold[] =>
+      table.live(identify(path).key).filter((hold) => hold.content !== digestOfFile(path));
+    return standing(table, paths.flatMap(changed));
+  };
+  return (path) => {
+    if (!waiting.size) queue = queue.then(recheck, recheck);
+    waiting.add(path);
+    return queue;
+  };
 }
