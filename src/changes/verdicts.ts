@@ -9,6 +9,7 @@ import { bytesOf, type FileState, headOf, lstatIfThere, removeEmptyFolders } fro
 import { type Change, type Hunk, keep, present, revert } from "./history";
 import { isInPlace, readInPlace, writeInPlace } from "./in-place";
 import type { Entry, Ledger } from "./ledger";
+import { Notes } from "./notes";
 import type { Placed } from "./placement";
 import type { Write } from "./subtract";
 import { type ChangesView, type Current, isByCommand, readable } from "./view";
@@ -16,6 +17,8 @@ import { visible } from "./weave";
 
 const fingerprint = (state: FileState): string => `${headOf(state)} ${Bun.SHA256.hash(bytesOf(state), "hex")}`;
 const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const authorsOf = ({ history }: Current, hunks: Hunk[]): Set<string> =>
+  new Set(hunks.flatMap(({ changes }) => [...changes].map((index) => history.changes[index]?.session ?? "")));
 
 interface Effects {
   /** The user has changed this file through us. */
@@ -70,6 +73,8 @@ export class Verdicts {
     const answer = force || "path" in scope ? "all" : await this.#askAboutCommands(scope);
     if (answer === "nothing") return;
     const [batch, conflicts, reverted] = [Date.now(), [] as lua.Listed[], [] as string[]];
+    const notes = new Notes(this.effects.tell);
+    const why = reason ? ` Their reason: ${reason}` : "";
     let found = false;
     const revertIn = (current: Current, all: Placed[]): void => {
       found = true;
@@ -84,14 +89,10 @@ export class Verdicts {
       const name = this.workspace.short(current.path);
       if (lost) this.editor.notify("warn", `No undo for ${name}: too large. :ClaudeCodeKeep clears it.`);
       try {
-        const shifts = clean.length
-          ? this.#revertFile(
-              batch,
-              current,
-              clean.map(({ hunk }) => hunk),
-              reason,
-            )
-          : [];
+        const hunks = clean.map(({ hunk }) => hunk);
+        const shifts = hunks.length ? this.#revertFile(batch, current, hunks) : [];
+        for (const session of authorsOf(current, hunks))
+          notes.add(session, current.path, () => this.#describe(current, hunks, why));
         if (clean.length) reverted.push(current.path);
         const moved = conflicted.map((one) => ({
           ...one,
@@ -107,6 +108,7 @@ export class Verdicts {
       isInPlace(path) && lstatIfThere(path)?.isDirectory() === false ? "there" : "gone",
     );
     await this.each(scope, revertIn, [...there, ...gone]);
+    notes.finish((files) => `The user also reverted your changes to ${files}. Do not make them again.${why}`);
     this.view.publish(reverted);
     if (!found) this.#sayNothingThere(scope);
     if (conflicts.length) this.editor.tell(lua.conflicts, { entries: conflicts });
@@ -120,6 +122,7 @@ export class Verdicts {
   undo(): void {
     const isRemoval = ({ history }: Entry): number => Number(present(history).kind === "absent");
     const files = this.ledger.lastUndo().sort((a, b) => isRemoval(b.entry) - isRemoval(a.entry));
+    const notes = new Notes(this.effects.tell);
     const restored = files.filter(({ batch, entry, result }) => {
       const { path, history } = entry;
       try {
@@ -131,7 +134,7 @@ export class Verdicts {
         this.effects.wrote(path, { before, after: present(history) });
         const session = history.changes.at(-1)?.session;
         if (session)
-          this.effects.tell(session, `The user took back their revert in ${path}: your change stands again.`);
+          notes.add(session, path, () => `The user took back their revert in ${path}: your change stands again.`);
         return true;
       } catch (error) {
         this.editor.notify(
@@ -141,6 +144,7 @@ export class Verdicts {
         return false;
       }
     });
+    notes.finish((more) => `The user also took back their revert in ${more}.`);
     this.view.publish(restored.map(({ entry }) => entry.path));
     if (!files.length || restored.length)
       this.editor.notify(
@@ -150,7 +154,7 @@ export class Verdicts {
   }
 
   /** Gives, for each reverted hunk, its line and how far it moves those below. */
-  #revertFile(batch: number, current: Current, hunks: Hunk[], reason: string | undefined): [number, number][] {
+  #revertFile(batch: number, current: Current, hunks: Hunk[]): [number, number][] {
     const { path, state } = current;
     const history = revert(current.history, hunks);
     const after = present(history);
@@ -165,10 +169,6 @@ export class Verdicts {
     if (after.kind === "absent") this.#removeFoldersOf(current, born);
     this.ledger.update(path, () => ({ history }));
     this.effects.wrote(path, { before: state, after });
-    const sessions = new Set(
-      hunks.flatMap(({ changes }) => [...changes].map((index) => current.history.changes[index]?.session ?? "")),
-    );
-    for (const session of sessions) this.effects.tell(session, this.#describe(current, hunks, reason));
     return hunks.map(({ start, count, old }) => [start, old.length - count]);
   }
 
@@ -183,7 +183,7 @@ export class Verdicts {
     );
   }
 
-  #describe(current: Current, hunks: Hunk[], reason: string | undefined): string {
+  #describe(current: Current, hunks: Hunk[], why: string): string {
     const lines = visible(current.history.body);
     const mayQuote = !this.workspace.isExcluded(current.path);
     const quoted = hunks.map(({ start, count, old, whole }) => ({
@@ -191,7 +191,6 @@ export class Verdicts {
       removed: mayQuote && !whole ? readable(lines.slice(start, start + count), current) : [],
       added: mayQuote && !whole ? readable(old, current) : [],
     }));
-    const why = reason ? ` Their reason: ${reason}` : "";
     return `The user reverted your change to ${current.path}. Do not make it again unless they ask.${why}\n(- yours, + restored)\n${quoteHunks(quoted)}`;
   }
 

@@ -173,6 +173,19 @@ describe("shell commands", () => {
     ]);
   });
 
+  test("the model hears of every file in a large revert", async () => {
+    await using box = new Sandbox();
+    const names = Array.from({ length: 70 }, (_, index) => `f${index}.txt`);
+    for (const name of names) box.write(name, "one\n");
+    const { editor, claude } = await start(box);
+    await claude.shell("sed -i s/one/two/ f*.txt");
+    await editor.command("ClaudeCodeRevert! all");
+    await until("the revert", async () => (await editor.notes()).some(({ text }) => text.includes("in 70 files")));
+    await claude.prompt();
+    expect(names.filter((name) => !claude.heard.includes(`/${name}`))).toEqual([]);
+    expect(claude.heard).toContain("60 more files");
+  });
+
   test("a file past the limit is listed, and the user told that there is no undo", async () => {
     await using box = new Sandbox();
     truncateSync(box.write("huge", ""), 40 * 1024 * 1024);
