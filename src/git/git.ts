@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 
 const TIMEOUT_MS = 10_000;
@@ -42,9 +42,21 @@ export async function gitFiles(repository: string, args: string[]): Promise<stri
     .map((name) => join(repository, name));
 }
 
+/** Starting git is half of what an edit costs, and the usual case is in two small files. Any other is left to git. */
+function looseHead(repository: string): string | undefined {
+  const read = (name: string): string => readFileSync(join(repository, ".git", name), "utf8").trim();
+  try {
+    const head = read("HEAD");
+    return /^[0-9a-f]{40,64}$/.exec(head.startsWith("ref: ") ? read(head.slice("ref: ".length)) : head)?.[0];
+  } catch {
+    return undefined;
+  }
+}
+
 /** The commit that is checked out, or "" before the first one. */
 export async function checkedOut(repository: string): Promise<string> {
-  return (await git(repository, ["rev-parse", "--quiet", "--verify", "HEAD"], { allow: 1 })).toString().trim();
+  const args = ["rev-parse", "--quiet", "--verify", "HEAD"];
+  return looseHead(repository) ?? (await git(repository, args, { allow: 1 })).toString().trim();
 }
 
 /** The files that differ between two results of `checkedOut`. */
