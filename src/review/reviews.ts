@@ -56,8 +56,8 @@ export class Reviews extends EventEmitter<{
   passOnDropped: (review: Review) => Promise<boolean> = async () => false;
   #state: life.State = [];
   readonly #entries = new Map<number, Entry>();
-  /** The last accepted draft of each file that had unsaved edits merged in, until its buffer has followed. */
-  readonly #merged = new Map<string, Draft>();
+  /** The last accepted review of each file that had unsaved edits merged in, until its buffer has followed its write. */
+  readonly #merged = new Map<string, Review>();
   #lastId = Date.now() * 1000; // never an id that Lua still has from a binary that crashed
 
   constructor(
@@ -99,10 +99,11 @@ export class Reviews extends EventEmitter<{
     });
     follower.on("changed", (path) => this.#confirmWrites(path));
     follower.on("followed", (path) => {
-      if (![...this.#entries.values()].some(({ target }) => target === path)) this.#merged.delete(path);
+      const review = this.#merged.get(path);
+      if (review && !this.#entries.has(review.id)) this.#merged.delete(path);
     });
     follower.findBase = (path, bytes, buf) => {
-      const draft = this.#merged.get(path);
+      const draft = this.#merged.get(path)?.draft;
       return draft?.mergedFrom?.buf === buf && draft.isIn(bytes) ? draft.mergedFrom.text : undefined;
     };
   }
@@ -210,7 +211,7 @@ export class Reviews extends EventEmitter<{
     const { id, draft, target } = entry;
     entry.answer.resolve(draft?.text);
     if (draft) void entry.deliver?.(draft).then((done) => done && this.#dispatch({ type: "written", id }));
-    if (draft?.mergedFrom) this.#merged.set(target, draft);
+    if (draft?.mergedFrom) this.#merged.set(target, entry);
     entry.timer = setTimeout(() => {
       this.#confirmWrites(target);
       this.#dispatch({ type: "overdue", id });

@@ -15,6 +15,31 @@ async function start(box: Sandbox, options = {}) {
 }
 const statusline = (editor: Editor) => editor.lua<string>(`return require("claudecode").statusline()`);
 
+test("a revert to a merged review's text reaches the buffer, while an older review is still unwritten", async () => {
+  await using box = new Sandbox();
+  const { path, editor, claude, shows, onDisk } = await start(box);
+  const client = await Client.connect(box, editor.lock);
+  const accept = async (text: string) => {
+    const reply = client.openDiff(path, text);
+    await editor.enterProposal();
+    await editor.command("ClaudeCodeDiffAccept");
+    await until("the review to go", () => editor.lua("return vim.fn.winnr('$') == 1"));
+    return (await reply)[1]!;
+  };
+  await accept(numbered({ 5: "never written" }));
+  await editor.command("call setline(1, 'mine')");
+  const accepted = await accept(numbered({ 10: "reviewed" }));
+  box.write("a.txt", accepted);
+  await shows(accepted);
+  await editor.command("call setline(40, 'unsaved')");
+  await claude.edit(path, "line 20", "claude");
+  await shows(numbered({ 1: "mine", 10: "reviewed", 20: "claude", 40: "unsaved" }));
+  await editor.command("ClaudeCodeRevert");
+  await onDisk(accepted);
+  await shows(numbered({ 1: "mine", 10: "reviewed", 40: "unsaved" }));
+  expect(await editor.lua("return vim.bo.modified")).toBe(true);
+});
+
 test("hunks get signs and a count; one is previewed, one kept, one reverted, around unsaved edits", async () => {
   await using box = new Sandbox();
   const { path, editor, claude, shows, onDisk } = await start(box);
