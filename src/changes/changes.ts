@@ -83,8 +83,14 @@ export function trackChanges(foundation: Foundation, parts: Parts): { recorder: 
   editor.on(lua.outdated, refresh);
   editor.on(lua.marksWanted, ({ path }) => view.mark(realPath(path)));
   editor.on(lua.saved, ({ path }) => view.publish([realPath(path)]));
-  editor.on(lua.keep, ({ scope }) => afterCommits(() => verdicts.keep(scope)));
-  editor.on(lua.revert, ({ scope, reason, force }) => afterCommits(() => verdicts.revert(scope, reason, force)));
+  editor.on(lua.keep, ({ scope }) => {
+    const askedAt = Date.now();
+    afterCommits(() => verdicts.keep({ ...scope, askedAt }));
+  });
+  editor.on(lua.revert, ({ scope, reason, force }) => {
+    const askedAt = Date.now();
+    afterCommits(() => verdicts.revert({ ...scope, askedAt }, reason, force));
+  });
   editor.on(lua.undo, () => inTurn(() => verdicts.undo()));
   editor.on(lua.list, ({ scope }) =>
     afterCommits(async () => {

@@ -7,6 +7,8 @@ export interface Change {
   session: string;
   /** When the turn's prompt was sent, which also names the turn. */
   turn: number;
+  /** When the tool began. */
+  startedAt: number;
   /** Found after a shell command, so another program may have made it. */
   byCommand: boolean;
 }

@@ -18,7 +18,7 @@ const Span = z.object({
   user: z.enum(["gone", "instead"]).optional(),
 });
 const Layout = z.object({
-  changes: z.array(z.object({ session: z.string(), turn: z.number(), byCommand: z.boolean() })),
+  changes: z.array(z.object({ session: z.string(), turn: z.number(), startedAt: z.number(), byCommand: z.boolean() })),
   head: z.array(Span),
   body: z.array(Span),
   lost: z.int().optional(),

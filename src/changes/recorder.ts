@@ -254,7 +254,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     this.noteWrite(path, { before, after });
     if (accepted?.isIn(bytesOf(after))) return true;
 
-    const change = { session: call.session.id, turn, byCommand: !target };
+    const change = { session: call.session.id, turn, startedAt: operation.startedAt, byCommand: !target };
     this.#backlog.run(() => {
       const entry = this.parts.ledger.update(path, ({ history }) => {
         return { history: record(history, before, after, change), commit, owner: hello.pid, updatedAt: Date.now() };

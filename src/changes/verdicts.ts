@@ -20,6 +20,9 @@ const plural = (count: number, noun: string): string => `${count} ${noun}${count
 const authorsOf = ({ history }: Current, hunks: Hunk[]): Set<string> =>
   new Set(hunks.flatMap(({ changes }) => [...changes].map((index) => history.changes[index]?.session ?? "")));
 
+/** Claude works on while a verdict waits for git or the user. What it begins after `askedAt` is no part of the verdict. */
+type Scope = lua.Scope & { askedAt?: number };
+
 interface Effects {
   /** The user has changed this file through us. */
   wrote(path: string, write: Write): void;
@@ -39,12 +42,15 @@ export class Verdicts {
 
   /** Each file's hunks in the scope. A file is read just before it is handed over, with no wait between. */
   async each(
-    scope: lua.Scope,
+    scope: Scope,
     visit: (current: Current, placed: Placed[]) => void,
     paths = this.view.paths(),
   ): Promise<void> {
     const turn = scope.kind === "turn" ? this.ledger.lastTurn : undefined;
-    const pick = (change: Change): boolean => scope.kind !== "turn" || change.turn === turn;
+    // A time in the future comes from a clock that has since been set back.
+    const isLate = ({ startedAt }: Change): boolean =>
+      startedAt >= (scope.askedAt ?? Infinity) && startedAt <= Date.now();
+    const pick = (change: Change): boolean => (scope.kind !== "turn" || change.turn === turn) && !isLate(change);
     for (const path of "path" in scope ? [realPath(scope.path)] : paths) {
       const found = await this.view.placed(path, pick, scope.kind === "rows" ? scope.buffer : undefined);
       const placed = found && (scope.kind === "rows" ? inRows(found.placed, scope.first, scope.last) : found.placed);
@@ -52,7 +58,7 @@ export class Verdicts {
     }
   }
 
-  async keep(scope: lua.Scope): Promise<void> {
+  async keep(scope: Scope): Promise<void> {
     const kept: string[] = [];
     await this.each(scope, ({ path, history }, placed) => {
       this.ledger.update(path, () => ({
@@ -69,7 +75,7 @@ export class Verdicts {
       this.editor.notify("info", `Kept Claude's changes to ${plural(kept.length, "file")}.`);
   }
 
-  async revert(scope: lua.Scope, reason: string | undefined, force: boolean): Promise<void> {
+  async revert(scope: Scope, reason: string | undefined, force: boolean): Promise<void> {
     const answer = force || "path" in scope ? "all" : await this.#askAboutCommands(scope);
     if (answer === "nothing") return;
     const [batch, conflicts, reverted] = [Date.now(), [] as lua.Listed[], [] as string[]];
@@ -194,7 +200,7 @@ export class Verdicts {
     return `The user reverted your change to ${current.path}. Do not make it again unless they ask.${why}\n(- yours, + restored)\n${quoteHunks(quoted)}`;
   }
 
-  async #askAboutCommands(scope: lua.Scope): Promise<"all" | "others" | "nothing"> {
+  async #askAboutCommands(scope: Scope): Promise<"all" | "others" | "nothing"> {
     const paths: string[] = [];
     await this.each(scope, ({ path, history }, placed) => {
       if (placed.some(({ hunk }) => isByCommand(hunk, history))) paths.push(this.workspace.short(path));

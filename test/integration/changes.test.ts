@@ -198,6 +198,19 @@ describe("shell commands", () => {
     ]);
   });
 
+  test("a revert leaves out what Claude began while its question was open", async () => {
+    await using box = new Sandbox();
+    const { editor, claude, onDisk } = await start(box);
+    await claude.shell("sed -i 's/^line 7$/seen/' a.txt");
+    await editor.lua(`vim.ui.select = function(items, _, choose) _G.agree = function() choose(items[1]) end end`);
+    await editor.command("ClaudeCodeRevert all");
+    await until("the question", () => editor.lua("return _G.agree ~= nil"));
+    await claude.shell("sed -i 's/^line 30$/unseen/' a.txt");
+    await editor.lua("agree()");
+    await onDisk(numbered({ 30: "unseen" }));
+    expect(await listed(editor)).toEqual(["a.txt:30"]);
+  });
+
   test("the model hears of every file in a large revert", async () => {
     await using box = new Sandbox();
     const names = Array.from({ length: 70 }, (_, index) => `f${index}.txt`);

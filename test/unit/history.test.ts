@@ -13,7 +13,7 @@ const file = (content: string | Buffer, mode = 0o644): FileState => ({
 });
 const fileOf = (lines: string[]) => file(lines.map((line) => `${line}\n`).join(""));
 const lines = (state: FileState) => bytesOf(state).toString().split("\n").slice(0, -1);
-const change = (turn = 1) => ({ session: "s", turn, byCommand: false });
+const change = (turn = 1) => ({ session: "s", turn, startedAt: turn, byCommand: false });
 const revertAll = (history: History) => revert(history, hunksOf(history));
 
 const steps = fc.array(

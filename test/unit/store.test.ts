@@ -19,7 +19,7 @@ function open(box: Sandbox, path = join(box.home, "state/state.db")) {
     const after = { kind: "file", mode: 0o600, bytes: Buffer.alloc(1000, "é\n", "latin1") } as const;
     ledger.update(name, () => ({
       updatedAt,
-      history: record(EMPTY, ABSENT, after, { session: "s", turn: 1, byCommand: false }),
+      history: record(EMPTY, ABSENT, after, { session: "s", turn: 1, startedAt: 1, byCommand: false }),
     }));
     return after;
   };
