@@ -1,6 +1,8 @@
 const MAX_IN_FULL = 10;
 const MAX_NAMED = 100;
 
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
 /** What the models are told of one verdict, which may cover thousands of files: a few in full, and the rest by name. */
 export class Notes {
   /** By session. */
@@ -19,8 +21,7 @@ export class Notes {
     for (const [session, paths] of this.#paths) {
       const rest = paths.slice(MAX_IN_FULL);
       const names = [...rest.slice(0, MAX_NAMED), ...(rest.length > MAX_NAMED ? ["…"] : [])];
-      if (rest.length)
-        this.tell(session, [summary(`${rest.length} more file${rest.length === 1 ? "" : "s"}`), ...names].join("\n"));
+      if (rest.length) this.tell(session, [summary(plural(rest.length, "more file")), ...names].join("\n"));
     }
   }
 }

@@ -25,6 +25,8 @@ import { type Write, withOnly } from "./subtract";
 /** An edit that has been under way for longer is waiting for the user, and has not written. */
 const LANDING_MS = 1000;
 
+const canWrite = ({ path, command }: ToolCall): boolean => Boolean(path) || command !== undefined;
+
 /** A tool that has started, and may be writing. */
 interface Operation {
   call: ToolCall;
@@ -111,7 +113,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
   }
 
   async before(call: ToolCall): Promise<undefined> {
-    if (call.path || call.command !== undefined) await this.#catchUp();
+    if (canWrite(call)) await this.#catchUp();
     await this.#begin(call);
   }
 
@@ -125,7 +127,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
   }
 
   async after(call: ToolCall): Promise<void> {
-    const isUnseen = !this.#operations.has(call.id) && (call.path || call.command !== undefined);
+    const isUnseen = !this.#operations.has(call.id) && canWrite(call);
     // The binary has started again since the tool did. An edit's report still tells what the file was.
     if (isUnseen && call.path) await this.#begin(call);
     if (isUnseen && !call.failed && !(call.path && this.#reported(call, readState(realPath(call.path))))) {
@@ -152,7 +154,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
       detached,
     };
     this.#turns.set(call.session, started.turn);
-    if (!call.path && call.command === undefined) return;
+    if (!canWrite(call)) return;
     const { ready, ...watch } = call.path
       ? this.#watchEdit(realPath(call.path))
       : this.#watchCommand(call, detached?.ownsCommits ?? true);

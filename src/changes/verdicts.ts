@@ -9,14 +9,13 @@ import { bytesOf, type FileState, headOf, lstatIfThere, removeEmptyFolders } fro
 import { type Change, type Hunk, keep, present, revert } from "./history";
 import { isInPlace, readInPlace, writeInPlace } from "./in-place";
 import type { Entry, Ledger } from "./ledger";
-import { Notes } from "./notes";
+import { Notes, plural } from "./notes";
 import type { Placed } from "./placement";
 import type { Write } from "./subtract";
 import { type ChangesView, type Current, isByCommand, readable } from "./view";
 import { visible } from "./weave";
 
 const fingerprint = (state: FileState): string => `${headOf(state)} ${Bun.SHA256.hash(bytesOf(state), "hex")}`;
-const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const authorsOf = ({ history }: Current, hunks: Hunk[]): Set<string> =>
   new Set(hunks.flatMap(({ changes }) => [...changes].map((index) => history.changes[index]?.session ?? "")));
 

@@ -42,7 +42,7 @@ export async function gitFiles(repository: string, args: string[]): Promise<stri
     .map((name) => join(repository, name));
 }
 
-/** Starting git is half of what an edit costs, and the usual case is in two small files. Any other is left to git. */
+/** Starting git would add milliseconds to every hook, and the usual case is in two small files. Any other is left to git. */
 function looseHead(repository: string): string | undefined {
   const read = (name: string): string => readFileSync(join(repository, ".git", name), "utf8").trim();
   try {

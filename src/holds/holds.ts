@@ -121,13 +121,14 @@ export class Holds {
       const { keys = [], others = [], digests = [] } = this.#claimed.get(call.session)?.get(call.id) ?? {};
       // Where commands overlap, a write is recorded for the one that ends first.
       const foretold = [...digests]
+        .filter(([path]) => !changed.includes(path))
         .filter(([path, before]) => keys.includes(identify(path).key) && digestOfFile(path) !== before)
         .map(([path]) => path);
       const heldBefore = new Map(others.map((hold) => [hold.key, hold]));
       const landed = new Map<string, string>();
       const trampled: Hold[] = [];
       // Outside git nothing can be committed, so a landed edit holds nothing.
-      for (const file of [...new Set([...changed, ...foretold])].filter(repositoryOf).map(identify)) {
+      for (const file of [...changed, ...foretold].filter(repositoryOf).map(identify)) {
         const hold = keys.includes(file.key) ? undefined : this.#table.claim(file, me);
         const content = digestOfFile(file.path);
         const isMine = !hold || hold.holder.id === me.id;

@@ -126,11 +126,10 @@ local function on_mode_changed(buf)
     return
   elseif is and not was then
     visual_tick, held = vim.api.nvim_buf_get_changedtick(buf), nil
-  elseif was and not is and vim.fn.getcmdtype():find("[^:]") then
-    -- During a search or an input(), Visual mode goes on, and the marks are still those of an earlier selection.
-    hold(require("claudecode.context.region").new(buf, was, vim.fn.getpos("v"), vim.fn.getpos(".")))
   elseif was and not is then
-    hold(require("claudecode.context.region").new(buf, was, vim.fn.getpos("'<"), vim.fn.getpos("'>")))
+    -- During a search or an input(), Visual mode goes on, and the marks are still those of an earlier selection.
+    local ends = vim.fn.getcmdtype():find("[^:]") and { "v", "." } or { "'<", "'>" }
+    hold(require("claudecode.context.region").new(buf, was, vim.fn.getpos(ends[1]), vim.fn.getpos(ends[2])))
   end
 end
 

@@ -12,12 +12,11 @@ local M = {}
 
 ---@return boolean
 local function is_last_window()
-  return vim.fn.tabpagenr("$") == 1
-    and #vim.tbl_filter(function(win)
-        local is_aside = vim.wo[win].previewwindow or vim.bo[vim.api.nvim_win_get_buf(win)].buftype == "help"
-        return not is_aside and not require("claudecode.buffers").is_floating(win)
-      end, vim.api.nvim_list_wins())
-      <= 1
+  local main = vim.tbl_filter(function(win)
+    local is_aside = vim.wo[win].previewwindow or vim.bo[vim.api.nvim_win_get_buf(win)].buftype == "help"
+    return not is_aside and not require("claudecode.buffers").is_floating(win)
+  end, vim.api.nvim_list_wins())
+  return vim.fn.tabpagenr("$") == 1 and #main <= 1
 end
 
 ---The proposal stays 'modified', or `ZZ` and `:x` would skip the write. `guard` is a hidden, modified buffer with
