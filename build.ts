@@ -2,7 +2,7 @@
 // npm run build -- --all  every platform's archive and their checksums, into dist/
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sourceHash, VERSION } from "./src/version";
+import { sourceHash, VERSION } from "./src/lib/version";
 
 const TARGETS = [
   "linux-x64",

@@ -1,7 +1,7 @@
-import { runCli } from "./cli/run";
+import { runCli } from "./cli/support/dispatch";
 
 await runCli(process.argv.slice(2), {
-  doctor: async () => (await import("./cli/doctor")).doctor,
+  doctor: async () => (await import("./cli/doctor/doctor")).doctor,
   list: async () => (await import("./cli/list")).list,
   send: async () => (await import("./cli/send")).send,
   headless: async () => (await import("./cli/headless")).headless,

@@ -1,10 +1,10 @@
-import * as lua from "../editor/contract/sessions";
-import type { Foundation } from "../foundation";
-import type { Mentions } from "../mentions/mentions";
-import { jsonRoute } from "../server/json";
-import type { Sessions } from "../sessions/sessions";
-import { VERSION } from "../version";
-import { MENTION_ROUTE, MentionRequest, STATUS_ROUTE, type Status } from "./api";
+import type { Foundation } from "../core/foundation";
+import type { Sessions } from "../core/sessions/sessions";
+import type { Mentions } from "../features/mentions/mentions";
+import { VERSION } from "../lib/version";
+import { jsonRoute } from "../transport/http/json";
+import { MENTION_ROUTE, MentionRequest, STATUS_ROUTE, type Status } from "../transport/http/routes";
+import * as lua from "../transport/nvim/contract/sessions";
 
 /** Neither route needs Neovim, which may be waiting for the very shell command that calls it. */
 export function serveScripts(

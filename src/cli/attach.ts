@@ -1,9 +1,9 @@
 import { delimiter } from "node:path";
-import { LAUNCH_ROUTE, LaunchPlan } from "../scripts/api";
-import { chooseNeovim } from "../scripts/neovims";
-import { ask } from "../scripts/request";
-import { runInForeground } from "./child";
-import { parsePort, say, subcommand } from "./command";
+import { ask } from "../transport/http/request";
+import { LAUNCH_ROUTE, LaunchPlan } from "../transport/http/routes";
+import { runInForeground } from "./support/foreground";
+import { chooseNeovim } from "./support/neovims";
+import { parsePort, say, subcommand } from "./support/subcommand";
 
 const TIMEOUT_MS = 6000;
 

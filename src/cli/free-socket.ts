@@ -1,6 +1,6 @@
-import { freeSocket } from "../discovery/sockets";
-import { createLog } from "../system/log";
-import { subcommand } from "./command";
+import { createLog } from "../lib/system/log";
+import { freeSocket } from "../transport/discovery/sockets";
+import { subcommand } from "./support/subcommand";
 
 /** For `require("claudecode").serverstart()`. */
 export const freeSocketCommand = subcommand({

@@ -1,11 +1,11 @@
 import { existsSync, openSync, writeSync } from "node:fs";
 import { resolve } from "node:path";
-import { freeSocket } from "../discovery/sockets";
-import { EmbeddedNeovim, type Happening } from "../editor/embedded";
-import { messageOf } from "../system/errors";
-import { pluginFolder } from "../system/plugin";
-import { runInForeground, signalExitCode } from "./child";
-import { say, subcommand, UsageError } from "./command";
+import { messageOf } from "../lib/system/errors";
+import { freeSocket } from "../transport/discovery/sockets";
+import { EmbeddedNeovim, type Happening } from "../transport/nvim/embedded";
+import { runInForeground, signalExitCode } from "./support/foreground";
+import { pluginFolder } from "./support/plugin-folder";
+import { say, subcommand, UsageError } from "./support/subcommand";
 
 const NOT_FOUND = 127;
 

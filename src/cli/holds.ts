@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { identify } from "../holds/identity";
-import { standing } from "../holds/standing";
-import { HoldTable } from "../holds/table";
-import { Store, storePath } from "../store/store";
-import { messageOf } from "../system/errors";
-import { JSON_FLAG, print, printJson, say, subcommand, table } from "./command";
+import { standing } from "../features/holds/ended-by-git";
+import { identify } from "../features/holds/identity";
+import { HoldTable } from "../features/holds/table";
+import { Store, storePath } from "../lib/store/store";
+import { messageOf } from "../lib/system/errors";
+import { JSON_FLAG, print, printJson, say, subcommand, table } from "./support/subcommand";
 
 export const holds = subcommand({
   name: "holds",

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { ADDRESS_FILE, AddressFile, HOOK_ROUTE, PID_HEADER, SESSION_HEADER } from "../bridge/protocol";
-import { ask } from "../scripts/request";
-import { SESSION_VARIABLE } from "../sessions/session";
-import { subcommand } from "./command";
+import { ADDRESS_FILE, AddressFile, HOOK_ROUTE, PID_HEADER, SESSION_HEADER } from "../core/bridge/protocol";
+import { SESSION_VARIABLE } from "../core/sessions/session";
+import { ask } from "../transport/http/request";
+import { subcommand } from "./support/subcommand";
 
 const TIMEOUT_MS = 800;
 

@@ -1,7 +1,7 @@
-import { STATUS_ROUTE, Status } from "../scripts/api";
-import { runningNeovims } from "../scripts/neovims";
-import { ask } from "../scripts/request";
-import { JSON_FLAG, print, printJson, say, subcommand, table } from "./command";
+import { ask } from "../transport/http/request";
+import { STATUS_ROUTE, Status } from "../transport/http/routes";
+import { runningNeovims } from "./support/neovims";
+import { JSON_FLAG, print, printJson, say, subcommand, table } from "./support/subcommand";
 
 export const list = subcommand({
   name: "list",

@@ -1,9 +1,9 @@
-import type { Mention } from "../mentions/mentions";
-import { MENTION_ROUTE, MentionReply } from "../scripts/api";
-import { chooseNeovim } from "../scripts/neovims";
-import { parsePathRange, RangeSyntaxError } from "../scripts/path-range";
-import { ask } from "../scripts/request";
-import { parsePort, say, subcommand, UsageError } from "./command";
+import type { Mention } from "../features/mentions/mentions";
+import { ask } from "../transport/http/request";
+import { MENTION_ROUTE, MentionReply } from "../transport/http/routes";
+import { chooseNeovim } from "./support/neovims";
+import { parsePathRange, RangeSyntaxError } from "./support/path-range";
+import { parsePort, say, subcommand, UsageError } from "./support/subcommand";
 
 const TIMEOUT_MS = 30_000;
 

@@ -1,15 +1,15 @@
 import { z } from "zod";
-import { readLock } from "../discovery/locks";
-import { OwnLock } from "../discovery/own-lock";
-import * as core from "../editor/contract/core";
-import { Editor } from "../editor/editor";
-import { Workspace } from "../editor/workspace";
-import { Listener, newToken, portsIn } from "../server/listener";
-import { messageOf } from "../system/errors";
-import { createLog, setLogLevel } from "../system/log";
-import { within } from "../system/time";
-import { SOURCE_HASH, VERSION } from "../version";
-import { subcommand } from "./command";
+import { Workspace } from "../core/workspace/workspace";
+import { messageOf } from "../lib/system/errors";
+import { createLog, setLogLevel } from "../lib/system/log";
+import { within } from "../lib/system/time";
+import { SOURCE_HASH, VERSION } from "../lib/version";
+import { readLock } from "../transport/discovery/locks";
+import { OwnLock } from "../transport/discovery/own-lock";
+import { Listener, newToken, portsIn } from "../transport/http/listener";
+import * as core from "../transport/nvim/contract/core";
+import { Editor } from "../transport/nvim/editor";
+import { subcommand } from "./support/subcommand";
 
 const LAST_WORDS_MS = 500;
 
@@ -93,7 +93,7 @@ function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
     setLogLevel(log, settings.log_level);
   });
   // Loaded only now, so that the lock file does not wait for it.
-  const { startFeatures } = require("../features") as typeof import("../features");
+  const { startFeatures } = require("../app/features") as typeof import("../app/features");
   startFeatures({ hello, token, editor, workspace, listener, log, undo });
   editor.tell(core.listening, undefined);
 }

@@ -1,8 +1,8 @@
-import type { Hello } from "./editor/contract/core";
-import type { Editor } from "./editor/editor";
-import type { Workspace } from "./editor/workspace";
-import type { Listener } from "./server/listener";
-import type { Log } from "./system/log";
+import type { Log } from "../lib/system/log";
+import type { Listener } from "../transport/http/listener";
+import type { Hello } from "../transport/nvim/contract/core";
+import type { Editor } from "../transport/nvim/editor";
+import type { Workspace } from "./workspace/workspace";
 
 /** What a serving binary has before any feature starts. */
 export interface Foundation {

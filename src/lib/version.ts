@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 
-export { version as VERSION } from "../package.json";
+export { version as VERSION } from "../../package.json";
 
 /** build.ts defines it. */
 declare const BUILT_FROM: string | undefined;
@@ -33,4 +33,4 @@ export function sourceHash(pluginFolder: string): string {
 }
 
 /** What this binary was built from. */
-export const SOURCE_HASH = typeof BUILT_FROM === "string" ? BUILT_FROM : sourceHash(join(import.meta.dir, ".."));
+export const SOURCE_HASH = typeof BUILT_FROM === "string" ? BUILT_FROM : sourceHash(join(import.meta.dir, "../.."));

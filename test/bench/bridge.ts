@@ -1,9 +1,9 @@
 // What this plugin adds to Claude's work, and how its costs grow.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { startTimeOf } from "../../src/discovery/process";
-import { HoldTable } from "../../src/holds/table";
-import { Store } from "../../src/store/store";
+import { HoldTable } from "../../src/features/holds/table";
+import { Store } from "../../src/lib/store/store";
+import { startTimeOf } from "../../src/lib/system/process";
 import { Client, Editor, HookedSession, type Sandbox } from "../support";
 import { review } from "./editor";
 import { connected, elapsed, type Job, median, medianOf, memoryMib, source, spin } from "./job";

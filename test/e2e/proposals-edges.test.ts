@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { Claude, Client, Sandbox, ScriptedModel, Tmux, until } from "../support";
-import { LAYOUTS, NEW, OLD } from "../support/review";
+import { LAYOUTS, NEW, OLD } from "../support/proposals";
 
 test("with the real CLI: line ends, UTF-16, a new file, and answers given in the terminal", async () => {
   await using box = new Sandbox();

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync, renameSync, symlinkSync } from "node:fs";
 import { until } from "../support";
-import { Desk, LAYOUTS, NEW, OLD } from "../support/review";
+import { Desk, LAYOUTS, NEW, OLD } from "../support/proposals";
 
 const LONGER = `zero\n${NEW}`;
 

@@ -187,7 +187,7 @@ test("events, and the proposal's buffer", async () => {
 });
 
 test("every call that the binary names lands in Lua", async () => {
-  const folder = join(PLUGIN, "src/editor/contract");
+  const folder = join(PLUGIN, "src/transport/nvim/contract");
   const modules = await Promise.all(
     [...new Bun.Glob("*.ts").scanSync(folder)].map((name) => import(join(folder, name))),
   );

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
-import { lockPath, readLock } from "../../src/discovery/locks";
-import { parsePathRange } from "../../src/scripts/path-range";
-import { parseJson, parseOutermost } from "../../src/server/json";
+import { parsePathRange } from "../../src/cli/support/path-range";
+import { lockPath, readLock } from "../../src/transport/discovery/locks";
+import { parseJson, parseOutermost } from "../../src/transport/http/json";
 import { Client, Editor, HookedSession, Sandbox, until } from "../support";
 
 const seed = 20;

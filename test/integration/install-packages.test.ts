@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { sourceHash, VERSION } from "../../src/version";
+import { sourceHash, VERSION } from "../../src/lib/version";
 import { Editor, PLUGIN, Sandbox, until } from "../support";
 import { Checkout, limitPath, Release, reviewAnEdit } from "../support/install";
 

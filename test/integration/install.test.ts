@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sourceHash, VERSION } from "../../src/version";
+import { sourceHash, VERSION } from "../../src/lib/version";
 import { Client, Editor, PLUGIN, Sandbox, until } from "../support";
 import { BINARY, Checkout, limitPath, Release, reviewAnEdit } from "../support/install";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { TAB, until } from "../support";
-import { Desk, LAYOUTS, OLD } from "../support/review";
+import { Desk, LAYOUTS, OLD } from "../support/proposals";
 import { canMeasure, descriptorsOf, memoryOf } from "../support/usage";
 
 /** `uv.walk()` crashes Neovim 0.10, where only Vim's own timers are counted. */

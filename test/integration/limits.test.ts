@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { Client, Editor, Sandbox, until, Wire } from "../support";
-import { Desk, LAYOUTS, NEW } from "../support/review";
+import { Desk, LAYOUTS, NEW } from "../support/proposals";
 import { canMeasure, memoryOf } from "../support/usage";
 
 const MIB = 1024 * 1024;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { TAB, until } from "../support";
-import { Desk, LAYOUTS, NEW, OLD, REJECTED } from "../support/review";
+import { Desk, LAYOUTS, NEW, OLD, REJECTED } from "../support/proposals";
 
 const EDIT = "ggOmine<Esc>";
 const EDITED = `mine\n${NEW}`;

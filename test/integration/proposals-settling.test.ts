@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { Client, TAB, until } from "../support";
-import { Desk, LAYOUTS, NEW, OLD, REJECTED } from "../support/review";
+import { Desk, LAYOUTS, NEW, OLD, REJECTED } from "../support/proposals";
 
 const SAVED = ["FILE_SAVED", NEW];
 const EDITED = `mine\n${NEW}`;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { chmodSync, truncateSync } from "node:fs";
 import { TAB } from "../support";
-import { Desk, LAYOUTS, NEW, OLD, REJECTED } from "../support/review";
+import { Desk, LAYOUTS, NEW, OLD, REJECTED } from "../support/proposals";
 
 const FLOAT = `call nvim_open_win(nvim_create_buf(0, 1), 1, #{relative: "editor", row: 2, col: 2, width: 200, height: 40})`;
 const TERMINAL = { terminal_cmd: "cat", terminal: { provider: "native", diff_split_width_percentage: 0.2 } };

@@ -1,7 +1,8 @@
 // One of the processes of the contention test: claims each key that it reads on stdin, and says who holds it.
-import { startTimeOf } from "../../src/discovery/process";
-import { HoldTable } from "../../src/holds/table";
-import { Store } from "../../src/store/store";
+
+import { HoldTable } from "../../src/features/holds/table";
+import { Store } from "../../src/lib/store/store";
+import { startTimeOf } from "../../src/lib/system/process";
 import { PATIENCE } from "./until";
 
 const [path, id] = process.argv.slice(2) as [string, string];

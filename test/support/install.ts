@@ -2,7 +2,7 @@ import { expect } from "bun:test";
 import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
-import { sourceHash, VERSION } from "../../src/version";
+import { sourceHash, VERSION } from "../../src/lib/version";
 import { Client } from "./client";
 import type { Editor } from "./editor";
 import { PLUGIN, type Sandbox } from "./sandbox";

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { LineIndex, parseDocument, plainText, renderDocument } from "../../src/diff/document";
-import { decode } from "../../src/diff/encoding";
-import { applyHunks, diff, diffTexts } from "../../src/diff/hunks";
-import { countConflicts, merge, resolve, withMarkers } from "../../src/diff/merge";
-import { changedWords } from "../../src/diff/words";
+import { LineIndex, parseDocument, plainText, renderDocument } from "../../src/lib/diff/document";
+import { decode } from "../../src/lib/diff/encoding";
+import { applyHunks, diff, diffTexts } from "../../src/lib/diff/hunks";
+import { countConflicts, merge, resolve, withMarkers } from "../../src/lib/diff/merge";
+import { changedWords } from "../../src/lib/diff/words";
 
 const seeded = { seed: 20261225, numRuns: 500 };
 const lines = fc.array(fc.constantFrom("a", "b", "c", "", " d", "é", "😀", "\0", "\ufeffx"), { maxLength: 14 });

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { checkedOut } from "../../src/git/git";
+import { checkedOut } from "../../src/lib/git/git";
 import { Sandbox } from "../support";
 
 test("what is checked out is what git says, however it is stored", async () => {

@@ -1,10 +1,19 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { ABSENT, bytesOf, type FileState, linesOf } from "../../src/changes/file-state";
-import { EMPTY, type History, hunksOf, keep, present, rebase, record, revert } from "../../src/changes/history";
-import { place } from "../../src/changes/placement";
-import { merge, resolve } from "../../src/diff/merge";
-import { packLines } from "../../src/editor/method";
+import {
+  EMPTY,
+  type History,
+  hunksOf,
+  keep,
+  present,
+  rebase,
+  record,
+  revert,
+} from "../../src/features/changes/history";
+import { place } from "../../src/features/changes/placement";
+import { merge, resolve } from "../../src/lib/diff/merge";
+import { ABSENT, bytesOf, type FileState, linesOf } from "../../src/lib/system/file-state";
+import { packLines } from "../../src/transport/nvim/method";
 
 const file = (content: string | Buffer, mode = 0o644): FileState => ({
   kind: "file",

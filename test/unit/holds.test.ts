@@ -1,12 +1,12 @@
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { startTimeOf } from "../../src/discovery/process";
-import { digestOfFile, identify } from "../../src/holds/identity";
-import { describe as describeHold } from "../../src/holds/rules";
-import { standing } from "../../src/holds/standing";
-import { HoldTable } from "../../src/holds/table";
-import { Store } from "../../src/store/store";
+import { standing } from "../../src/features/holds/ended-by-git";
+import { digestOfFile, identify } from "../../src/features/holds/identity";
+import { describe as describeHold } from "../../src/features/holds/rules";
+import { HoldTable } from "../../src/features/holds/table";
+import { Store } from "../../src/lib/store/store";
+import { startTimeOf } from "../../src/lib/system/process";
 import { Sandbox, until } from "../support";
 
 const MINUTE = 60_000;

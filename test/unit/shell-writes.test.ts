@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import fc from "fast-check";
-import { writesOf } from "../../src/holds/shell/writes";
+import { writesOf } from "../../src/lib/shell/writes";
 
 const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "shell-writes-")));
 afterAll(() => fs.rmSync(scratch, { recursive: true, force: true }));

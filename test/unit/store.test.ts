@@ -2,12 +2,12 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ABSENT } from "../../src/changes/file-state";
-import { EMPTY, present, record } from "../../src/changes/history";
-import { Ledger, MAX_AGE_MS } from "../../src/changes/ledger";
-import { Tree } from "../../src/changes/snapshot/tree";
-import { FORMAT_VERSION, MIGRATIONS } from "../../src/store/schema";
-import { openStore, Store } from "../../src/store/store";
+import { EMPTY, present, record } from "../../src/features/changes/history";
+import { Ledger, MAX_AGE_MS } from "../../src/features/changes/ledger";
+import { Tree } from "../../src/features/changes/snapshot/tree";
+import { FORMAT_VERSION, MIGRATIONS } from "../../src/lib/store/schema";
+import { openStore, Store } from "../../src/lib/store/store";
+import { ABSENT } from "../../src/lib/system/file-state";
 import { PATIENCE, Sandbox } from "../support";
 
 function open(box: Sandbox, path = join(box.home, "state/state.db")) {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { ADDRESS_FILE, AddressFile, HOOK_ROUTE } from "../bridge/protocol";
-import { STATUS_ROUTE, Status } from "../scripts/api";
-import { type Neovim, runningNeovims } from "../scripts/neovims";
-import { ask } from "../scripts/request";
-import { messageOf } from "../system/errors";
+import { ADDRESS_FILE, AddressFile, HOOK_ROUTE } from "../../core/bridge/protocol";
+import { messageOf } from "../../lib/system/errors";
+import { ask } from "../../transport/http/request";
+import { STATUS_ROUTE, Status } from "../../transport/http/routes";
+import { type Neovim, runningNeovims } from "../support/neovims";
 import { type Finding, findings } from "./finding";
 
 export async function checkBridges(): Promise<Finding[]> {

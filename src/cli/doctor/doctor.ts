@@ -1,14 +1,14 @@
 import { styleText } from "node:util";
-import { lockFolder } from "../discovery/locks";
-import { checkBridges } from "../doctor/bridge";
-import { applyFix, type Finding, type Fixable } from "../doctor/finding";
-import { checkLocks } from "../doctor/locks";
-import { checkBinary, checkCli, checkNeovim, checkProxy } from "../doctor/programs";
-import { checkSockets } from "../doctor/sockets";
-import { checkStore } from "../doctor/store";
-import { storePath } from "../store/store";
-import { pluginFolder } from "../system/plugin";
-import { JSON_FLAG, print, printJson, subcommand } from "./command";
+import { storePath } from "../../lib/store/store";
+import { lockFolder } from "../../transport/discovery/locks";
+import { pluginFolder } from "../support/plugin-folder";
+import { JSON_FLAG, print, printJson, subcommand } from "../support/subcommand";
+import { checkBridges } from "./bridge";
+import { applyFix, type Finding, type Fixable } from "./finding";
+import { checkLocks } from "./locks";
+import { checkBinary, checkCli, checkNeovim, checkProxy } from "./programs";
+import { checkSockets } from "./sockets";
+import { checkStore } from "./store";
 
 const COLOURS = { ok: "green", info: "cyan", warning: "yellow", failure: "red" } as const;
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../system/errors";
+import { messageOf } from "../../lib/system/errors";
 
 export interface Finding {
   /** Which check made it. */

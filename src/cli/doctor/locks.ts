@@ -1,9 +1,9 @@
 import { chmodSync, statSync } from "node:fs";
-import { type LockEntry, readLock, readLocks, removeLock } from "../discovery/locks";
-import { PROBE_HEADER } from "../server/clients";
-import { TOKEN_HEADER } from "../server/listener";
-import { messageOf } from "../system/errors";
-import { VERSION } from "../version";
+import { messageOf } from "../../lib/system/errors";
+import { VERSION } from "../../lib/version";
+import { type LockEntry, readLock, readLocks, removeLock } from "../../transport/discovery/locks";
+import { PROBE_HEADER } from "../../transport/http/clients";
+import { TOKEN_HEADER } from "../../transport/http/listener";
 import { type Fixable, findings } from "./finding";
 
 const HANDSHAKE_MS = 2000;

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { SOURCE_HASH, sourceHash, VERSION } from "../version";
+import { SOURCE_HASH, sourceHash, VERSION } from "../../lib/version";
 import { type Finding, findings } from "./finding";
 
 const TIMEOUT_MS = 10_000;

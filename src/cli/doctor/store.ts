@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
-import { NewerStoreError, openStore } from "../store/store";
-import { messageOf } from "../system/errors";
-import { MIB } from "../system/files";
+import { NewerStoreError, openStore } from "../../lib/store/store";
+import { messageOf } from "../../lib/system/errors";
+import { MIB } from "../../lib/system/files";
 import { type Finding, findings } from "./finding";
 
 export function checkStore(path: string): Finding {

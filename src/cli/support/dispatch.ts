@@ -1,8 +1,8 @@
 import { parseArgs } from "node:util";
 import { defineCommand, renderUsage, runCommand } from "citty";
-import { messageOf } from "../system/errors";
-import { VERSION } from "../version";
-import { print, type Subcommand, say, UsageError } from "./command";
+import { messageOf } from "../../lib/system/errors";
+import { VERSION } from "../../lib/version";
+import { print, type Subcommand, say, UsageError } from "./subcommand";
 
 type Loaders = Record<string, () => Promise<Subcommand>>;
 

@@ -1,8 +1,8 @@
-import { lockFolder, readLocks } from "../discovery/locks";
-import { ancestors } from "../discovery/process";
-import { neovimPid } from "../discovery/sockets";
-import { isInside, realPath } from "../system/files";
-import type { Address } from "./request";
+import { isInside, realPath } from "../../lib/system/files";
+import { ancestors } from "../../lib/system/process";
+import { lockFolder, readLocks } from "../../transport/discovery/locks";
+import { neovimPid } from "../../transport/discovery/sockets";
+import type { Address } from "../../transport/http/request";
 
 export interface Neovim extends Address {
   pid: number;

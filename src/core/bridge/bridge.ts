@@ -1,15 +1,15 @@
 import { EventEmitter } from "node:events";
 import { resolve } from "node:path";
-import type { Settings } from "../editor/contract/core";
-import { jsonRoute } from "../server/json";
-import type { Listener } from "../server/listener";
+import { messageOf } from "../../lib/system/errors";
+import type { Log } from "../../lib/system/log";
+import { within } from "../../lib/system/time";
+import { jsonRoute } from "../../transport/http/json";
+import type { Listener } from "../../transport/http/listener";
+import type { Settings } from "../../transport/nvim/contract/core";
 import type { Activity } from "../sessions/activity";
 import type { Session } from "../sessions/session";
 import type { Sessions } from "../sessions/sessions";
-import { messageOf } from "../system/errors";
-import type { Log } from "../system/log";
-import { within } from "../system/time";
-import { afterToolMs, BEFORE_TOOL_MS } from "./plugin";
+import { afterToolMs, BEFORE_TOOL_MS } from "./files";
 import { EDIT_TOOLS, HOOK_ROUTE, Payload, PID_HEADER, SESSION_HEADER, SHELL_TOOLS } from "./protocol";
 
 /** The CLI cuts a longer context. */

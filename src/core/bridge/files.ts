@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
-import { TOKEN_HEADER } from "../server/listener";
+import { makePrivateFolder, writeAtomically } from "../../lib/system/files";
+import { VERSION } from "../../lib/version";
+import { TOKEN_HEADER } from "../../transport/http/listener";
 import { SESSION_VARIABLE } from "../sessions/session";
-import { makePrivateFolder, writeAtomically } from "../system/files";
-import { VERSION } from "../version";
 import * as protocol from "./protocol";
 
 /** How long we take over a hook at most, in ms. The CLI waits a little longer, and then goes on without us. */

@@ -1,11 +1,11 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import * as core from "../editor/contract/core";
-import * as lua from "../editor/contract/sessions";
+import { messageOf } from "../../lib/system/errors";
+import { LAUNCH_ROUTE } from "../../transport/http/routes";
+import * as core from "../../transport/nvim/contract/core";
+import * as lua from "../../transport/nvim/contract/sessions";
 import type { Foundation } from "../foundation";
-import { LAUNCH_ROUTE } from "../scripts/api";
-import { messageOf } from "../system/errors";
-import { writePlugin } from "./plugin";
+import { writePlugin } from "./files";
 
 /** Keeps the generated plugin in place for the Claudes that Lua, or `attach`, launches. Gives its folder, while it has one. */
 export function equipLaunches({

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import * as lua from "../editor/contract/language";
-import type { Editor } from "../editor/editor";
+import * as lua from "../../transport/nvim/contract/language";
+import type { Editor } from "../../transport/nvim/editor";
 
 /** Loading runs the user's ftplugins, and Python's own can take seconds to look for its provider. */
 const MARGIN_MS = 10_000;

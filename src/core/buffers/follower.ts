@@ -1,12 +1,12 @@
 import { EventEmitter } from "node:events";
 import { existsSync, statSync } from "node:fs";
-import * as lua from "../editor/contract/buffers";
-import type { Editor } from "../editor/editor";
-import { messageOf } from "../system/errors";
-import { MIB, readRegularFile, realPath } from "../system/files";
-import type { Log } from "../system/log";
-import { bufferLines, planPatch } from "./plan";
-import { watchFile } from "./watcher";
+import { messageOf } from "../../lib/system/errors";
+import { MIB, readRegularFile, realPath } from "../../lib/system/files";
+import type { Log } from "../../lib/system/log";
+import { watchFile } from "../../lib/system/watcher";
+import * as lua from "../../transport/nvim/contract/buffers";
+import type { Editor } from "../../transport/nvim/editor";
+import { bufferLines, planPatch } from "./patch";
 
 export const MAX_FILE_BYTES = 32 * MIB;
 const MAX_WATCHED = 256;

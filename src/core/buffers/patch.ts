@@ -1,8 +1,8 @@
-import { decode } from "../diff/encoding";
-import { diff, sameLines } from "../diff/hunks";
-import { countConflicts, merge, resolve } from "../diff/merge";
-import type { Patch, Snapshot } from "../editor/contract/buffers";
-import { packLines, unpackLines } from "../editor/method";
+import { decode } from "../../lib/diff/encoding";
+import { diff, sameLines } from "../../lib/diff/hunks";
+import { countConflicts, merge, resolve } from "../../lib/diff/merge";
+import type { Patch, Snapshot } from "../../transport/nvim/contract/buffers";
+import { packLines, unpackLines } from "../../transport/nvim/method";
 
 // Buffer lines are handled as bytes (one Latin-1 character each), since they need not be valid UTF-8.
 export const bufferLines = (packed: Buffer): string[] => unpackLines(packed, "latin1");

@@ -2,9 +2,9 @@ import { EventEmitter } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import type { SessionState } from "../editor/contract/sessions";
-import { watchFile } from "../follow/watcher";
-import { MIB, readRegularFile } from "../system/files";
+import { MIB, readRegularFile } from "../../lib/system/files";
+import { watchFile } from "../../lib/system/watcher";
+import type { SessionState } from "../../transport/nvim/contract/sessions";
 import type { Session } from "./session";
 import type { Sessions } from "./sessions";
 

@@ -1,5 +1,5 @@
-import type { SessionState } from "../editor/contract/sessions";
-import type { Client } from "../server/clients";
+import type { Client } from "../../transport/http/clients";
+import type { SessionState } from "../../transport/nvim/contract/sessions";
 
 /** The variable that carries a launch's id into Claude's environment. */
 export const SESSION_VARIABLE = "CLAUDECODE_NVIM_SESSION";

@@ -1,9 +1,9 @@
 import { EventEmitter } from "node:events";
-import { environmentValue, isAlive } from "../discovery/process";
-import * as lua from "../editor/contract/sessions";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
-import type { Client, Clients } from "../server/clients";
+import { environmentValue, isAlive } from "../../lib/system/process";
+import type { Client, Clients } from "../../transport/http/clients";
+import * as lua from "../../transport/nvim/contract/sessions";
+import type { Editor } from "../../transport/nvim/editor";
+import type { Workspace } from "../workspace/workspace";
 import { SESSION_VARIABLE, Session } from "./session";
 
 /** How often a Claude with no connection to watch is looked for. */

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { basename, join, resolve, sep } from "node:path";
-import { realPath, shortPath } from "../system/files";
-import type { Settings } from "./contract/core";
+import { realPath, shortPath } from "../../lib/system/files";
+import type { Settings } from "../../transport/nvim/contract/core";
 
 /** The binary's copy of Neovim's folders and options. Both are updated in place. */
 export class Workspace {

@@ -1,5 +1,5 @@
-import { isAlive } from "../discovery/process";
-import type { Store } from "../store/store";
+import type { Store } from "../../lib/store/store";
+import { isAlive } from "../../lib/system/process";
 
 /** Tells the user's Neovims of each other's shell commands, so that none takes another Claude's commit for the user's. */
 export class SharedCommands {

@@ -1,11 +1,11 @@
 import { EventEmitter } from "node:events";
 import { resolve } from "node:path";
-import { diff } from "../diff/hunks";
-import { isAlive } from "../discovery/process";
-import { watchFile } from "../follow/watcher";
-import { checkedOut, dirtyFiles, filesBetween, git, gitPath, repositoryOf } from "../git/git";
+import { diff } from "../../lib/diff/hunks";
+import { checkedOut, dirtyFiles, filesBetween, git, gitPath, repositoryOf } from "../../lib/git/git";
+import { linesOf } from "../../lib/system/file-state";
+import { isAlive } from "../../lib/system/process";
+import { watchFile } from "../../lib/system/watcher";
 import type { SharedCommands } from "./commands";
-import { linesOf } from "./file-state";
 import { EMPTY, type History, hunksOf, keep, rebase } from "./history";
 import { readInPlace } from "./in-place";
 import type { Entry, Ledger } from "./ledger";

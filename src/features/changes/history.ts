@@ -1,5 +1,5 @@
 /** The unreviewed changes to one file, and what keeping or reverting them gives. All of it is pure. */
-import { bytesOf, type FileState, headOf, isWhole, linesOf, sameState, stateOf } from "./file-state";
+import { bytesOf, type FileState, headOf, isWhole, linesOf, sameState, stateOf } from "../../lib/system/file-state";
 import * as weave from "./weave";
 
 /** One tool call's change to the file. */

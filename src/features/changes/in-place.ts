@@ -1,7 +1,7 @@
 /** Changes are recorded by real path. Once a link has taken the place of a folder, a path under it leads to another file. */
 import { dirname } from "node:path";
-import { realPath } from "../system/files";
-import { ABSENT, type FileState, readState, writeState } from "./file-state";
+import { ABSENT, type FileState, readState, writeState } from "../../lib/system/file-state";
+import { realPath } from "../../lib/system/files";
 
 export const isInPlace = (path: string): boolean => realPath(dirname(path)) === dirname(path);
 

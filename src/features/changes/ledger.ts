@@ -1,8 +1,8 @@
 import type { Database } from "bun:sqlite";
 import { sep } from "node:path";
 import { z } from "zod";
-import type { Store } from "../store/store";
-import { MIB } from "../system/files";
+import type { Store } from "../../lib/store/store";
+import { MIB } from "../../lib/system/files";
 import { EMPTY, type History, hunksOf } from "./history";
 import type { Cell } from "./weave";
 

@@ -1,6 +1,6 @@
 /** What a file was just before an edit, from the CLI's report of it. That is text, with LF for every line end. */
-import { markedEncoding } from "../diff/encoding";
-import { ABSENT, type FileState } from "./file-state";
+import { markedEncoding } from "../../lib/diff/encoding";
+import { ABSENT, type FileState } from "../../lib/system/file-state";
 
 const encodingOf = (bytes: Buffer): BufferEncoding => (markedEncoding(bytes) === "utf-16le" ? "utf16le" : "utf8");
 const plain = (text: string): string => text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");

@@ -1,8 +1,9 @@
 /** Where hunks, which are in the file's lines, lie in a buffer that may have unsaved edits. */
-import { diff, type Hunk as Edit } from "../diff/hunks";
-import type { Snapshot } from "../editor/contract/buffers";
-import { asBuffer, bufferLines } from "../follow/plan";
-import { bytesOf, type FileState } from "./file-state";
+
+import { asBuffer, bufferLines } from "../../core/buffers/patch";
+import { diff, type Hunk as Edit } from "../../lib/diff/hunks";
+import { bytesOf, type FileState } from "../../lib/system/file-state";
+import type { Snapshot } from "../../transport/nvim/contract/buffers";
 import type { Hunk } from "./history";
 
 export interface Placed {

@@ -1,5 +1,5 @@
-import { merge, resolve } from "../diff/merge";
-import { bytesOf, type FileState, linesOf, sameState } from "./file-state";
+import { merge, resolve } from "../../lib/diff/merge";
+import { bytesOf, type FileState, linesOf, sameState } from "../../lib/system/file-state";
 
 /** A write that is known not to be this tool's: a save in Neovim, a revert, or another session's edit. */
 export interface Write {

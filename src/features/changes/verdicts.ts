@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
-import { quoteHunks } from "../diff/quote";
-import * as lua from "../editor/contract/changes";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
-import { messageOf } from "../system/errors";
-import { isInside, realPath } from "../system/files";
-import { bytesOf, type FileState, headOf, lstatIfThere, removeEmptyFolders } from "./file-state";
+import type { Workspace } from "../../core/workspace/workspace";
+import { quoteHunks } from "../../lib/diff/quote";
+import { messageOf } from "../../lib/system/errors";
+import { bytesOf, type FileState, headOf, lstatIfThere, removeEmptyFolders } from "../../lib/system/file-state";
+import { isInside, realPath } from "../../lib/system/files";
+import * as lua from "../../transport/nvim/contract/changes";
+import type { Editor } from "../../transport/nvim/editor";
 import { type Change, type Hunk, keep, present, revert } from "./history";
 import { isInPlace, readInPlace, writeInPlace } from "./in-place";
 import type { Entry, Ledger } from "./ledger";

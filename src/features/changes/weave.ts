@@ -2,7 +2,7 @@
  * A file's lines, woven together with the lines that Claude removed, each marked with the change that did it.
  * Reverting a change is then a matter of marks, wherever later edits have moved its lines. All of it is pure.
  */
-import { diff, type Hunk, sameLines } from "../diff/hunks";
+import { diff, type Hunk, sameLines } from "../../lib/diff/hunks";
 
 export interface Cell {
   text: string;

@@ -1,4 +1,4 @@
-import { isLocked } from "../store/store";
+import { isLocked } from "../../lib/store/store";
 
 const RETRY_MS = 2000;
 const MAX_RETRIES = 30;

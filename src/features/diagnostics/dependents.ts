@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { basename, dirname, extname, join } from "node:path";
-import { isInside, MIB } from "../system/files";
+import { isInside, MIB } from "../../lib/system/files";
 
 const MAX_DEPENDENTS = 8;
 const MAX_READ = 500;

@@ -1,13 +1,13 @@
-import * as buffers from "../editor/contract/buffers";
-import * as lua from "../editor/contract/errors";
-import type { Opened, Patience } from "../editor/contract/language";
-import type { Editor } from "../editor/editor";
-import { unpackLines } from "../editor/method";
-import type { Workspace } from "../editor/workspace";
-import { Lease } from "../model/lease";
-import { MIB, readRegularFile, realPath } from "../system/files";
+import { Lease } from "../../core/buffers/borrowed";
+import type { Workspace } from "../../core/workspace/workspace";
+import { MIB, readRegularFile, realPath } from "../../lib/system/files";
+import * as buffers from "../../transport/nvim/contract/buffers";
+import type { Opened, Patience } from "../../transport/nvim/contract/language";
+import * as lua from "../../transport/nvim/contract/problems";
+import type { Editor } from "../../transport/nvim/editor";
+import { unpackLines } from "../../transport/nvim/method";
 import { dependentsOf } from "./dependents";
-import { editBetween, gist, likelyProblems, newProblems } from "./novelty";
+import { editBetween, gist, likelyProblems, newProblems } from "./new-problems";
 
 const MAX_FILE_BYTES = 2 * MIB;
 /** While the user reads a proposal, a slow server has time to give its baseline. */

@@ -1,6 +1,6 @@
 // Which problems an edit has caused. Pure.
-import { diff, type Hunk } from "../diff/hunks";
-import type { Problem } from "../editor/contract/errors";
+import { diff, type Hunk } from "../../lib/diff/hunks";
+import type { Problem } from "../../transport/nvim/contract/problems";
 
 export interface Edit {
   hunks: Hunk[];

@@ -1,8 +1,8 @@
-import type { Diagnostic } from "../editor/contract/tools";
-import type { IdeContext } from "../server/clients";
-import { json, rawUri, type Tool } from "../server/tool";
-import type { Sessions } from "../sessions/sessions";
-import type { Errors } from "./errors";
+import type { Sessions } from "../../core/sessions/sessions";
+import type { IdeContext } from "../../transport/http/clients";
+import { json, rawUri, type Tool } from "../../transport/http/tool";
+import type { Diagnostic } from "../../transport/nvim/contract/documents";
+import type { Errors } from "./reporter";
 
 /**
  * After an edit, the CLI asks for all diagnostics and passes on the edited file's new and moved ones, which

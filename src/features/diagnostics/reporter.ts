@@ -1,16 +1,16 @@
-import type { Bridge, ToolCall } from "../bridge/bridge";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
-import type { Follower } from "../follow/follower";
-import { oneLine } from "../model/output";
-import type { Activity } from "../sessions/activity";
-import type { Session } from "../sessions/session";
-import { messageOf } from "../system/errors";
-import { realPath, shortPath } from "../system/files";
-import type { Log } from "../system/log";
-import { within } from "../system/time";
-import { Check, type Finding } from "./check";
-import { gist } from "./novelty";
+import type { Bridge, ToolCall } from "../../core/bridge/bridge";
+import type { Follower } from "../../core/buffers/follower";
+import type { Activity } from "../../core/sessions/activity";
+import type { Session } from "../../core/sessions/session";
+import type { Workspace } from "../../core/workspace/workspace";
+import { messageOf } from "../../lib/system/errors";
+import { realPath, shortPath } from "../../lib/system/files";
+import type { Log } from "../../lib/system/log";
+import { within } from "../../lib/system/time";
+import type { Editor } from "../../transport/nvim/editor";
+import { oneLine } from "../model-tools/output";
+import { Check, type Finding } from "./edit-check";
+import { gist } from "./new-problems";
 
 /** Well inside the time that all steps before a tool share. */
 const BASELINE_WAIT_MS = 700;

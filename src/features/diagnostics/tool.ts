@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import * as lua from "../editor/contract/tools";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
-import { defineTool, json, rawUri, type Tool } from "../server/tool";
-import { realPath } from "../system/files";
+import type { Workspace } from "../../core/workspace/workspace";
+import { realPath } from "../../lib/system/files";
+import { defineTool, json, rawUri, type Tool } from "../../transport/http/tool";
+import * as lua from "../../transport/nvim/contract/documents";
+import type { Editor } from "../../transport/nvim/editor";
 
 const MAX_SPELLINGS = 1000;
 

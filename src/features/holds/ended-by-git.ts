@@ -1,4 +1,4 @@
-import { dirtyFiles, git, gitPath, repositoryOf } from "../git/git";
+import { dirtyFiles, git, gitPath, repositoryOf } from "../../lib/git/git";
 import { digest, digestOfFile, identify } from "./identity";
 import { dependsOnGit, type Hold } from "./rules";
 import type { HoldTable } from "./table";

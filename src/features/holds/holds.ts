@@ -1,20 +1,20 @@
-import type { Bridge, Decision, ToolCall } from "../bridge/bridge";
-import { EDIT_TOOLS } from "../bridge/protocol";
-import { startTimeOf } from "../discovery/process";
-import * as lua from "../editor/contract/holds";
-import type { Follower } from "../follow/follower";
-import type { Foundation } from "../foundation";
-import { repositoryOf } from "../git/git";
-import type { Activity } from "../sessions/activity";
-import type { Session } from "../sessions/session";
-import type { Sessions } from "../sessions/sessions";
-import type { Store } from "../store/store";
-import { messageOf } from "../system/errors";
-import { realPath, shortPath } from "../system/files";
+import type { Bridge, Decision, ToolCall } from "../../core/bridge/bridge";
+import { EDIT_TOOLS } from "../../core/bridge/protocol";
+import type { Follower } from "../../core/buffers/follower";
+import type { Foundation } from "../../core/foundation";
+import type { Activity } from "../../core/sessions/activity";
+import type { Session } from "../../core/sessions/session";
+import type { Sessions } from "../../core/sessions/sessions";
+import { repositoryOf } from "../../lib/git/git";
+import type { Store } from "../../lib/store/store";
+import { messageOf } from "../../lib/system/errors";
+import { realPath, shortPath } from "../../lib/system/files";
+import { startTimeOf } from "../../lib/system/process";
+import * as lua from "../../transport/nvim/contract/holds";
+import { endedByGit, recheckerOf, standing } from "./ended-by-git";
 import { digestOfFile, identify } from "./identity";
-import { newsForHolders } from "./news";
+import { newsForHolders } from "./notices";
 import { describe, type Hold, type Holder } from "./rules";
-import { endedByGit, recheckerOf, standing } from "./standing";
 import { HoldTable } from "./table";
 
 const ADVICE = " You can wait and try again later, or ask the user for a commit. Do not write the file another way.";
@@ -175,7 +175,7 @@ export class Holds {
       this.#table.live(identify(path).key).filter(({ holder }) => holder.id !== me);
     // Holds that have ended go now, since afterwards the command's own changes would hide that.
     claims.others = await standing(this.#table, others(repositoryOf(realPath(cwd)) ?? cwd));
-    const targets = (await import("./shell/writes")).writesOf(command, cwd);
+    const targets = (await import("../../lib/shell/writes")).writesOf(command, cwd);
     const held = await standing(
       this.#table,
       targets.flatMap(({ path, recursive, byGit }) =>

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { bytesOf, readState } from "../changes/file-state";
-import { realPath } from "../system/files";
+import { bytesOf, readState } from "../../lib/system/file-state";
+import { realPath } from "../../lib/system/files";
 
 /** Whether the file system there takes a name in either case, judged by the nearest existing name that has letters. */
 function ignoresCase(path: string): boolean {

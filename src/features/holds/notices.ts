@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { readLocks } from "../discovery/locks";
-import type { Foundation } from "../foundation";
-import { ask } from "../scripts/request";
-import { jsonRoute } from "../server/json";
+import type { Foundation } from "../../core/foundation";
+import { readLocks } from "../../transport/discovery/locks";
+import { jsonRoute } from "../../transport/http/json";
+import { ask } from "../../transport/http/request";
 import type { Holder } from "./rules";
 
 const ROUTE = "/holds/news";

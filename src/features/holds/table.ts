@@ -1,7 +1,7 @@
 import type { Database } from "bun:sqlite";
 import { sep } from "node:path";
-import { isAlive, startTimeOf } from "../discovery/process";
-import type { Store } from "../store/store";
+import type { Store } from "../../lib/store/store";
+import { isAlive, startTimeOf } from "../../lib/system/process";
 import * as rules from "./rules";
 
 interface Row extends Omit<rules.Hold, "holder" | "landed">, rules.Holder {

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { z } from "zod";
-import * as lua from "../editor/contract/tools";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
-import { defineTool, json, rawUri, type Tool } from "../server/tool";
+import type { Workspace } from "../../core/workspace/workspace";
+import { defineTool, json, rawUri, type Tool } from "../../transport/http/tool";
+import * as lua from "../../transport/nvim/contract/documents";
+import type { Editor } from "../../transport/nvim/editor";
 
 const File = z.object({ filePath: z.string().min(1) });
 const languageOf = (filetype: string): string => filetype || "plaintext";

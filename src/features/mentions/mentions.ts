@@ -1,8 +1,8 @@
-import * as lua from "../editor/contract/mentions";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
-import type { Client, Clients } from "../server/clients";
-import type { Sessions } from "../sessions/sessions";
+import type { Sessions } from "../../core/sessions/sessions";
+import type { Workspace } from "../../core/workspace/workspace";
+import type { Client, Clients } from "../../transport/http/clients";
+import * as lua from "../../transport/nvim/contract/mentions";
+import type { Editor } from "../../transport/nvim/editor";
 import * as queue from "./queue";
 
 /** Lines are 0-based and inclusive. */

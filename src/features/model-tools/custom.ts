@@ -1,6 +1,6 @@
 import { z } from "zod";
-import * as lua from "../editor/contract/language";
-import type { Editor } from "../editor/editor";
+import * as lua from "../../transport/nvim/contract/language";
+import type { Editor } from "../../transport/nvim/editor";
 import { bounded } from "./output";
 import type { ModelTool } from "./tool";
 

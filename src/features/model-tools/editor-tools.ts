@@ -1,9 +1,9 @@
 import { z } from "zod";
-import * as lua from "../editor/contract/language";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
-import { isInside, realPath } from "../system/files";
-import { type Inquiry, inquiryTool } from "./inquiry";
+import type { Workspace } from "../../core/workspace/workspace";
+import { isInside, realPath } from "../../lib/system/files";
+import * as lua from "../../transport/nvim/contract/language";
+import type { Editor } from "../../transport/nvim/editor";
+import { type Inquiry, inquiryTool } from "./lookup";
 import { cut, listing, MAX_CHARACTERS, MAX_ENTRIES, oneLine } from "./output";
 import { File } from "./target";
 import type { ModelTool } from "./tool";

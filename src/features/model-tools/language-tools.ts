@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
-import { type Inquiry, inquiryTool, type Place, type Subject } from "./inquiry";
+import type { Workspace } from "../../core/workspace/workspace";
+import type { Editor } from "../../transport/nvim/editor";
+import { type Inquiry, inquiryTool, type Place, type Subject } from "./lookup";
+import { CallItems, Calls, Hovers, Locations, pathOf } from "./lsp";
 import { listing, oneLine } from "./output";
-import { CallItems, Calls, Hovers, Locations, pathOf } from "./protocol";
 import { documentSymbols, File, locate, Target, workspaceSymbols } from "./target";
 import type { ModelTool } from "./tool";
 

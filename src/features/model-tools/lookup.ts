@@ -1,16 +1,16 @@
 import { statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import type { z } from "zod";
-import * as buffers from "../editor/contract/buffers";
-import * as lua from "../editor/contract/language";
-import type { Editor } from "../editor/editor";
-import { unpackLines } from "../editor/method";
-import type { Workspace } from "../editor/workspace";
-import { defineTool } from "../server/tool";
-import { MIB, readRegularFile, realPath, shortPath } from "../system/files";
-import { Lease } from "./lease";
+import { Lease } from "../../core/buffers/borrowed";
+import type { Workspace } from "../../core/workspace/workspace";
+import { MIB, readRegularFile, realPath, shortPath } from "../../lib/system/files";
+import { defineTool } from "../../transport/http/tool";
+import * as buffers from "../../transport/nvim/contract/buffers";
+import * as lua from "../../transport/nvim/contract/language";
+import type { Editor } from "../../transport/nvim/editor";
+import { unpackLines } from "../../transport/nvim/method";
+import { type Position, textBefore, widths } from "./lsp";
 import { bounded, listing, MAX_ENTRIES, oneLine } from "./output";
-import { type Position, textBefore, widths } from "./protocol";
 import type { Caller, ModelTool } from "./tool";
 
 const MAX_FILE_BYTES = 8 * MIB;

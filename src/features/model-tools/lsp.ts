@@ -1,7 +1,7 @@
 // The parts of the Language Server Protocol's answers that the tools read.
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
-import type { Encoding } from "../editor/contract/language";
+import type { Encoding } from "../../transport/nvim/contract/language";
 
 const Position = z.object({ line: z.int(), character: z.int() });
 export type Position = z.infer<typeof Position>;

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
-import * as lua from "../editor/contract/language";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
+import type { Workspace } from "../../core/workspace/workspace";
+import * as lua from "../../transport/nvim/contract/language";
+import type { Editor } from "../../transport/nvim/editor";
 import { customTool } from "./custom";
 import { editorTools } from "./editor-tools";
 import { languageTools } from "./language-tools";

@@ -1,10 +1,10 @@
-import type { ModelTools } from "../model/tools";
-import { parseJson } from "../server/json";
-import type { Listener } from "../server/listener";
-import type { Sessions } from "../sessions/sessions";
-import { messageOf } from "../system/errors";
-import type { Bridge } from "./bridge";
-import { MCP_ROUTE, SESSION_HEADER, TOOL_PREFIX } from "./protocol";
+import type { Bridge } from "../../core/bridge/bridge";
+import { MCP_ROUTE, SESSION_HEADER, TOOL_PREFIX } from "../../core/bridge/protocol";
+import type { Sessions } from "../../core/sessions/sessions";
+import { messageOf } from "../../lib/system/errors";
+import { parseJson } from "../../transport/http/json";
+import type { Listener } from "../../transport/http/listener";
+import type { ModelTools } from "./model-tools";
 
 const LIST_CHANGED = `data: ${JSON.stringify({ jsonrpc: "2.0", method: "notifications/tools/list_changed" })}\n\n`;
 
@@ -34,7 +34,7 @@ export function serveModelTools(
       );
     }
     const cwd = sessions.all.find(({ id }) => id === request.headers.get(SESSION_HEADER))?.cwd ?? root();
-    const mcp = await import("../server/mcp");
+    const mcp = await import("../../transport/http/mcp");
     const server = mcp.toolServer(
       () => tools.list(),
       () => ({ cwd, signal: request.signal }),

@@ -1,7 +1,7 @@
 // Turns what the model names, a symbol or a position, into a place that a server can be asked about.
 import { z } from "zod";
-import type { Inquiry, Place, Subject } from "./inquiry";
-import { type Declared, kindName, pathOf, Symbols, textBefore } from "./protocol";
+import type { Inquiry, Place, Subject } from "./lookup";
+import { type Declared, kindName, pathOf, Symbols, textBefore } from "./lsp";
 
 export const File = z.string().min(1).describe("The file's path, absolute or relative. It need not be open");
 

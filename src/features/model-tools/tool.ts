@@ -1,4 +1,4 @@
-import type { Tool } from "../server/tool";
+import type { Tool } from "../../transport/http/tool";
 
 export interface Caller {
   /** Relative paths resolve against it. */

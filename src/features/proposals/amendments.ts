@@ -1,5 +1,5 @@
-import { diff, sameLines } from "../diff/hunks";
-import { quoteHunks } from "../diff/quote";
+import { diff, sameLines } from "../../lib/diff/hunks";
+import { quoteHunks } from "../../lib/diff/quote";
 import type { Draft } from "./draft";
 
 /** For the model: which of its hunks the user dropped, and what else they changed. Undefined if nothing. */

@@ -1,15 +1,15 @@
 import { basename } from "node:path";
-import { decode } from "../diff/encoding";
-import { sameLines } from "../diff/hunks";
-import * as lua from "../editor/contract/buffers";
-import type { Editor } from "../editor/editor";
-import { packLines } from "../editor/method";
-import { MAX_FILE_BYTES } from "../follow/follower";
-import { asBuffer, bufferLines, planPatch } from "../follow/plan";
-import { messageOf } from "../system/errors";
-import { readRegularFile } from "../system/files";
+import { MAX_FILE_BYTES } from "../../core/buffers/follower";
+import { asBuffer, bufferLines, planPatch } from "../../core/buffers/patch";
+import { decode } from "../../lib/diff/encoding";
+import { sameLines } from "../../lib/diff/hunks";
+import { messageOf } from "../../lib/system/errors";
+import { readRegularFile } from "../../lib/system/files";
+import * as lua from "../../transport/nvim/contract/buffers";
+import type { Editor } from "../../transport/nvim/editor";
+import { packLines } from "../../transport/nvim/method";
 import type { Draft } from "./draft";
-import type { Reviews } from "./reviews";
+import type { Reviews } from "./proposals";
 
 /** Shows a conflict between a buffer and its file as a review. Accepting puts the result in the buffer, unsaved. */
 export function reviewConflicts(editor: Editor, reviews: Reviews): void {

@@ -1,10 +1,10 @@
-import { type Document, LineIndex, parseDocument, plainText, renderDocument } from "../diff/document";
-import { decode } from "../diff/encoding";
-import { diffTexts, type Hunk, sameLines } from "../diff/hunks";
-import { countConflicts, merge, resolve, withMarkers } from "../diff/merge";
-import type { Snapshot } from "../editor/contract/buffers";
-import type { Amendment, HunkView, Proposal } from "../editor/contract/review";
-import { unpackLines } from "../editor/method";
+import { type Document, LineIndex, parseDocument, plainText, renderDocument } from "../../lib/diff/document";
+import { decode } from "../../lib/diff/encoding";
+import { diffTexts, type Hunk, sameLines } from "../../lib/diff/hunks";
+import { countConflicts, merge, resolve, withMarkers } from "../../lib/diff/merge";
+import type { Snapshot } from "../../transport/nvim/contract/buffers";
+import type { Amendment, HunkView, Proposal } from "../../transport/nvim/contract/proposals";
+import { unpackLines } from "../../transport/nvim/method";
 import { hunkViews, tooHeavyForDiffMode } from "./views";
 
 export const FIRST_HUNKS = 10;

@@ -1,12 +1,12 @@
-import type { Bridge } from "../bridge/bridge";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
-import type { Activity } from "../sessions/activity";
-import type { Session } from "../sessions/session";
-import { realPath } from "../system/files";
-import { within } from "../system/time";
+import type { Bridge } from "../../core/bridge/bridge";
+import type { Activity } from "../../core/sessions/activity";
+import type { Session } from "../../core/sessions/session";
+import type { Workspace } from "../../core/workspace/workspace";
+import { realPath } from "../../lib/system/files";
+import { within } from "../../lib/system/time";
+import type { Editor } from "../../transport/nvim/editor";
 import { describeAmendments } from "./amendments";
-import type { Review, Reviews } from "./reviews";
+import type { Review, Reviews } from "./proposals";
 
 /** The permission request and the review arrive together, in either order. Each waits this long for the other. */
 const PAIRING_MS = 1500;

@@ -1,15 +1,15 @@
 import { EventEmitter } from "node:events";
-import * as buffers from "../editor/contract/buffers";
-import * as lua from "../editor/contract/review";
-import type { Editor } from "../editor/editor";
-import { type Follower, MAX_FILE_BYTES } from "../follow/follower";
-import type { Clients, IdeContext } from "../server/clients";
-import type { Session } from "../sessions/session";
-import type { Sessions } from "../sessions/sessions";
-import { messageOf } from "../system/errors";
-import { MIB, readRegularFile, realPath } from "../system/files";
+import { type Follower, MAX_FILE_BYTES } from "../../core/buffers/follower";
+import type { Session } from "../../core/sessions/session";
+import type { Sessions } from "../../core/sessions/sessions";
+import { messageOf } from "../../lib/system/errors";
+import { MIB, readRegularFile, realPath } from "../../lib/system/files";
+import type { Clients, IdeContext } from "../../transport/http/clients";
+import * as buffers from "../../transport/nvim/contract/buffers";
+import * as lua from "../../transport/nvim/contract/proposals";
+import type { Editor } from "../../transport/nvim/editor";
 import { Draft, FIRST_HUNKS } from "./draft";
-import * as life from "./life";
+import * as life from "./rules";
 
 /** The CLI writes within milliseconds; after this long the user is told that it has not. */
 const WRITE_PATIENCE_MS = 10_000;

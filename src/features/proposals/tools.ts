@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Workspace } from "../editor/workspace";
-import type { IdeContext } from "../server/clients";
-import { defineTool, type Tool } from "../server/tool";
-import type { Reviews } from "./reviews";
+import type { Workspace } from "../../core/workspace/workspace";
+import type { IdeContext } from "../../transport/http/clients";
+import { defineTool, type Tool } from "../../transport/http/tool";
+import type { Reviews } from "./proposals";
 
 export function reviewTools(reviews: Reviews, workspace: Workspace): Tool<IdeContext>[] {
   return [

@@ -1,7 +1,7 @@
-import type { LineIndex } from "../diff/document";
-import type { Hunk } from "../diff/hunks";
-import { changedWords } from "../diff/words";
-import type { HunkView } from "../editor/contract/review";
+import type { LineIndex } from "../../lib/diff/document";
+import type { Hunk } from "../../lib/diff/hunks";
+import { changedWords } from "../../lib/diff/words";
+import type { HunkView } from "../../transport/nvim/contract/proposals";
 
 /** Characters compared word by word, in one hunk and in all. Hunks past these are marked by line alone. */
 const WORDS_PER_HUNK = 50_000;

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import * as lua from "../editor/contract/selection";
-import type { Editor } from "../editor/editor";
-import type { Workspace } from "../editor/workspace";
-import type { Client, Clients } from "../server/clients";
-import { defineTool, json, rawUri, type Tool } from "../server/tool";
-import { MIB } from "../system/files";
+import type { Workspace } from "../../core/workspace/workspace";
+import { MIB } from "../../lib/system/files";
+import type { Client, Clients } from "../../transport/http/clients";
+import { defineTool, json, rawUri, type Tool } from "../../transport/http/tool";
+import * as lua from "../../transport/nvim/contract/selection";
+import type { Editor } from "../../transport/nvim/editor";
 
 const CUT_NOTE = "\n[The selection is over 1 MiB, and was cut (truncated) here.]";
 

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { repositoryOf } from "../../git/git";
+import { repositoryOf } from "../git/git";
 import { copyWrites } from "./copies";
 import { isGlob, matcher } from "./glob";
 import { type Options, readOptions } from "./options";

@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { markedEncoding } from "../diff/encoding";
-import { codeOf } from "../system/errors";
-import { MIB, readRegularFile, writeAtomically } from "../system/files";
+import { codeOf } from "./errors";
+import { MIB, readRegularFile, writeAtomically } from "./files";
 
 /** A larger text file is one hunk, like a binary one. */
 export const MAX_BY_HUNK_BYTES = 8 * MIB;

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { codeOf } from "../system/errors";
+import { codeOf } from "./errors";
 
 function procFile(pid: number, name: string): string | undefined {
   try {

@@ -2,9 +2,9 @@ import { readdirSync, unlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { codeOf, messageOf } from "../system/errors";
-import { MIB, readRegularFile } from "../system/files";
-import { isAlive } from "./process";
+import { codeOf, messageOf } from "../../lib/system/errors";
+import { MIB, readRegularFile } from "../../lib/system/files";
+import { isAlive } from "../../lib/system/process";
 
 export const IDE_NAME = "Neovim";
 

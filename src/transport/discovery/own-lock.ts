@@ -1,6 +1,6 @@
-import { messageOf } from "../system/errors";
-import { makePrivateFolder, writeAtomically } from "../system/files";
-import type { Log } from "../system/log";
+import { messageOf } from "../../lib/system/errors";
+import { makePrivateFolder, writeAtomically } from "../../lib/system/files";
+import type { Log } from "../../lib/system/log";
 import { IDE_NAME, lockPath, readLock, readLocks, removeLock } from "./locks";
 
 const CHECK_EVERY_MS = 2000;

@@ -1,7 +1,7 @@
 import { lstatSync, type Stats, unlinkSync } from "node:fs";
 import { connect, type Socket } from "node:net";
-import { attachNeovim } from "../editor/attach";
-import { codeOf, messageOf } from "../system/errors";
+import { codeOf, messageOf } from "../../lib/system/errors";
+import { attachNeovim } from "../nvim/attach";
 
 const CONNECT_MS = 500;
 const ANSWER_MS = 1000;

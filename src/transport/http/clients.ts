@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { z } from "zod";
-import type { Settings } from "../editor/contract/core";
-import type { Log } from "../system/log";
+import type { Log } from "../../lib/system/log";
+import type { Settings } from "../nvim/contract/core";
 import type { Listener } from "./listener";
 import type { Socket } from "./socket";
 import type { Tool } from "./tool";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf } from "../system/errors";
+import { messageOf } from "../../lib/system/errors";
 
 export const MAX_JSON_DEPTH = 200;
 /** A message of nothing but `{},` would otherwise take gigabytes to parse. */

@@ -1,7 +1,7 @@
 import { randomBytes, randomInt, timingSafeEqual } from "node:crypto";
 import type { Server } from "bun";
-import { codeOf, messageOf } from "../system/errors";
-import { MIB } from "../system/files";
+import { codeOf, messageOf } from "../../lib/system/errors";
+import { MIB } from "../../lib/system/files";
 import { MESSAGE_TOO_BIG, Socket } from "./socket";
 
 export const TOKEN_HEADER = "x-claude-code-ide-authorization";

@@ -11,10 +11,10 @@ import {
   McpError,
 } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import { messageOf } from "../system/errors";
-import { VERSION } from "../version";
-import { Intake } from "./intake";
+import { messageOf } from "../../lib/system/errors";
+import { VERSION } from "../../lib/version";
 import { parseJson, parseOutermost } from "./json";
+import { Intake } from "./request-limiter";
 import type { Socket } from "./socket";
 import type { Tool } from "./tool";
 

@@ -1,4 +1,4 @@
-import { MIB } from "../system/files";
+import { MIB } from "../../lib/system/files";
 
 const MAX_SIZE = 128 * MIB;
 /** What a message costs beside its text, so that millions of tiny ones count too. */

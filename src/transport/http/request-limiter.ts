@@ -1,4 +1,4 @@
-import { Backlog } from "./backlog";
+import { Backlog } from "./message-queue";
 import { POLICY_VIOLATION, type Socket } from "./socket";
 
 /** More than the reviews that can be open, so that a `close_tab` always gets its turn. */

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { TOKEN_HEADER } from "../server/listener";
+import { TOKEN_HEADER } from "./listener";
 
 export interface Address {
   port: number;

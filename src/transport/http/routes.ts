@@ -30,4 +30,4 @@ export const MentionRequest = z.object({
 export const MentionReply = z.object({ queued: z.boolean(), error: z.string().optional() });
 
 export const LAUNCH_ROUTE = "/launch";
-export { LaunchPlan } from "../editor/contract/sessions";
+export { LaunchPlan } from "../nvim/contract/sessions";

@@ -1,5 +1,5 @@
 import type { ServerWebSocket } from "bun";
-import { Backlog } from "./backlog";
+import { Backlog } from "./message-queue";
 
 export const POLICY_VIOLATION = 1008;
 export const MESSAGE_TOO_BIG = 1009;

@@ -1,6 +1,6 @@
 import type { NeovimClient } from "neovim";
 import { z } from "zod";
-import { messageOf } from "../system/errors";
+import { messageOf } from "../../lib/system/errors";
 import { attachNeovim } from "./attach";
 import * as core from "./contract/core";
 import type { Call, Notice } from "./method";

@@ -1,6 +1,6 @@
 import { type FSWatcher, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { within } from "../../system/time";
+import { within } from "../../../lib/system/time";
 
 /** Well under the length of the kernel's queue, past which it drops events. */
 const MAX_EVENTS = 2000;

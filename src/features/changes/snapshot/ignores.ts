@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { git, gitFiles, repositoryOf } from "../../git/git";
-import { MIB, readRegularFile } from "../../system/files";
+import { git, gitFiles, repositoryOf } from "../../../lib/git/git";
+import { MIB, readRegularFile } from "../../../lib/system/files";
 
 const NEVER = new Set([".git", ".hg", ".svn", ".jj"]);
 /** Outside git there may be no ignore file to name these. */

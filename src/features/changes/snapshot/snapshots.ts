@@ -1,6 +1,6 @@
-import { repositoryOf } from "../../git/git";
-import { isInside, MIB, realPath } from "../../system/files";
-import type { FileState } from "../file-state";
+import { repositoryOf } from "../../../lib/git/git";
+import type { FileState } from "../../../lib/system/file-state";
+import { isInside, MIB, realPath } from "../../../lib/system/files";
 import { LIMITS, type Seen, Tree } from "./tree";
 
 const MAX_TREES = 3;

@@ -1,8 +1,15 @@
 import { readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { MIB } from "../../system/files";
-import { ABSENT, type FileState, lstatIfThere, MAX_UNDO_BYTES, readState, stampOf } from "../file-state";
-import { Dirt } from "./dirt";
+import {
+  ABSENT,
+  type FileState,
+  lstatIfThere,
+  MAX_UNDO_BYTES,
+  readState,
+  stampOf,
+} from "../../../lib/system/file-state";
+import { MIB } from "../../../lib/system/files";
+import { Dirt } from "./folder-watcher";
 import { Ignores } from "./ignores";
 import { Pack, type Packed } from "./pack";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { call, notice, Packed } from "../method";
-import { Range } from "./tools";
+import { Range } from "./documents";
 
 const Selection = z.object({
   path: z.string(),
