@@ -1,27 +1,27 @@
 import { dirname } from "node:path";
 import { Bridge } from "../core/bridge/bridge";
-import { equipLaunches } from "../core/bridge/launches";
+import { serveLaunches } from "../core/bridge/launches";
 import { Follower } from "../core/buffers/follower";
 import type { Foundation } from "../core/foundation";
 import { Activity } from "../core/sessions/activity";
 import { Sessions } from "../core/sessions/sessions";
 import { trackChanges } from "../features/changes/changes";
 import { withoutRepeats } from "../features/diagnostics/repeats";
-import { Errors } from "../features/diagnostics/reporter";
+import { ProblemReporter } from "../features/diagnostics/reporter";
 import { diagnosticsTool } from "../features/diagnostics/tool";
 import { Holds } from "../features/holds/holds";
 import { documentTools } from "../features/ide-tools/documents";
 import { Mentions } from "../features/mentions/mentions";
 import { ModelTools } from "../features/model-tools/model-tools";
 import { serveModelTools } from "../features/model-tools/route";
-import { reviewConflicts } from "../features/proposals/conflict";
+import { showConflicts } from "../features/proposals/conflict";
 import { passOnFeedback } from "../features/proposals/feedback";
-import { Reviews } from "../features/proposals/proposals";
-import { reviewTools } from "../features/proposals/tools";
+import { Proposals } from "../features/proposals/proposals";
+import { proposalTools } from "../features/proposals/tools";
 import { Selections } from "../features/selection/selection";
 import { Store, storePath } from "../lib/store/store";
 import { Clients } from "../transport/http/clients";
-import { serveScripts } from "./routes";
+import { serveCommandLine } from "./routes";
 
 /** Builds every feature, and connects them to each other. */
 export function startFeatures(foundation: Foundation): void {
@@ -36,25 +36,29 @@ export function startFeatures(foundation: Foundation): void {
   const selections = new Selections(editor, workspace, clients);
   const mentions = new Mentions(editor, workspace, sessions, clients);
   undo.defer(() => mentions.stop());
-  const reviews = new Reviews(editor, follower, sessions, clients);
-  undo.defer(() => reviews.stop());
+  const proposals = new Proposals(editor, follower, sessions, clients);
+  undo.defer(() => proposals.stop());
   clients.tools.push(
     ...documentTools(editor, workspace, (path) => selections.rangeIn(path)),
     ...selections.tools(),
-    ...reviewTools(reviews, workspace),
+    ...proposalTools(proposals, workspace),
   );
 
   const bridge = new Bridge(listener, sessions, activity, workspace.settings, log);
   serveModelTools(listener, bridge, sessions, new ModelTools(editor, workspace), () => workspace.root);
-  passOnFeedback(reviews, bridge, activity, editor, workspace);
-  reviewConflicts(editor, reviews);
+  passOnFeedback(proposals, bridge, activity, editor, workspace);
+  showConflicts(editor, proposals);
 
   const store = new Store(storePath(), (text) => editor.notify("warn", text));
   undo.defer(() => store.close());
-  const { recorder, commits } = trackChanges(foundation, { store, bridge, sessions, activity, reviews, follower });
+  const { recorder, commits } = trackChanges(foundation, { store, bridge, sessions, activity, follower });
   const holds = new Holds(foundation, { store, bridge, sessions, activity, follower });
+  proposals.on("answered", ({ session, target, draft }, verdict) => {
+    if (verdict === "accepted" && session && draft)
+      recorder.noteAccepted(session, target, (bytes) => draft.isIn(bytes));
+  });
   recorder.on("changed", (call, paths) => holds.after(call, paths));
-  commits.on("moved", (repository) => holds.review(repository));
+  commits.on("moved", (repository) => holds.dropCommitted(repository));
   bridge.beforeTool.push(
     (call) => holds.before(call),
     (call) => recorder.before(call),
@@ -64,8 +68,8 @@ export function startFeatures(foundation: Foundation): void {
     },
   );
   bridge.afterTool.push((call) => recorder.after(call));
-  const errors = new Errors(editor, workspace, follower, bridge, activity, log);
+  const reporter = new ProblemReporter(editor, workspace, follower, bridge, activity, log);
   const diagnostics = diagnosticsTool(editor, workspace, (path) => follower.expect(path));
-  clients.tools.push(withoutRepeats(diagnostics, errors, sessions));
-  serveScripts(foundation, sessions, mentions, equipLaunches(foundation));
+  clients.tools.push(withoutRepeats(diagnostics, reporter, sessions));
+  serveCommandLine(foundation, sessions, mentions, serveLaunches(foundation));
 }

@@ -7,7 +7,7 @@ import { MENTION_ROUTE, MentionRequest, STATUS_ROUTE, type Status } from "../tra
 import * as lua from "../transport/nvim/contract/sessions";
 
 /** Neither route needs Neovim, which may be waiting for the very shell command that calls it. */
-export function serveScripts(
+export function serveCommandLine(
   { listener, editor, workspace }: Foundation,
   sessions: Sessions,
   mentions: Mentions,

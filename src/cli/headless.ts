@@ -2,14 +2,14 @@ import { existsSync, openSync, writeSync } from "node:fs";
 import { resolve } from "node:path";
 import { messageOf } from "../lib/system/errors";
 import { freeSocket } from "../transport/discovery/sockets";
-import { EmbeddedNeovim, type Happening } from "../transport/nvim/embedded";
+import { EmbeddedNeovim, type HeadlessEvent } from "../transport/nvim/embedded";
 import { runInForeground, signalExitCode } from "./support/foreground";
 import { pluginFolder } from "./support/plugin-folder";
 import { say, subcommand, UsageError } from "./support/subcommand";
 
 const NOT_FOUND = 127;
 
-function eventWriter(path: string | undefined): (event: Happening) => void {
+function eventWriter(path: string | undefined): (event: HeadlessEvent) => void {
   let file: number | undefined;
   const attempt = (work: () => unknown): void => {
     try {

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { standing } from "../features/holds/ended-by-git";
+import { stillHeld } from "../features/holds/ended-by-git";
 import { identify } from "../features/holds/identity";
 import { HoldTable } from "../features/holds/table";
 import { Store, storePath } from "../lib/store/store";
@@ -25,7 +25,7 @@ export const holds = subcommand({
       say(`Released ${path}.`);
     }
     const live = holdTable.live();
-    const found = await standing(holdTable, live).catch((error) => {
+    const found = await stillHeld(holdTable, live).catch((error) => {
       say(`Some of these may have ended: ${messageOf(error)}`);
       return live;
     });

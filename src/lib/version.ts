@@ -18,7 +18,7 @@ function filesIn(root: string, folder: string): string[] {
 }
 
 /**
- * Names the sources in a checkout; lua/claudecode/install/sources.lua must give the same answer.
+ * Names the sources in a checkout. The installer, in Lua, must give the same answer.
  * The lock file is left out because `npm pack` drops it. Throws if the folder has no sources.
  */
 export function sourceHash(pluginFolder: string): string {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { standing } from "../../src/features/holds/ended-by-git";
+import { stillHeld } from "../../src/features/holds/ended-by-git";
 import { digestOfFile, identify } from "../../src/features/holds/identity";
 import { describe as describeHold } from "../../src/features/holds/rules";
 import { HoldTable } from "../../src/features/holds/table";
@@ -35,7 +35,7 @@ function held(box: Sandbox, a = holder("A")) {
   const { table } = opened;
   table.claim(file, a);
   table.finish(file.key, a.id, digestOfFile(box.write("a.txt", "two\n")));
-  const holders = async () => (await standing(table, table.live())).map((hold) => hold.holder.id);
+  const holders = async () => (await stillHeld(table, table.live())).map((hold) => hold.holder.id);
   return { ...opened, file, a, holders };
 }
 

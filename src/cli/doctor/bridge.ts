@@ -13,13 +13,13 @@ export async function checkBridges(): Promise<Finding[]> {
   return (await Promise.all(neovims.map(checkBridge))).flat();
 }
 
-/** Sends a hook the way that a Claude would, from what the generated plugin says. It names no session, so it makes none. */
+/** Sends a hook the way that a Claude would, from what the bridge's files say. It names no session, so it makes none. */
 async function checkBridge(neovim: Neovim): Promise<Finding[]> {
   const found = findings("bridge");
   const status = await ask(neovim, STATUS_ROUTE, Status).catch(() => undefined);
   const where = `The bridge (hooks) of the Neovim on port ${neovim.port}`;
   if (!status) return []; // the lock file's check tells of that
-  if (!status.bridge) return [found.info(`${where} is off: hooks = false, or its plugin could not be written.`)];
+  if (!status.bridge) return [found.info(`${where} is off: hooks = false, or its files could not be written.`)];
   try {
     const address = AddressFile.parse(await Bun.file(join(status.bridge, ADDRESS_FILE)).json());
     await ask(address, HOOK_ROUTE, z.object({}), { body: { hook_event_name: "Probe" } });

@@ -55,7 +55,7 @@ export class Bridge extends EventEmitter<{
   readonly beforeTool: ((call: ToolCall) => Promise<Decision | undefined> | Decision | undefined)[] = [];
   /** In order. */
   readonly afterTool: ((call: ToolCall) => unknown)[] = [];
-  /** May hold the CLI's permission request for an edit, and gives the message with which to deny it, if any. */
+  /** May leave the CLI's permission request for an edit unanswered for a while. Gives the message with which to deny it, if any. */
   onPermission: (call: ToolCall, signal: AbortSignal) => Promise<string | undefined> = async () => undefined;
   readonly #notes = new WeakMap<Session, string[]>();
   readonly #pids = new Map<string, number>();

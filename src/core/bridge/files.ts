@@ -10,13 +10,20 @@ export const BEFORE_TOOL_MS = 1500;
 export const afterToolMs = (diagnosticsWait: number): number => diagnosticsWait + 1000;
 const seconds = (ms: number): number => Math.ceil((ms + 400) / 1000);
 
-/** The CLI's own prompt is open meanwhile, so holding this hook blocks nothing. */
+/** The CLI's own prompt is open meanwhile, so a long wait in this hook blocks nothing. */
 const PERMISSION_SECONDS = 3600;
 
 const shellWord = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
-/** Writes the Claude Code plugin. The token is only in its 0600 files, since a provider may put the environment on a command line. */
-export function writePlugin(folder: string, address: { port: number; token: string }, diagnosticsWait: number): void {
+/**
+ * Writes the files from which the CLI loads the bridge. The token goes into these private files and not into the
+ * environment, since a terminal provider may put the environment on a command line.
+ */
+export function writeBridgeFiles(
+  folder: string,
+  address: { port: number; token: string },
+  diagnosticsWait: number,
+): void {
   const origin = `http://127.0.0.1:${address.port}`;
   const headers = { [TOKEN_HEADER]: address.token, [protocol.SESSION_HEADER]: `\${${SESSION_VARIABLE}}` };
   const post = (timeout: number, tools?: string[]): object[] => [

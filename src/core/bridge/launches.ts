@@ -5,10 +5,10 @@ import { LAUNCH_ROUTE } from "../../transport/http/routes";
 import * as core from "../../transport/nvim/contract/core";
 import * as lua from "../../transport/nvim/contract/sessions";
 import type { Foundation } from "../foundation";
-import { writePlugin } from "./files";
+import { writeBridgeFiles } from "./files";
 
-/** Keeps the generated plugin in place for the Claudes that Lua, or `attach`, launches. Gives its folder, while it has one. */
-export function equipLaunches({
+/** Keeps the bridge's files on disk, for each Claude that Lua or `attach` launches. Gives a reader of their folder. */
+export function serveLaunches({
   editor,
   workspace,
   listener,
@@ -23,7 +23,7 @@ export function equipLaunches({
     written = false;
     try {
       if (workspace.settings.hooks)
-        writePlugin(folder, { port: listener.port, token }, workspace.settings.diagnostics_wait);
+        writeBridgeFiles(folder, { port: listener.port, token }, workspace.settings.diagnostics_wait);
       written = workspace.settings.hooks;
     } catch (error) {
       editor.notify("warn", `Claude will run without the bridge: ${messageOf(error)}. Free some space, or set TMPDIR.`);

@@ -13,7 +13,7 @@ export const TOOL_PREFIX = `mcp__plugin_${PLUGIN_NAME}_${SERVER_NAME}__`;
 export const EDIT_TOOLS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 export const SHELL_TOOLS = ["Bash", "PowerShell"];
 
-/** The file in the generated plugin from which the `hook` command learns where to send. */
+/** The bridge's file from which the `hook` command learns where to send. */
 export const ADDRESS_FILE = "address.json";
 export const AddressFile = z.object({ port: z.int(), token: z.string() });
 

@@ -5,8 +5,8 @@ import type { Editor } from "../../transport/nvim/editor";
 /** Loading runs the user's ftplugins, and Python's own can take seconds to look for its provider. */
 const MARGIN_MS = 10_000;
 
-/** Keeps files loaded in Neovim, out of the user's sight, until it is disposed. */
-export class Lease implements Disposable {
+/** Keeps files loaded in Neovim, out of the user's sight. Disposing of it unloads those that it loaded. */
+export class BorrowedBuffers implements Disposable {
   readonly #id = randomUUID();
   #state: "unused" | "open" | "over" = "unused";
 

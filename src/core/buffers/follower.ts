@@ -98,13 +98,13 @@ export class Follower extends EventEmitter<{ changed: [path: string]; followed: 
   async #update(path: string): Promise<void> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       // The buffers come first: a save of Neovim's own is then over before the file is read.
-      const snapshots = await this.editor.call(lua.read, { path }, Infinity);
-      const file = snapshots.length ? readRegularFile(path, MAX_FILE_BYTES) : undefined;
+      const buffers = await this.editor.call(lua.read, { path }, Infinity);
+      const file = buffers.length ? readRegularFile(path, MAX_FILE_BYTES) : undefined;
       if (!file) return;
       const disk = { size: file.stat.size, mtime_ms: file.stat.mtimeMs };
-      const patches = snapshots.map((snapshot) => {
-        const base = this.findBase(path, file.bytes, snapshot.buf) ?? snapshot.base;
-        const patch = planPatch(snapshot, file.bytes, base && bufferLines(base));
+      const patches = buffers.map((buffer) => {
+        const base = this.findBase(path, file.bytes, buffer.buf) ?? buffer.base;
+        const patch = planPatch(buffer, file.bytes, base && bufferLines(base));
         return this.editor.call(lua.patch, { ...patch, disk }, Infinity);
       });
       if ((await Promise.all(patches)).every(Boolean)) return;

@@ -1,7 +1,7 @@
 import { decode } from "../../lib/diff/encoding";
 import { diff, sameLines } from "../../lib/diff/hunks";
 import { countConflicts, merge, resolve } from "../../lib/diff/merge";
-import type { Patch, Snapshot } from "../../transport/nvim/contract/buffers";
+import type { BufferState, Patch } from "../../transport/nvim/contract/buffers";
 import { packLines, unpackLines } from "../../transport/nvim/method";
 
 // Buffer lines are handled as bytes (one Latin-1 character each), since they need not be valid UTF-8.
@@ -10,7 +10,7 @@ export const bufferLines = (packed: Buffer): string[] => unpackLines(packed, "la
 /** The lines and options that a buffer would have after reading these bytes. */
 export function asBuffer(
   bytes: Buffer,
-  buffer: Pick<Snapshot, "encoding" | "format">,
+  buffer: Pick<BufferState, "encoding" | "format">,
 ): { lines: string[]; options: Patch["options"] } {
   const { text, encoding } = decode(bytes, buffer.encoding);
   const bomb = text.startsWith("\ufeff");
@@ -28,17 +28,17 @@ export function asBuffer(
  * How to bring a buffer up to the file's new bytes. Unsaved edits are merged against `base`, and win
  * where they conflict. The next base keeps the old lines there, so the conflict can be shown later.
  */
-export function planPatch(snapshot: Snapshot, bytes: Buffer, base: string[] | undefined): Omit<Patch, "disk"> {
-  const ours = bufferLines(snapshot.text);
-  const { lines: theirs, options } = asBuffer(bytes, snapshot);
+export function planPatch(buffer: BufferState, bytes: Buffer, base: string[] | undefined): Omit<Patch, "disk"> {
+  const ours = bufferLines(buffer.text);
+  const { lines: theirs, options } = asBuffer(bytes, buffer);
   // With no base, each difference may be the user's, so it counts as a conflict.
-  const regions = snapshot.modified ? merge(base ?? [], ours, theirs) : undefined;
+  const regions = buffer.modified ? merge(base ?? [], ours, theirs) : undefined;
   const merged = regions ? resolve(regions, (region) => region.ours) : theirs;
   const wanted = merged.length ? merged : [""];
   const nextBase = regions?.flatMap((region) => (region.kind === "conflict" ? region.base : region.theirs));
   return {
-    buf: snapshot.buf,
-    tick: snapshot.tick,
+    buf: buffer.buf,
+    tick: buffer.tick,
     edits: diff(ours, wanted).map(({ oldStart, oldCount, newStart, newCount }) => ({
       start: oldStart,
       count: oldCount,

@@ -34,7 +34,7 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
     sessions.on("ended", (session) => this.#unwatch(session));
   }
 
-  /** What a hook or a review shows. */
+  /** What a hook or a proposal shows. */
   observe(session: Session, state: SessionState): void {
     const watched = this.#watched.get(session);
     const goesOn = session.state === "waiting" && state === "working";
@@ -51,8 +51,8 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
     if (!stillAsks) this.#set(session, state);
   }
 
-  /** A review has ended unaccepted. The turn may go on (the user said Yes in the terminal), which only the CLI knows. */
-  reviewEnded(session: Session): void {
+  /** A proposal has ended unaccepted. The turn may go on (the user said Yes in the terminal), which only the CLI knows. */
+  proposalEnded(session: Session): void {
     if (!this.#read(session)) this.observe(session, "idle");
   }
 
@@ -72,7 +72,7 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
       this.sessions.publish();
     }
     const { setAt = 0, answered = false } = this.#watched.get(session) ?? {};
-    // A review can be settled before the CLI has recorded its prompt.
+    // A proposal can be settled before the CLI has recorded its prompt.
     const isOutdated = record.statusUpdatedAt < setAt || (answered && record.status === "waiting");
     if (!isOutdated) this.#set(session, STATES[record.status] ?? "idle");
     return true;

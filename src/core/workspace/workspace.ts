@@ -1,7 +1,8 @@
 import { homedir } from "node:os";
-import { basename, join, resolve, sep } from "node:path";
+import { join, resolve } from "node:path";
 import { realPath, shortPath } from "../../lib/system/files";
 import type { Settings } from "../../transport/nvim/contract/core";
+import { excludeMatcher } from "./exclude";
 
 /** The binary's copy of Neovim's folders and options. Both are updated in place. */
 export class Workspace {
@@ -29,23 +30,8 @@ export class Workspace {
     return matches(path) || matches(realPath(path));
   }
 
-  /** A test of paths against `exclude`. A glob without a slash matches the name; one with it, any end of the path. */
+  /** A test of paths against the `exclude` option as it is now. It does not resolve links. */
   excluder(): (path: string) => boolean {
-    // On macOS and Windows, `.ENV` opens `.env`.
-    const fold = (text: string): string => text.toLowerCase();
-    const literal = (text: string): string => text.replace(/[\\*?[\]{}!]/g, "\\$&");
-    const globs = (list: string[]): Bun.Glob[] => list.map((glob) => new Bun.Glob(fold(glob)));
-    const { exclude } = this.settings;
-    const byName = globs(exclude.filter((glob) => !glob.includes("/")));
-    const anchored = (glob: string): string =>
-      /^~?\//.test(glob) ? glob.replace(/^~/, () => literal(homedir())) : `**/${glob.replace(/^\.\//, "")}`;
-    const byPath = globs(
-      exclude.filter((glob) => glob.includes("/")).map((glob) => anchored(glob.replace(/\/$/, "/**"))),
-    );
-    return (given) => {
-      const path = fold(given.split(sep).join("/"));
-      const name = basename(path);
-      return byName.some((glob) => glob.match(name)) || byPath.some((glob) => glob.match(path));
-    };
+    return excludeMatcher(this.settings.exclude);
   }
 }

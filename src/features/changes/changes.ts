@@ -8,7 +8,6 @@ import { messageOf } from "../../lib/system/errors";
 import { realPath } from "../../lib/system/files";
 import * as lua from "../../transport/nvim/contract/changes";
 import * as core from "../../transport/nvim/contract/core";
-import type { Reviews } from "../proposals/proposals";
 import { SharedCommands } from "./commands";
 import { Commits } from "./commits";
 import { Ledger } from "./ledger";
@@ -21,7 +20,6 @@ interface Parts {
   bridge: Bridge;
   sessions: Sessions;
   activity: Activity;
-  reviews: Reviews;
   follower: Follower;
 }
 

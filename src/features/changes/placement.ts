@@ -3,7 +3,7 @@
 import { asBuffer, bufferLines } from "../../core/buffers/patch";
 import { diff, type Hunk as Edit } from "../../lib/diff/hunks";
 import { bytesOf, type FileState } from "../../lib/system/file-state";
-import type { Snapshot } from "../../transport/nvim/contract/buffers";
+import type { BufferState } from "../../transport/nvim/contract/buffers";
 import type { Hunk } from "./history";
 
 export interface Placed {
@@ -20,7 +20,7 @@ export function overlaps({ start, count }: { start: number; count: number }, edi
   return start < edit.oldStart + edit.oldCount && edit.oldStart < start + count;
 }
 
-export function place(hunks: Hunk[], state: FileState, buffer: Snapshot | undefined): Placed[] {
+export function place(hunks: Hunk[], state: FileState, buffer: BufferState | undefined): Placed[] {
   // An unmodified buffer can differ too: it may not have followed the last revert yet.
   const isModified = buffer?.modified === true;
   const edits =

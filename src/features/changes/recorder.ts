@@ -11,8 +11,6 @@ import { messageOf } from "../../lib/system/errors";
 import { ABSENT, bytesOf, type FileState, MAX_UNDO_BYTES, readState, sameState } from "../../lib/system/file-state";
 import { MIB, realPath } from "../../lib/system/files";
 import * as lua from "../../transport/nvim/contract/changes";
-import type { Draft } from "../proposals/draft";
-import type { Reviews } from "../proposals/proposals";
 import type { Commits } from "./commits";
 import { present, record } from "./history";
 import { readInPlace } from "./in-place";
@@ -20,7 +18,7 @@ import type { Ledger } from "./ledger";
 import { fromReport, isReported } from "./original";
 import { Snapshots } from "./snapshot/snapshots";
 import { type Write, withOnly } from "./subtract";
-import { Backlog } from "./write-queue";
+import { WriteQueue } from "./write-queue";
 
 /** An edit that has been under way for longer is waiting for the user, and has not written. */
 const LANDING_MS = 1000;
@@ -36,8 +34,8 @@ interface Operation {
   writes: Map<string, Write[]>;
   /** The real path, for an edit. */
   target?: string;
-  /** The text that the user accepted for it in a review. */
-  accepted?: Draft | undefined;
+  /** Set once the user has accepted its proposal: tells whether a file holds the accepted text. */
+  isAccepted?: ((bytes: Buffer) => boolean) | undefined;
   finishing?: boolean;
   /** Set for a command that has gone on in the background: whether a commit meanwhile is Claude's. */
   detached?: { ownsCommits: boolean } | undefined;
@@ -52,7 +50,6 @@ interface Parts {
   bridge: Bridge;
   sessions: Sessions;
   activity: Activity;
-  reviews: Reviews;
   follower: Follower;
   ledger: Ledger;
   commits: Commits;
@@ -62,7 +59,7 @@ interface Parts {
 export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]]; stored: [paths: string[]] }> {
   readonly #operations = new Map<string, Operation>();
   readonly #turns = new WeakMap<Session, number>();
-  readonly #backlog = new Backlog((error) => this.#sayLost(error));
+  readonly #writeQueue = new WriteQueue((error) => this.#sayLost(error));
   readonly #snapshots: Snapshots;
 
   constructor(
@@ -71,7 +68,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
   ) {
     super();
     const { editor, workspace, hello, undo, log } = foundation;
-    const { bridge, sessions, activity, reviews } = parts;
+    const { bridge, sessions, activity } = parts;
     this.#snapshots = new Snapshots(
       hello.temp_dir,
       () => workspace.excluder(),
@@ -91,18 +88,19 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
       await this.#finishAll(session, false);
       if (!sessions.all.length) this.#snapshots.release();
     });
-    reviews.on("answered", ({ session, target, draft }, verdict) => {
-      for (const operation of this.#operations.values()) {
-        if (verdict === "accepted" && operation.call.session === session && operation.target === target)
-          operation.accepted = draft;
-      }
-    });
     editor.on(lua.saved, ({ path, before, after }) => {
       const state = readState(realPath(path));
       const holding = (bytes: Buffer | undefined): FileState =>
         bytes && state.kind === "file" ? { ...state, bytes } : ABSENT;
       this.noteWrite(realPath(path), { before: holding(before), after: after ? holding(after) : state });
     });
+  }
+
+  /** The user has accepted this session's proposal for a file. That text is reviewed, so its write is no change. */
+  noteAccepted(session: Session, target: string, isAccepted: (bytes: Buffer) => boolean): void {
+    for (const operation of this.#operations.values()) {
+      if (operation.call.session === session && operation.target === target) operation.isAccepted = isAccepted;
+    }
   }
 
   /** Tells the running tools of a write that is not theirs. */
@@ -132,7 +130,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     if (isUnseen && call.path) await this.#begin(call);
     if (isUnseen && !call.failed && !(call.path && this.#reported(call, readState(realPath(call.path))))) {
       if (call.path) void this.parts.follower.follow(call.path);
-      this.foundation.editor.notify("warn", `The server missed this ${call.name} call: it is not listed.`);
+      this.foundation.editor.notify("warn", `The binary missed this ${call.name} call, so its changes are not listed.`);
     }
     const operation = this.#operations.get(call.id);
     if (!operation) return;
@@ -218,7 +216,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
       for (const [path, read] of mayHaveWritten ? before : [])
         if (this.#record(operation, path, read(), commit)) changed.push(path);
       if (changed.length) {
-        this.#backlog.run(() => {
+        this.#writeQueue.run(() => {
           this.parts.ledger.lastTurn = operation.turn;
           this.emit("stored", changed);
         });
@@ -235,7 +233,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
 
   /** Gives whether the tool changed the file. */
   #record(operation: Operation, path: string, start: FileState, commit: string | undefined): boolean {
-    const { call, turn, target, writes, accepted } = operation;
+    const { call, turn, target, writes, isAccepted } = operation;
     const { editor, workspace, hello } = this.foundation;
     const after = readInPlace(path);
     // Another session's edit that is just landing reports itself in a moment. This session's may have been refused.
@@ -254,10 +252,10 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     const before = wasRecorded ? present(elsewhere.history) : withOnly(base, others);
     if (sameState(before, after)) return false;
     this.noteWrite(path, { before, after });
-    if (accepted?.isIn(bytesOf(after))) return true;
+    if (isAccepted?.(bytesOf(after))) return true;
 
     const change = { session: call.session.id, turn, startedAt: operation.startedAt, byCommand: !target };
-    this.#backlog.run(() => {
+    this.#writeQueue.run(() => {
       const entry = this.parts.ledger.update(path, ({ history }) => {
         return { history: record(history, before, after, change), commit, owner: hello.pid, updatedAt: Date.now() };
       });

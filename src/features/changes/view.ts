@@ -106,7 +106,7 @@ export class ChangesView {
   async placed(
     path: string,
     pick?: (change: Change) => boolean,
-    seen?: buffers.Snapshot,
+    seen?: buffers.BufferState,
   ): Promise<{ current: Current; placed: Placed[] } | undefined> {
     const buffer = seen ?? (await this.editor.call(buffers.read, { path, only_modified: true }, Infinity))[0];
     const current = this.current(path);

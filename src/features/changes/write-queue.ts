@@ -4,7 +4,7 @@ const RETRY_MS = 2000;
 const MAX_RETRIES = 30;
 
 /** Writes to the store, in order. While another process has it locked they wait, since a lost one costs an undo. */
-export class Backlog {
+export class WriteQueue {
   readonly #waiting: (() => void)[] = [];
 
   constructor(private readonly onLost: (error: unknown) => void) {}

@@ -1,4 +1,4 @@
-import { Lease } from "../../core/buffers/borrowed";
+import { BorrowedBuffers } from "../../core/buffers/borrowed";
 import type { Workspace } from "../../core/workspace/workspace";
 import { MIB, readRegularFile, realPath } from "../../lib/system/files";
 import * as buffers from "../../transport/nvim/contract/buffers";
@@ -31,8 +31,8 @@ function byPath(survey: lua.Survey): Map<string, lua.Survey[number]> {
 }
 
 /** One edit's problems: the baseline before it, and the comparison after. It keeps the files loaded in between. */
-export class Check implements Disposable {
-  readonly #lease: Lease;
+export class EditCheck implements Disposable {
+  readonly #borrowed: BorrowedBuffers;
   #lines: string[] = [];
   #isNewFile = false;
   #baseline: lua.Survey | undefined;
@@ -45,11 +45,11 @@ export class Check implements Disposable {
     private readonly workspace: Workspace,
     private readonly path: string,
   ) {
-    this.#lease = new Lease(editor);
+    this.#borrowed = new BorrowedBuffers(editor);
   }
 
   [Symbol.dispose](): void {
-    this.#lease[Symbol.dispose]();
+    this.#borrowed[Symbol.dispose]();
   }
 
   /** May still be running when the edit is made. What it learns from then on is dropped. */
@@ -130,7 +130,7 @@ export class Check implements Disposable {
   }
 
   async #open(path: string, patience: Patience): Promise<Opened> {
-    const opened = await this.#lease.open(path, patience);
+    const opened = await this.#borrowed.open(path, patience);
     if (opened.servers.length > 0) this.editor.tell(lua.listen, { buf: opened.buf, fresh: opened.fresh });
     return opened;
   }

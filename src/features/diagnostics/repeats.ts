@@ -2,14 +2,14 @@ import type { Sessions } from "../../core/sessions/sessions";
 import type { IdeContext } from "../../transport/http/clients";
 import { json, rawUri, type Tool } from "../../transport/http/tool";
 import type { Diagnostic } from "../../transport/nvim/contract/documents";
-import type { Errors } from "./reporter";
+import type { ProblemReporter } from "./reporter";
 
 /**
  * After an edit, the CLI asks for all diagnostics and passes on the edited file's new and moved ones, which
  * would be repeats. It matches URIs as text, so those go under another spelling of the same URI:
  * the CLI passes them over, and a model that calls the tool itself still gets them all.
  */
-export function withoutRepeats(tool: Tool, errors: Errors, sessions: Sessions): Tool<IdeContext> {
+export function withoutRepeats(tool: Tool, reporter: ProblemReporter, sessions: Sessions): Tool<IdeContext> {
   return {
     ...tool,
     async run(input, context) {
@@ -20,7 +20,7 @@ export function withoutRepeats(tool: Tool, errors: Errors, sessions: Sessions): 
       return json(
         files.flatMap(({ uri, diagnostics }) => {
           const path = uri.slice(rawUri("").length);
-          const isOld = errors.judgedFor(session, path);
+          const isOld = reporter.judgedFor(session, path);
           const groups = Map.groupBy(diagnostics, (found) => (isOld(found) ? rawUri(`localhost${path}`) : uri));
           return [...groups].map(([spelling, group]) => ({ uri: spelling, diagnostics: group }));
         }),

@@ -6,10 +6,10 @@ import type { Workspace } from "../../core/workspace/workspace";
 import { messageOf } from "../../lib/system/errors";
 import { realPath, shortPath } from "../../lib/system/files";
 import type { Log } from "../../lib/system/log";
+import { oneLine } from "../../lib/system/text";
 import { within } from "../../lib/system/time";
 import type { Editor } from "../../transport/nvim/editor";
-import { oneLine } from "../model-tools/output";
-import { Check, type Finding } from "./edit-check";
+import { EditCheck, type Finding } from "./edit-check";
 import { gist } from "./new-problems";
 
 /** Well inside the time that all steps before a tool share. */
@@ -36,8 +36,8 @@ function wording(findings: Finding[], edited: string, cwd: string): string {
 }
 
 /** Tells the model, in the same turn, of the errors and warnings that its edit has caused. */
-export class Errors {
-  readonly #checks = new Map<string, { session: Session; check: Check }>();
+export class ProblemReporter {
+  readonly #checks = new Map<string, { session: Session; check: EditCheck }>();
   /** What each session has heard of, for as long as it lasts. */
   readonly #told = new WeakMap<Session, Finding[]>();
   /** Those, and the problems that its last edit is known not to have caused. */
@@ -73,7 +73,7 @@ export class Errors {
   async #before({ id, session, path, cwd }: ToolCall): Promise<undefined> {
     const wait = this.workspace.settings.diagnostics_wait;
     if (!path || wait === 0 || this.workspace.isExcluded(path)) return;
-    const check = new Check(this.editor, this.workspace, path);
+    const check = new EditCheck(this.editor, this.workspace, path);
     this.#checks.get(id)?.check[Symbol.dispose]();
     this.#checks.set(id, { session, check });
     const baseline = check

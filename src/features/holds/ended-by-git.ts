@@ -26,14 +26,14 @@ async function wasCommitted(repository: string, { path, content }: Hold): Promis
 }
 
 /** Of these holds, the ones that still stand once git has been asked. The others are removed. */
-export async function standing(table: HoldTable, holds: Hold[]): Promise<Hold[]> {
+export async function stillHeld(table: HoldTable, holds: Hold[]): Promise<Hold[]> {
   const ended = new Set(await endedByGit(holds));
   table.settle([...ended]);
   return holds.filter((hold) => !ended.has(hold));
 }
 
 /** Gives the function that asks git about a file that has changed. Those that come meanwhile share the next question. */
-export function recheckerOf(table: HoldTable): (path: string) => Promise<unknown> {
+export function gitRechecker(table: HoldTable): (path: string) => Promise<unknown> {
   const waiting = new Set<string>();
   let queue: Promise<unknown> = Promise.resolve();
   const recheck = (): Promise<unknown> => {
@@ -41,7 +41,7 @@ export function recheckerOf(table: HoldTable): (path: string) => Promise<unknown
     waiting.clear();
     const changed = (path: string): Hold[] =>
       table.live(identify(path).key).filter((hold) => hold.content !== digestOfFile(path));
-    return standing(table, paths.flatMap(changed));
+    return stillHeld(table, paths.flatMap(changed));
   };
   return (path) => {
     if (!waiting.size) queue = queue.then(recheck, recheck);

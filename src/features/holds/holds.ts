@@ -11,9 +11,9 @@ import { messageOf } from "../../lib/system/errors";
 import { realPath, shortPath } from "../../lib/system/files";
 import { startTimeOf } from "../../lib/system/process";
 import * as lua from "../../transport/nvim/contract/holds";
-import { endedByGit, recheckerOf, standing } from "./ended-by-git";
+import { endedByGit, gitRechecker, stillHeld } from "./ended-by-git";
 import { digestOfFile, identify } from "./identity";
-import { newsForHolders } from "./notices";
+import { holderNotifier } from "./notices";
 import { describe, type Hold, type Holder } from "./rules";
 import { HoldTable } from "./table";
 
@@ -43,7 +43,7 @@ interface Claims {
 /** Keeps two sessions from writing one file. It fails open: whatever goes wrong here, the edit goes through. */
 export class Holds {
   readonly #table: HoldTable;
-  readonly #tell: ReturnType<typeof newsForHolders>;
+  readonly #tell: ReturnType<typeof holderNotifier>;
   /** By session and call. */
   readonly #claimed = new WeakMap<Session, Map<string, Claims>>();
   readonly #holders = new WeakMap<Session, Pick<Holder, "id" | "pid" | "started">>();
@@ -57,7 +57,7 @@ export class Holds {
     const { store, bridge, sessions, activity, follower } = parts;
     const table = new HoldTable(store);
     this.#table = table;
-    this.#tell = newsForHolders(foundation, ({ holder, text, forModel }) => {
+    this.#tell = holderNotifier(foundation, ({ holder, text, forModel }) => {
       editor.notify("warn", text);
       const session = sessions.all.find((one) => this.#holderOf(one).id === holder);
       if (session && forModel) bridge.tell(session, `${text} Read it again before you go on.`);
@@ -74,19 +74,19 @@ export class Holds {
         this.#claimed.delete(session);
         rest(session);
         table.sweep(this.#idleMs);
-        await standing(
+        await stillHeld(
           table,
           table.live().filter(({ holder }) => holder.id === this.#holderOf(session).id),
         );
       }),
     );
     // A revert ends a hold even if the user goes on to edit the file.
-    const recheck = recheckerOf(table);
+    const recheck = gitRechecker(table);
     follower.on("followed", (path) => this.#guarded(() => recheck(path)));
     undo.defer(() => void this.#guarded(() => sessions.all.forEach(rest)));
 
     editor.on(lua.list, async () => {
-      const holds = await standing(table, table.live()).catch(() => table.live());
+      const holds = await stillHeld(table, table.live()).catch(() => table.live());
       editor.tell(lua.pick, {
         holds: holds.map((hold) => ({
           key: hold.key,
@@ -146,8 +146,8 @@ export class Holds {
   }
 
   /** Ends the holds that a commit has settled, before a later edit makes their files look uncommitted again. */
-  review(repository: string): Promise<unknown> {
-    return this.#guarded(() => standing(this.#table, this.#table.live(identify(repository).key)));
+  dropCommitted(repository: string): Promise<unknown> {
+    return this.#guarded(() => stillHeld(this.#table, this.#table.live(identify(repository).key)));
   }
 
   get #idleMs(): number {
@@ -174,9 +174,9 @@ export class Holds {
     const others = (path: string): Hold[] =>
       this.#table.live(identify(path).key).filter(({ holder }) => holder.id !== me);
     // Holds that have ended go now, since afterwards the command's own changes would hide that.
-    claims.others = await standing(this.#table, others(repositoryOf(realPath(cwd)) ?? cwd));
+    claims.others = await stillHeld(this.#table, others(repositoryOf(realPath(cwd)) ?? cwd));
     const targets = (await import("../../lib/shell/writes")).writesOf(command, cwd);
-    const held = await standing(
+    const held = await stillHeld(
       this.#table,
       targets.flatMap(({ path, recursive, byGit }) =>
         others(path)

@@ -8,25 +8,25 @@ import type { Holder } from "./rules";
 const ROUTE = "/holds/news";
 const QUIET_MS = 60_000;
 
-const News = z.object({ holder: z.string(), text: z.string(), forModel: z.boolean() });
-export type News = z.infer<typeof News>;
+const Notice = z.object({ holder: z.string(), text: z.string(), forModel: z.boolean() });
+export type Notice = z.infer<typeof Notice>;
 
 /** Gives the function that tells a holder's user something, in whichever Neovim they are. */
-export function newsForHolders(
+export function holderNotifier(
   { listener, hello, log }: Foundation,
-  show: (news: News) => void,
+  show: (notice: Notice) => void,
 ): (holder: Holder, text: string, forModel: boolean) => void {
   const recent = new Set<string>();
-  const receive = (news: News): object => {
+  const receive = (notice: Notice): object => {
     // A model that retries would otherwise tell the same thing again and again.
-    if (!recent.has(news.text)) show(news);
-    recent.add(news.text);
-    setTimeout(() => recent.delete(news.text), QUIET_MS).unref();
+    if (!recent.has(notice.text)) show(notice);
+    recent.add(notice.text);
+    setTimeout(() => recent.delete(notice.text), QUIET_MS).unref();
     return {};
   };
-  listener.route(ROUTE, jsonRoute(News, receive));
+  listener.route(ROUTE, jsonRoute(Notice, receive));
 
-  const send = async (neovim: number, body: News): Promise<void> => {
+  const send = async (neovim: number, body: Notice): Promise<void> => {
     for (const entry of readLocks(hello.lock_dir)) {
       if (entry.status === "live" && entry.lock.pid === neovim)
         await ask({ port: entry.port, token: entry.lock.authToken }, ROUTE, z.unknown(), { body });

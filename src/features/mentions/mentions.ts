@@ -19,7 +19,7 @@ const MAX_NAMES = 10;
 const CAUSES: Record<queue.Failure, string> = {
   "not connected": "no Claude connected in time. Start one with :ClaudeCode, then send again.",
   "not ready": "Claude is connected but not ready. Answer what its terminal asks, then send again.",
-  stopped: "the server is stopped. Run :ClaudeCodeStart, then send again.",
+  stopped: "the binary is stopped. Run :ClaudeCodeStart, then send again.",
   full: `the queue is at its limit of ${queue.MAX_QUEUED} mentions. Start Claude with :ClaudeCode, then send again.`,
 };
 

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { Workspace } from "../../core/workspace/workspace";
 import { isInside, realPath } from "../../lib/system/files";
+import { cut, oneLine } from "../../lib/system/text";
 import * as lua from "../../transport/nvim/contract/language";
 import type { Editor } from "../../transport/nvim/editor";
-import { type Inquiry, inquiryTool } from "./lookup";
-import { cut, listing, MAX_CHARACTERS, MAX_ENTRIES, oneLine } from "./output";
+import { type Lookup, lookupTool } from "./lookup";
+import { listing, MAX_CHARACTERS, MAX_ENTRIES } from "./output";
 import { File } from "./target";
 import type { ModelTool } from "./tool";
 
@@ -22,16 +23,16 @@ const Span = z.object({
   end_line: z.int().min(1).optional().describe("Inclusive"),
 });
 
-async function outline(inquiry: Inquiry, file: string): Promise<string> {
-  const path = inquiry.path(file);
-  const { buf, filetype } = await inquiry.load(path, { unexpected: 0, expected: 0, start: 0 });
-  const entries = await inquiry.editor.call(lua.outline, { buf, most: MAX_SCANNED });
+async function outline(lookup: Lookup, file: string): Promise<string> {
+  const path = lookup.path(file);
+  const { buf, filetype } = await lookup.load(path, { unexpected: 0, expected: 0, start: 0 });
+  const entries = await lookup.editor.call(lua.outline, { buf, most: MAX_SCANNED });
   if (!entries) {
     throw new Error(
       `Neovim has no tree-sitter parser for ${file} (filetype ${filetype || "none"}). Try document_symbols.`,
     );
   }
-  const { lines } = await inquiry.text(path);
+  const { lines } = await lookup.text(path);
   return listing(
     entries.map(
       ({ first, last, depth }) => `${"  ".repeat(depth)}${first}-${last}: ${oneLine(lines[first - 1] ?? "")}`,
@@ -40,34 +41,34 @@ async function outline(inquiry: Inquiry, file: string): Promise<string> {
   );
 }
 
-async function quickfix(inquiry: Inquiry): Promise<string> {
-  const { title, total, entries } = await inquiry.editor.call(lua.quickfix, { most: MAX_SCANNED });
+async function quickfix(lookup: Lookup): Promise<string> {
+  const { title, total, entries } = await lookup.editor.call(lua.quickfix, { most: MAX_SCANNED });
   // An entry without a file goes on from the one before it, as a compiler's quote of the source does.
   let owner: string | undefined;
   const owned = entries.map((entry) => {
     owner = entry.path ?? owner;
     return { path: owner, entry };
   });
-  const kept = inquiry.allowed(owned);
+  const kept = lookup.allowed(owned);
   const lines = kept.slice(0, MAX_ENTRIES).map(({ entry: { path, line, column, kind, text } }) => {
-    const where = path ? `${[inquiry.short(path), line, column].filter(Boolean).join(":")}: ` : "";
+    const where = path ? `${[lookup.short(path), line, column].filter(Boolean).join(":")}: ` : "";
     return `${where}${/^\w$/.test(kind) ? `[${kind}] ` : ""}${oneLine(text)}`;
   });
   const heading = title && lines.length > 0 ? `${oneLine(title)}\n` : "";
   return heading + listing(lines, "The quickfix list is empty.", total - entries.length + kept.length);
 }
 
-async function bufferText(inquiry: Inquiry, { file, start_line, end_line }: z.infer<typeof Span>): Promise<string> {
-  const path = inquiry.path(file);
-  const { lines, state } = await inquiry.text(path);
+async function bufferText(lookup: Lookup, { file, start_line, end_line }: z.infer<typeof Span>): Promise<string> {
+  const path = lookup.path(file);
+  const { lines, state } = await lookup.text(path);
   // This tool runs without a prompt, so it must not be a way around the one that Read has.
-  const folders = [inquiry.caller.cwd, inquiry.workspace.root];
+  const folders = [lookup.caller.cwd, lookup.workspace.root];
   if (state === "closed" && !folders.some((folder) => isInside(realPath(folder), realPath(path)))) {
     throw new Error(`${file} is outside the project and not open in Neovim, so it has no unsaved text. Use Read.`);
   }
   const last = Math.min(end_line ?? Infinity, lines.length);
   if (start_line > last) throw new Error(`There are no such lines in ${file}, which has ${lines.length}.`);
-  let text = `${inquiry.short(path)} (${lines.length} lines) ${STATES[state]}.`;
+  let text = `${lookup.short(path)} (${lines.length} lines) ${STATES[state]}.`;
   for (let line = start_line; line <= last; line++) {
     const next = `\n${line}\t${cut(lines[line - 1] ?? "", MAX_TEXT_LINE)}`;
     if (text.length + next.length > MAX_CHARACTERS - 100) return `${text}\n[Truncated: go on with start_line ${line}.]`;
@@ -78,22 +79,22 @@ async function bufferText(inquiry: Inquiry, { file, start_line, end_line }: z.in
 
 /** The tools that need no language server. */
 export function editorTools(editor: Editor, workspace: Workspace): ModelTool[] {
-  const tool = inquiryTool(editor, workspace);
+  const tool = lookupTool(editor, workspace);
   return [
     tool(
       "outline",
       "List a file's functions, types and headings with their lines, from its tree-sitter parser",
       z.object({ file: File }),
-      ({ file }, inquiry) => outline(inquiry, file),
+      ({ file }, lookup) => outline(lookup, file),
     ),
-    tool("quickfix", "Get the user's quickfix list: build errors, search results", z.object({}), (_, inquiry) =>
-      quickfix(inquiry),
+    tool("quickfix", "Get the user's quickfix list: build errors, search results", z.object({}), (_, lookup) =>
+      quickfix(lookup),
     ),
     tool(
       "buffer_text",
       "Get a file's text as it is in the user's editor, with unsaved changes, which Read does not show",
       Span,
-      (span, inquiry) => bufferText(inquiry, span),
+      (span, lookup) => bufferText(lookup, span),
     ),
   ];
 }

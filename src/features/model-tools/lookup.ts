@@ -1,16 +1,17 @@
 import { statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import type { z } from "zod";
-import { Lease } from "../../core/buffers/borrowed";
+import { BorrowedBuffers } from "../../core/buffers/borrowed";
 import type { Workspace } from "../../core/workspace/workspace";
 import { MIB, readRegularFile, realPath, shortPath } from "../../lib/system/files";
+import { oneLine } from "../../lib/system/text";
 import { defineTool } from "../../transport/http/tool";
 import * as buffers from "../../transport/nvim/contract/buffers";
 import * as lua from "../../transport/nvim/contract/language";
 import type { Editor } from "../../transport/nvim/editor";
 import { unpackLines } from "../../transport/nvim/method";
 import { type Position, textBefore, widths } from "./lsp";
-import { bounded, listing, MAX_ENTRIES, oneLine } from "./output";
+import { bounded, listing, MAX_ENTRIES } from "./output";
 import type { Caller, ModelTool } from "./tool";
 
 const MAX_FILE_BYTES = 8 * MIB;
@@ -33,9 +34,9 @@ export interface Subject {
 }
 
 /** One call of a built-in tool: the files that it has loaded, and what it has to add to its answer. */
-export class Inquiry implements Disposable {
+export class Lookup implements Disposable {
   readonly notes = new Set<string>();
-  readonly #lease: Lease;
+  readonly #borrowed: BorrowedBuffers;
   readonly #texts = new Map<string, Promise<{ lines: string[]; state: "unsaved" | "saved" | "closed" }>>();
   readonly #excluded = new Map<string, boolean>();
 
@@ -44,11 +45,11 @@ export class Inquiry implements Disposable {
     readonly workspace: Workspace,
     readonly caller: Caller,
   ) {
-    this.#lease = new Lease(editor);
+    this.#borrowed = new BorrowedBuffers(editor);
   }
 
   [Symbol.dispose](): void {
-    this.#lease[Symbol.dispose]();
+    this.#borrowed[Symbol.dispose]();
   }
 
   /** The absolute path of a file that the model may ask about. */
@@ -89,7 +90,7 @@ export class Inquiry implements Disposable {
     if (!statSync(path, { throwIfNoEntry: false })?.isFile() || statSync(path).size > MAX_FILE_BYTES)
       await this.text(path);
     this.#texts.delete(path);
-    return this.#lease.open(path, patience);
+    return this.#borrowed.open(path, patience);
   }
 
   /** Loads a file, and gives its buffer once a language server is ready for it. */
@@ -150,19 +151,19 @@ export class Inquiry implements Disposable {
   }
 }
 
-/** Gives the function that defines a built-in tool. They only read, and each call gets its own inquiry. */
-export const inquiryTool =
+/** Gives the function that defines a built-in tool. They only read, and each call gets its own lookup. */
+export const lookupTool =
   (editor: Editor, workspace: Workspace) =>
   <Input extends z.ZodObject>(
     name: string,
     description: string,
     input: Input,
-    answer: (input: z.infer<Input>, inquiry: Inquiry) => Promise<string>,
+    answer: (input: z.infer<Input>, lookup: Lookup) => Promise<string>,
   ): ModelTool => {
     const run = async (args: z.infer<Input>, caller: Caller): Promise<string[]> => {
-      using inquiry = new Inquiry(editor, workspace, caller);
-      const text = bounded(await answer(args, inquiry));
-      return [[text, ...inquiry.notes].join("\n")];
+      using lookup = new Lookup(editor, workspace, caller);
+      const text = bounded(await answer(args, lookup));
+      return [[text, ...lookup.notes].join("\n")];
     };
     return { ...defineTool({ name, description, input, run }), readOnly: true };
   };

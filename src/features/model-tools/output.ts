@@ -1,12 +1,7 @@
+import { cut } from "../../lib/system/text";
+
 export const MAX_ENTRIES = 200;
 export const MAX_CHARACTERS = 30_000;
-const MAX_LINE = 200;
-
-/** At most `most` characters, with a mark where more were. */
-export const cut = (text: string, most: number, mark = "…"): string =>
-  text.length > most ? text.slice(0, most).toWellFormed() + mark : text;
-
-export const oneLine = (text: string, most = MAX_LINE): string => cut(text.trim().replace(/\s+/g, " "), most);
 
 export const bounded = (text: string): string =>
   cut(text, MAX_CHARACTERS, `\n[Truncated: ${text.length - MAX_CHARACTERS} more characters are not shown.]`);

@@ -1,6 +1,6 @@
 // Turns what the model names, a symbol or a position, into a place that a server can be asked about.
 import { z } from "zod";
-import type { Inquiry, Place, Subject } from "./lookup";
+import type { Lookup, Place, Subject } from "./lookup";
 import { type Declared, kindName, pathOf, Symbols, textBefore } from "./lsp";
 
 export const File = z.string().min(1).describe("The file's path, absolute or relative. It need not be open");
@@ -43,14 +43,14 @@ function flatten(symbol: Declared, origin: Pick<Place, "path" | "encoding">, par
   return [found, ...(symbol.children ?? []).flatMap((child) => flatten(child, origin, [...parents, name]))];
 }
 
-export async function documentSymbols(inquiry: Inquiry, path: string, buf: number): Promise<Found[]> {
-  const results = await inquiry.ask("textDocument/documentSymbol", Symbols, { buf });
+export async function documentSymbols(lookup: Lookup, path: string, buf: number): Promise<Found[]> {
+  const results = await lookup.ask("textDocument/documentSymbol", Symbols, { buf });
   return results.flatMap(({ item, encoding }) => flatten(item, { path, encoding }));
 }
 
-export async function workspaceSymbols(inquiry: Inquiry, query: string, buf?: number): Promise<Found[]> {
-  const results = await inquiry.ask("workspace/symbol", Symbols, { buf }, { query });
-  return inquiry.allowed(results.flatMap(({ item, encoding }) => flatten(item, { path: "", encoding })));
+export async function workspaceSymbols(lookup: Lookup, query: string, buf?: number): Promise<Found[]> {
+  const results = await lookup.ask("workspace/symbol", Symbols, { buf }, { query });
+  return lookup.allowed(results.flatMap(({ item, encoding }) => flatten(item, { path: "", encoding })));
 }
 
 /** The name's first use as a whole word, from a place on. */
@@ -64,41 +64,38 @@ function findWord(lines: string[], name: string, first = 0, offset = 0): Subject
   return undefined;
 }
 
-async function onlyOne(inquiry: Inquiry, symbols: Found[], name: string): Promise<Found | undefined> {
+async function onlyOne(lookup: Lookup, symbols: Found[], name: string): Promise<Found | undefined> {
   const named = symbols.filter((found) => isNamed(found, name));
   const exact = named.filter(({ fullName }) => fullName === name);
   const matches = exact.length > 0 ? exact : named;
   // Overloads, and the same symbol from two servers, count as one.
   if (new Set(matches.map(({ path, fullName }) => `${path}\n${fullName}`)).size <= 1) return matches[0];
-  throw new Error(`Several symbols are named ${name}. Give \`file\` and \`line\`:\n${await inquiry.list(matches, "")}`);
+  throw new Error(`Several symbols are named ${name}. Give \`file\` and \`line\`:\n${await lookup.list(matches, "")}`);
 }
 
-async function byName(inquiry: Inquiry, symbol: string, file: string | undefined): Promise<Subject> {
-  let found = file ? undefined : await onlyOne(inquiry, await workspaceSymbols(inquiry, lastPart(symbol)), symbol);
+async function byName(lookup: Lookup, symbol: string, file: string | undefined): Promise<Subject> {
+  let found = file ? undefined : await onlyOne(lookup, await workspaceSymbols(lookup, lastPart(symbol)), symbol);
   const path = file ?? found?.path;
   if (!path) throw new Error(`No symbol named ${symbol} was found in the workspace. Give the \`file\` that uses it.`);
-  const buf = await inquiry.served(path);
+  const buf = await lookup.served(path);
   // Without a list of declarations, the text is still there to search.
-  found ??= await onlyOne(inquiry, await documentSymbols(inquiry, path, buf).catch(() => []), symbol);
-  const { lines } = await inquiry.text(path);
+  found ??= await onlyOne(lookup, await documentSymbols(lookup, path, buf).catch(() => []), symbol);
+  const { lines } = await lookup.text(path);
   const { line, character } = found?.start ?? { line: 0, character: 0 };
   // A symbol's range may start at its keyword, or at a comment.
   const before = textBefore(lines[line] ?? "", character, found?.encoding ?? "utf-16");
   const code = found ? lines : lines.map((text) => (/^\s*(\/\/|\/?\*|#\s|--)/.test(text) ? "" : text));
   const at = findWord(code, symbol, line, before.length) ?? (found && { line, before });
-  if (!at) throw new Error(`${symbol} was not found in ${inquiry.short(path)}.`);
+  if (!at) throw new Error(`${symbol} was not found in ${lookup.short(path)}.`);
   return { buf, at };
 }
 
-export async function locate(
-  inquiry: Inquiry,
-  { file, symbol, line, column }: z.infer<typeof Target>,
-): Promise<Subject> {
-  const path = file && inquiry.path(file);
-  if (symbol && !(path && line)) return byName(inquiry, symbol, path);
+export async function locate(lookup: Lookup, { file, symbol, line, column }: z.infer<typeof Target>): Promise<Subject> {
+  const path = file && lookup.path(file);
+  if (symbol && !(path && line)) return byName(lookup, symbol, path);
   if (!path || !line || !(symbol || column)) throw new Error("Give `symbol`, or else `file`, `line` and `column`.");
-  const buf = await inquiry.served(path);
-  const { lines } = await inquiry.text(path);
+  const buf = await lookup.served(path);
+  const { lines } = await lookup.text(path);
   const text = lines[line - 1];
   if (text === undefined) throw new Error(`Line ${line} is past the end of ${file}, which has ${lines.length} lines.`);
   if (column && column > [...text].length + 1)

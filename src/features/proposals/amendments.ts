@@ -5,13 +5,13 @@ import type { Draft } from "./draft";
 /** For the model: which of its hunks the user dropped, and what else they changed. Undefined if nothing. */
 export function describeAmendments(path: string, draft: Draft, { quote }: { quote: boolean }): string | undefined {
   const [old, proposed, final] = [draft.old.lines, draft.proposed.lines, draft.lines];
-  const proposals = new Map(diff(old, proposed).map((hunk) => [`${hunk.newStart} ${hunk.newCount}`, hunk]));
+  const proposedHunks = new Map(diff(old, proposed).map((hunk) => [`${hunk.newStart} ${hunk.newCount}`, hunk]));
   const changes = diff(proposed, final).map(({ oldStart, oldCount, newStart, newCount }) => {
     const [removed, added] = [
       proposed.slice(oldStart, oldStart + oldCount),
       final.slice(newStart, newStart + newCount),
     ];
-    const own = proposals.get(`${oldStart} ${oldCount}`);
+    const own = proposedHunks.get(`${oldStart} ${oldCount}`);
     const dropped = own && sameLines(added, old.slice(own.oldStart, own.oldStart + own.oldCount));
     const title = `Line ${newStart + 1}: ${dropped ? "dropped your hunk, and kept the old text" : "amended by the user"}`;
     return quote ? { title, removed, added } : { title, removed: [], added: [] };

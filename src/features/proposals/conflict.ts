@@ -9,15 +9,15 @@ import * as lua from "../../transport/nvim/contract/buffers";
 import type { Editor } from "../../transport/nvim/editor";
 import { packLines } from "../../transport/nvim/method";
 import type { Draft } from "./draft";
-import type { Reviews } from "./proposals";
+import type { Proposals } from "./proposals";
 
-/** Shows a conflict between a buffer and its file as a review. Accepting puts the result in the buffer, unsaved. */
-export function reviewConflicts(editor: Editor, reviews: Reviews): void {
+/** Shows a conflict between a buffer and its file as a proposal. Accepting puts the result in the buffer, unsaved. */
+export function showConflicts(editor: Editor, proposals: Proposals): void {
   editor.on(lua.conflictWanted, async ({ path }) => {
     try {
       const bytes = readRegularFile(path, MAX_FILE_BYTES)?.bytes ?? Buffer.alloc(0);
       const deliver = (draft: Draft): Promise<boolean> => putInBuffer(editor, path, bytes, draft).catch(() => false);
-      await reviews.openOwn({
+      await proposals.openOwn({
         path,
         newPath: path,
         contents: decode(bytes).text,
@@ -31,15 +31,15 @@ export function reviewConflicts(editor: Editor, reviews: Reviews): void {
 }
 
 async function putInBuffer(editor: Editor, path: string, reviewed: Buffer, draft: Draft): Promise<boolean> {
-  const [snapshot] = await editor.call(lua.read, { path }, Infinity);
+  const [buffer] = await editor.call(lua.read, { path }, Infinity);
   const file = readRegularFile(path, MAX_FILE_BYTES);
-  if (!snapshot || !draft.mergedFrom || !file?.bytes.equals(reviewed)) return false;
+  if (!buffer || !draft.mergedFrom || !file?.bytes.equals(reviewed)) return false;
   const plan = planPatch(
-    { ...snapshot, modified: true, encoding: "" },
+    { ...buffer, modified: true, encoding: "" },
     Buffer.from(draft.text),
     bufferLines(draft.mergedFrom.text),
   );
-  const { lines, options } = asBuffer(file.bytes, snapshot);
+  const { lines, options } = asBuffer(file.bytes, buffer);
   const isSaved = !plan.base && sameLines(draft.lines, draft.old.lines);
   const disk = { size: file.stat.size, mtime_ms: file.stat.mtimeMs };
   return (

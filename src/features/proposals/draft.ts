@@ -2,8 +2,8 @@ import { type Document, LineIndex, parseDocument, plainText, renderDocument } fr
 import { decode } from "../../lib/diff/encoding";
 import { diffTexts, type Hunk, sameLines } from "../../lib/diff/hunks";
 import { countConflicts, merge, resolve, withMarkers } from "../../lib/diff/merge";
-import type { Snapshot } from "../../transport/nvim/contract/buffers";
-import type { Amendment, HunkView, Proposal } from "../../transport/nvim/contract/proposals";
+import type { BufferState } from "../../transport/nvim/contract/buffers";
+import type { Amendment, HunkView, ProposalView } from "../../transport/nvim/contract/proposals";
 import { unpackLines } from "../../transport/nvim/method";
 import { hunkViews, tooHeavyForDiffMode } from "./views";
 
@@ -14,10 +14,10 @@ const shown = (lines: string[]): string[] => (lines.length ? lines : [""]);
 const linesOf = (packed: Buffer): string[] => parseDocument(packed.toString()).lines;
 const linesIn = (file: Buffer): string[] => shown(parseDocument(decode(file).text).lines);
 
-/** The text of one review: the file as it is, Claude's proposal, and the binary's copy of the user's version. */
+/** The three texts of one proposal: the file as it is, what Claude proposes, and the user's version. */
 export class Draft {
   /** The target's buffer as it was merged in, if it had unsaved edits. */
-  readonly mergedFrom: Snapshot | undefined;
+  readonly mergedFrom: BufferState | undefined;
   readonly #conflicts: number = 0;
   readonly #oldText: string;
   readonly #oldIndex: LineIndex;
@@ -30,7 +30,7 @@ export class Draft {
   constructor(
     disk: Buffer | undefined,
     private readonly contents: string,
-    unsaved: Snapshot | undefined,
+    unsaved: BufferState | undefined,
   ) {
     this.#oldText = disk ? decode(disk, unsaved?.encoding).text : "";
     this.#oldIndex = new LineIndex(plainText(this.#oldText));
@@ -79,7 +79,7 @@ export class Draft {
   }
 
   /** For the first showing: only the hunks that the first screen can hold have their words. */
-  view(): Pick<Proposal, "old" | "text" | "hunks" | "conflicts" | "merged" | "heavy"> {
+  view(): Pick<ProposalView, "old" | "text" | "hunks" | "conflicts" | "merged" | "heavy"> {
     const { bytes, lines, hunks } = this.#compare();
     return {
       old: Buffer.from(this.#oldIndex.text),

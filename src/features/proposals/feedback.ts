@@ -6,9 +6,9 @@ import { realPath } from "../../lib/system/files";
 import { within } from "../../lib/system/time";
 import type { Editor } from "../../transport/nvim/editor";
 import { describeAmendments } from "./amendments";
-import type { Review, Reviews } from "./proposals";
+import type { Proposal, Proposals } from "./proposals";
 
-/** The permission request and the review arrive together, in either order. Each waits this long for the other. */
+/** The permission request and the proposal arrive together, in either order. Each waits this long for the other. */
 const PAIRING_MS = 1500;
 
 /** One edit, as its two halves meet. */
@@ -21,10 +21,11 @@ class Exchange {
 
 /**
  * Tells the model what the user made of a proposal. The IDE protocol's rejection ends the turn and carries no reason,
- * so a rejection with a reason answers the CLI's permission request instead, which is held for as long as the review.
+ * so a rejection with a reason answers the CLI's permission request instead. That request therefore stays unanswered
+ * for as long as the proposal is open.
  */
 export function passOnFeedback(
-  reviews: Reviews,
+  proposals: Proposals,
   bridge: Bridge,
   activity: Activity,
   editor: Editor,
@@ -52,13 +53,13 @@ export function passOnFeedback(
     return exchange.verdict.promise;
   };
 
-  reviews.on("opened", ({ session, target }) => {
+  proposals.on("opened", ({ session, target }) => {
     exchangeFor(keyOf(session, target)).opened.resolve(true);
     if (session) activity.observe(session, "waiting");
   });
 
   /** Gives whether there was a permission request to answer. */
-  async function deny({ session, target }: Review, message: string): Promise<boolean> {
+  async function deny({ session, target }: Proposal, message: string): Promise<boolean> {
     const key = keyOf(session, target);
     const request = session?.bridged && exchanges.get(key)?.requested.promise;
     if (!request || !(await within(PAIRING_MS, request))) return false;
@@ -67,31 +68,31 @@ export function passOnFeedback(
     return true;
   }
 
-  reviews.passOn = async (review, reason) => {
+  proposals.passOn = async (proposal, reason) => {
     const isTold = await deny(
-      review,
-      `The user rejected this edit to ${review.newPath} in their editor, and said: ${reason}`,
+      proposal,
+      `The user rejected this edit to ${proposal.newPath} in their editor, and said: ${reason}`,
     );
     if (!isTold) editor.notify("warn", "Rejected, but the reason was not passed on: that needs the bridge (hooks).");
     return isTold;
   };
 
-  reviews.passOnDropped = (review) =>
-    deny(review, `The user dropped every hunk, so the file is unchanged. ${amendmentsOf(review) ?? ""}`);
+  proposals.passOnDropped = (proposal) =>
+    deny(proposal, `The user dropped every hunk, so the file is unchanged. ${amendmentsOf(proposal) ?? ""}`);
 
-  reviews.on("answered", (review, verdict) => {
-    const { session } = review;
-    finish(keyOf(session, review.target));
+  proposals.on("answered", (proposal, verdict) => {
+    const { session } = proposal;
+    finish(keyOf(session, proposal.target));
     if (!session) return;
     // Without hooks nothing would end "working", so the CLI's own record is left to say that.
     const goesOn = verdict === "accepted" && session.bridged;
     if (session.state === "waiting" && goesOn) activity.observe(session, "working");
-    else if (session.state === "waiting") activity.reviewEnded(session);
-    const note = goesOn && amendmentsOf(review);
+    else if (session.state === "waiting") activity.proposalEnded(session);
+    const note = goesOn && amendmentsOf(proposal);
     if (note) bridge.tell(session, note);
   });
 
-  function amendmentsOf({ draft, newPath, reasons = [] }: Review): string | undefined {
+  function amendmentsOf({ draft, newPath, reasons = [] }: Proposal): string | undefined {
     const note = draft && describeAmendments(newPath, draft, { quote: !workspace.isExcluded(newPath) });
     return note && [note, ...reasons.map((reason) => `On dropping a hunk, the user said: ${reason}`)].join("\n");
   }

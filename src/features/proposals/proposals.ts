@@ -9,7 +9,7 @@ import * as buffers from "../../transport/nvim/contract/buffers";
 import * as lua from "../../transport/nvim/contract/proposals";
 import type { Editor } from "../../transport/nvim/editor";
 import { Draft, FIRST_HUNKS } from "./draft";
-import * as life from "./rules";
+import * as rules from "./rules";
 
 /** The CLI writes within milliseconds; after this long the user is told that it has not. */
 const WRITE_PATIENCE_MS = 10_000;
@@ -17,7 +17,7 @@ const WRITE_PATIENCE_MS = 10_000;
 const BLOCKED_MS = 100;
 const NO_CLIENT = 0;
 const CLOSE_PATIENCE_MS = 5000;
-/** Accepted reviews whose write is still awaited. Past this, the oldest are left to Lua, which has their text. */
+/** Accepted proposals whose write is still awaited. Past this, the oldest are left to Lua, which has their text. */
 const MAX_AWAITED = 20;
 
 export interface Request {
@@ -25,11 +25,11 @@ export interface Request {
   newPath: string;
   contents: string;
   tabName: string;
-  /** For a review that no Claude asked for: puts the accepted text where it belongs, and gives whether it could. */
+  /** For a proposal that no Claude asked for: puts the accepted text where it belongs, and gives whether it could. */
   deliver?: (draft: Draft) => Promise<boolean>;
 }
 
-export interface Review extends Request {
+export interface Proposal extends Request {
   readonly id: number;
   readonly session: Session | undefined;
   /** The real path of the file that Claude will write. */
@@ -39,25 +39,25 @@ export interface Review extends Request {
   reasons?: string[];
 }
 
-interface Entry extends Review {
+interface Entry extends Proposal {
   /** Takes the accepted text, or undefined for a rejection. */
   answer: PromiseWithResolvers<string | undefined>;
   timer?: Timer;
 }
 
-/** Runs the life of reviews against the editor, the disk and the clients. */
-export class Reviews extends EventEmitter<{
-  opened: [Review];
-  answered: [Review, "accepted" | "rejected" | "failed"];
+/** Carries out the rules in `rules.ts` against the editor, the disk and the clients. */
+export class Proposals extends EventEmitter<{
+  opened: [Proposal];
+  answered: [Proposal, "accepted" | "rejected" | "failed"];
 }> {
   /** Gives Claude the reason for a rejection, and tells whether that was possible. */
-  passOn: (review: Review, reason: string) => Promise<boolean> = async () => false;
+  passOn: (proposal: Proposal, reason: string) => Promise<boolean> = async () => false;
   /** Tells Claude that the user dropped every hunk, and whether that was possible. */
-  passOnDropped: (review: Review) => Promise<boolean> = async () => false;
-  #state: life.State = [];
+  passOnDropped: (proposal: Proposal) => Promise<boolean> = async () => false;
+  #state: rules.State = [];
   readonly #entries = new Map<number, Entry>();
-  /** The last accepted review of each file that had unsaved edits merged in, until its buffer has followed its write. */
-  readonly #merged = new Map<string, Review>();
+  /** The last accepted proposal of each file that had unsaved edits merged in, until its buffer has followed its write. */
+  readonly #merged = new Map<string, Proposal>();
   #lastId = Date.now() * 1000; // never an id that Lua still has from a binary that crashed
 
   constructor(
@@ -89,7 +89,7 @@ export class Reviews extends EventEmitter<{
     });
     editor.on(lua.rejected, async ({ id, reason }) => {
       const entry = this.#entries.get(id);
-      // A CLI that has the reason closes the review itself. Our own answer must not get there first.
+      // A CLI that has the reason closes the proposal itself. Our own answer must not get there first.
       if (entry && reason && (await this.passOn(entry, reason))) await Bun.sleep(CLOSE_PATIENCE_MS);
       this.#dispatch({ type: "reject", id });
     });
@@ -99,8 +99,8 @@ export class Reviews extends EventEmitter<{
     });
     follower.on("changed", (path) => this.#confirmWrites(path));
     follower.on("followed", (path) => {
-      const review = this.#merged.get(path);
-      if (review && !this.#entries.has(review.id)) this.#merged.delete(path);
+      const proposal = this.#merged.get(path);
+      if (proposal && !this.#entries.has(proposal.id)) this.#merged.delete(path);
     });
     follower.findBase = (path, bytes, buf) => {
       const draft = this.#merged.get(path)?.draft;
@@ -116,7 +116,7 @@ export class Reviews extends EventEmitter<{
     return answer.promise;
   }
 
-  /** Opens a review of the user's own. */
+  /** Opens a proposal of the user's own. */
   openOwn(request: Request): Promise<string | undefined> {
     return this.#propose(request, NO_CLIENT, undefined).answer.promise;
   }
@@ -149,14 +149,14 @@ export class Reviews extends EventEmitter<{
     return entry;
   }
 
-  #dispatch(event: life.Event): life.Effect[] {
-    const { state, effects } = life.step(this.#state, event);
+  #dispatch(event: rules.Event): rules.Effect[] {
+    const { state, effects } = rules.step(this.#state, event);
     this.#state = state;
     for (const effect of effects) this.#perform(effect);
     return effects;
   }
 
-  #perform(effect: life.Effect): void {
+  #perform(effect: rules.Effect): void {
     const { id } = effect;
     const entry = this.#entries.get(id);
     if (effect.type === "close") this.editor.tell(lua.close, { id, reason: effect.reason });
@@ -178,7 +178,7 @@ export class Reviews extends EventEmitter<{
     let disk = readRegularFile(path, MAX_FILE_BYTES);
     this.follower.expect(newPath);
     this.emit("opened", entry);
-    const unsavedText = (): Promise<buffers.Snapshot[]> =>
+    const unsavedText = (): Promise<buffers.BufferState[]> =>
       this.editor.call(buffers.read, { path, only_modified: true }, Infinity);
     // The usual case is worked out while Neovim answers, and loads what it needs.
     const asking = Promise.all([this.editor.call(lua.idle, { path }, Infinity), unsavedText()]);
@@ -200,7 +200,7 @@ export class Reviews extends EventEmitter<{
       this.editor.tell(lua.hunks, { id, tick: 0, hunks: draft.hunks() });
   }
 
-  #answer(entry: Entry, effect: Extract<life.Effect, { type: "answer" }>): void {
+  #answer(entry: Entry, effect: Extract<rules.Effect, { type: "answer" }>): void {
     this.emit("answered", entry, effect.verdict);
     if (effect.verdict === "failed") entry.answer.reject(new Error(effect.cause));
     else if (effect.verdict === "rejected") entry.answer.resolve(undefined);
@@ -226,7 +226,7 @@ export class Reviews extends EventEmitter<{
     this.#entries.delete(entry.id);
   }
 
-  /** Ends the accepted reviews, of one file or all, whose text is on disk. */
+  /** Ends the accepted proposals, of one file or all, whose text is on disk. */
   #confirmWrites(path?: string): void {
     for (const { id, phase } of this.#state) {
       const entry = this.#entries.get(id);
@@ -237,7 +237,7 @@ export class Reviews extends EventEmitter<{
   }
 }
 
-function isWritten({ target, draft }: Review): boolean {
+function isWritten({ target, draft }: Proposal): boolean {
   try {
     const file = readRegularFile(target, 2 * MAX_FILE_BYTES);
     return Boolean(file && draft?.isAppliedIn(file.bytes));

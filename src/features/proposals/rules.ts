@@ -1,14 +1,14 @@
-/** The life of reviews, as a pure function. Each proposal gets exactly one `answer`. */
+/** What happens to a proposal from its arrival to its end, as a pure function. Each proposal gets exactly one `answer`. */
 
-export interface Review {
+export interface Proposal {
   id: number;
   client: number;
   tabName: string;
-  /** An accepted review lasts until Claude has written its text. */
+  /** An accepted proposal lasts until Claude has written its text. */
   phase: "pending" | "accepted";
 }
 
-export type State = readonly Review[];
+export type State = readonly Proposal[];
 
 export type Event =
   | { type: "propose"; id: number; client: number; tabName: string }
@@ -22,7 +22,7 @@ export type Effect =
   | { type: "show" | "forget"; id: number }
   | { type: "answer"; id: number; verdict: "accepted" | "rejected" }
   | { type: "answer"; id: number; verdict: "failed"; cause: string }
-  /** Take the review off the screen; the user has not settled it. */
+  /** Take the proposal off the screen; the user has not settled it. */
   | { type: "close"; id: number; reason: string }
   /** Tell Lua whether accepted text has reached the disk. */
   | { type: "written" | "unwritten"; id: number };
@@ -73,28 +73,28 @@ export function step(state: State, event: Event): Outcome {
   }
 }
 
-type Test = (review: Review) => boolean;
+type Test = (proposal: Proposal) => boolean;
 const pending =
   (id: number): Test =>
-  (review) =>
-    review.id === id && review.phase === "pending";
+  (proposal) =>
+    proposal.id === id && proposal.phase === "pending";
 const accepted =
   (id: number): Test =>
-  (review) =>
-    review.id === id && review.phase === "accepted";
+  (proposal) =>
+    proposal.id === id && proposal.phase === "accepted";
 
 function end(state: State, ends: Test, effectsOf: (id: number) => Effect[]): Outcome {
   return {
-    state: state.filter((review) => !ends(review)),
+    state: state.filter((proposal) => !ends(proposal)),
     effects: state.filter(ends).flatMap(({ id }): Effect[] => [...effectsOf(id), { type: "forget", id }]),
   };
 }
 
-/** Ends pending reviews that the user has not settled. `TAB_CLOSED` would make the CLI write, so they are rejected. */
+/** Ends pending proposals that the user has not settled. `TAB_CLOSED` would make the CLI write, so they are rejected. */
 function withdraw(state: State, matches: Test, reason: string): Outcome {
   return end(
     state,
-    (review) => review.phase === "pending" && matches(review),
+    (proposal) => proposal.phase === "pending" && matches(proposal),
     (id) => [
       { type: "answer", id, verdict: "rejected" },
       { type: "close", id, reason },
@@ -102,14 +102,14 @@ function withdraw(state: State, matches: Test, reason: string): Outcome {
   );
 }
 
-function propose(before: State, { id, client, tabName }: Omit<Review, "phase">): Outcome {
+function propose(before: State, { id, client, tabName }: Omit<Proposal, "phase">): Outcome {
   const { state, effects } = withdraw(
     before,
     (other) => other.client === client && other.tabName === tabName,
     "replaced",
   );
   if (state.filter(({ phase }) => phase === "pending").length >= MAX_OPEN) {
-    const cause = `Too many open reviews: the limit is ${MAX_OPEN}. Settle some in Neovim first.`;
+    const cause = `Too many open proposals: the limit is ${MAX_OPEN}. Settle some in Neovim first.`;
     return { state, effects: [...effects, { type: "answer", id, verdict: "failed", cause }, { type: "forget", id }] };
   }
   return { state: [...state, { id, client, tabName, phase: "pending" }], effects: [...effects, { type: "show", id }] };
@@ -117,10 +117,10 @@ function propose(before: State, { id, client, tabName }: Omit<Review, "phase">):
 
 function accept(state: State, id: number): Outcome {
   // The user's accept crossed a withdrawal: nobody will write that text.
-  if (!state.some((review) => review.id === id)) return { state, effects: [{ type: "unwritten", id }] };
+  if (!state.some((proposal) => proposal.id === id)) return { state, effects: [{ type: "unwritten", id }] };
   if (!state.some(pending(id))) return { state, effects: [] };
   return {
-    state: state.map((review) => (review.id === id ? { ...review, phase: "accepted" } : review)),
+    state: state.map((proposal) => (proposal.id === id ? { ...proposal, phase: "accepted" } : proposal)),
     effects: [{ type: "answer", id, verdict: "accepted" }],
   };
 }

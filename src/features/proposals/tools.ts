@@ -2,9 +2,9 @@ import { z } from "zod";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { IdeContext } from "../../transport/http/clients";
 import { defineTool, type Tool } from "../../transport/http/tool";
-import type { Reviews } from "./proposals";
+import type { Proposals } from "./proposals";
 
-export function reviewTools(reviews: Reviews, workspace: Workspace): Tool<IdeContext>[] {
+export function proposalTools(proposals: Proposals, workspace: Workspace): Tool<IdeContext>[] {
   return [
     /** Claude writes the file itself after FILE_SAVED, so accepting only hands the text back. */
     defineTool({
@@ -19,7 +19,7 @@ export function reviewTools(reviews: Reviews, workspace: Workspace): Tool<IdeCon
       async run(input, context: IdeContext) {
         const path = workspace.absolute(input.old_file_path);
         const newPath = workspace.absolute(input.new_file_path ?? path);
-        const text = await reviews.open(
+        const text = await proposals.open(
           { path, newPath, contents: input.new_file_contents, tabName: input.tab_name },
           context,
         );
@@ -28,18 +28,18 @@ export function reviewTools(reviews: Reviews, workspace: Workspace): Tool<IdeCon
     }),
     defineTool({
       name: "close_tab",
-      description: "Close one of this client's reviews",
+      description: "Close one of this client's proposals",
       input: z.object({ tab_name: z.string() }),
       run({ tab_name }, { client }: IdeContext) {
-        reviews.closeTab(client.id, tab_name);
+        proposals.closeTab(client.id, tab_name);
         return ["TAB_CLOSED"];
       },
     }),
     defineTool({
       name: "closeAllDiffTabs",
-      description: "Close all of this client's reviews",
+      description: "Close all of this client's proposals",
       input: z.object({}),
-      run: (_, { client }: IdeContext) => [`CLOSED_${reviews.closeAll(client.id)}_DIFF_TABS`],
+      run: (_, { client }: IdeContext) => [`CLOSED_${proposals.closeAll(client.id)}_DIFF_TABS`],
     }),
   ];
 }

@@ -71,7 +71,7 @@ export function resolve(regions: Region[], onConflict: (region: Region) => strin
   });
 }
 
-/** lua/claudecode/review/settle.lua looks for these markers. */
+/** Lua looks for these markers, and refuses to accept a proposal that still has them. */
 export const withMarkers = ({ ours, theirs }: Region): string[] => [
   "<<<<<<< your unsaved edits",
   ...ours,

@@ -14,7 +14,7 @@ import { z } from "zod";
 import { messageOf } from "../../lib/system/errors";
 import { VERSION } from "../../lib/version";
 import { parseJson, parseOutermost } from "./json";
-import { Intake } from "./request-limiter";
+import { RequestLimiter } from "./request-limiter";
 import type { Socket } from "./socket";
 import type { Tool } from "./tool";
 
@@ -62,11 +62,11 @@ export function socketTransport(socket: Socket, observe: (method: string, params
     start: async () => {},
     async send(message) {
       socket.send(JSON.stringify(message));
-      if (!("method" in message)) intake.finish(message.id);
+      if (!("method" in message)) limiter.finish(message.id);
     },
     close: async () => socket.close(),
   };
-  const intake = new Intake(socket, (text) => {
+  const limiter = new RequestLimiter(socket, (text) => {
     let json: unknown;
     try {
       json = parseJson(text);
@@ -76,8 +76,8 @@ export function socketTransport(socket: Socket, observe: (method: string, params
     const message: JSONRPCMessage | undefined = JSONRPCMessageSchema.safeParse(json).data;
     if (!message) return refuse(json, ErrorCode.InvalidRequest, "Not a JSON-RPC 2.0 message.");
     if ("method" in message) {
-      if ("id" in message) intake.begin(message.id);
-      else if (message.method === "notifications/cancelled") intake.finish(message.params?.requestId); // gets no reply
+      if ("id" in message) limiter.begin(message.id);
+      else if (message.method === "notifications/cancelled") limiter.finish(message.params?.requestId); // gets no reply
       observe(message.method, message.params);
     }
     transport.onmessage?.(message);

@@ -5,7 +5,7 @@ const MAX_SIZE = 128 * MIB;
 const OVERHEAD = 256;
 
 /** Messages that wait their turn, under a cap on memory. */
-export class Backlog {
+export class MessageQueue {
   static readonly LIMIT = `${MAX_SIZE / MIB} MiB`;
   #texts: string[] = [];
   #size = 0;

@@ -1,13 +1,13 @@
-import { Backlog } from "./message-queue";
+import { MessageQueue } from "./message-queue";
 import { POLICY_VIOLATION, type Socket } from "./socket";
 
-/** More than the reviews that can be open, so that a `close_tab` always gets its turn. */
+/** More than the proposals that can be open, so that a `close_tab` always gets its turn. */
 const MAX_RUNNING = 128;
 
 /** Lets one client's messages in, in order, while few of its requests run: a flood must not starve the others. */
-export class Intake {
+export class RequestLimiter {
   readonly #running = new Set<unknown>();
-  readonly #waiting = new Backlog();
+  readonly #waiting = new MessageQueue();
 
   constructor(
     private readonly socket: Socket,
@@ -15,7 +15,7 @@ export class Intake {
   ) {
     socket.onMessage = (text) => {
       if (this.#waiting.push(text)) this.#admit();
-      else socket.refuse(POLICY_VIOLATION, `It has over ${Backlog.LIMIT} of requests waiting. Await the replies.`);
+      else socket.refuse(POLICY_VIOLATION, `It has over ${MessageQueue.LIMIT} of requests waiting. Await the replies.`);
     };
   }
 

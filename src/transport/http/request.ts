@@ -30,12 +30,12 @@ export async function ask<Reply>(
     const outgoing = request({ ...options, signal: AbortSignal.timeout(timeoutMs) }, (response) => {
       const parse = (answer: string): Reply => {
         if (response.statusCode !== 200)
-          throw new Error(`the server on port ${port} answered with status ${response.statusCode}`);
+          throw new Error(`the binary on port ${port} answered with status ${response.statusCode}`);
         return reply.parse(JSON.parse(answer));
       };
       text(response).then(parse).then(resolve, reject);
     });
-    outgoing.on("error", (error) => reject(new Error(`the server on port ${port} does not answer (${error.message})`)));
+    outgoing.on("error", (error) => reject(new Error(`the binary on port ${port} does not answer (${error.message})`)));
     outgoing.end(body === undefined ? undefined : JSON.stringify(body));
   });
 }

@@ -4,7 +4,7 @@ import { z } from "zod";
 export const STATUS_ROUTE = "/status";
 export const Status = z.object({
   version: z.string(),
-  /** The generated plugin's folder, unless the bridge is off. */
+  /** The folder of the bridge's files, unless the bridge is off. */
   bridge: z.string().optional(),
   claudes: z.array(
     z.object({

@@ -1,5 +1,5 @@
 import type { ServerWebSocket } from "bun";
-import { Backlog } from "./message-queue";
+import { MessageQueue } from "./message-queue";
 
 export const POLICY_VIOLATION = 1008;
 export const MESSAGE_TOO_BIG = 1009;
@@ -10,7 +10,7 @@ export class Socket {
   onClose: () => void = () => {};
   /** It is being closed for passing a limit. */
   onRefused: (reason: string) => void = () => {};
-  readonly #queue = new Backlog();
+  readonly #queue = new MessageQueue();
 
   constructor(private readonly ws: ServerWebSocket<unknown>) {}
 
@@ -23,7 +23,7 @@ export class Socket {
     if (!this.isOpen) return false;
     if (this.#queue.isEmpty && this.ws.getBufferedAmount() === 0) return this.ws.send(text) !== 0;
     if (this.#queue.push(text)) return true;
-    this.refuse(POLICY_VIOLATION, `It has left over ${Backlog.LIMIT} of replies unread.`);
+    this.refuse(POLICY_VIOLATION, `It has left over ${MessageQueue.LIMIT} of replies unread.`);
     return false;
   }
 

@@ -5,7 +5,7 @@ import { attachNeovim } from "./attach";
 import * as core from "./contract/core";
 import type { Call, Notice } from "./method";
 
-const ENTRY = "require('claudecode.rpc').receive(...)";
+const ENTRY = "require('claudecode.app.calls').receive(...)";
 const DEFAULT_TIMEOUT_MS = 4000;
 
 const Answer = z.object({ id: z.int(), value: z.unknown().optional(), error: z.string().optional() });

@@ -5,7 +5,7 @@ import type { NeovimClient } from "neovim";
 import { z } from "zod";
 import { attachNeovim } from "./attach";
 
-const ENTRY = "return require('claudecode.headless').start(...)";
+const ENTRY = "return require('claudecode.app.headless').start(...)";
 const START_TIMEOUT_MS = 60_000;
 const QUIT_TIMEOUT_MS = 3000;
 
@@ -19,8 +19,8 @@ const Started = z.union([
 ]);
 export type Serving = Exclude<z.infer<typeof Started>, { error: string }>;
 
-const Happening = z.looseObject({ event: z.string() });
-export type Happening = z.infer<typeof Happening>;
+const HeadlessEvent = z.looseObject({ event: z.string() });
+export type HeadlessEvent = z.infer<typeof HeadlessEvent>;
 
 /** A headless Neovim with the plugin. Its channel is our pipe, so it ends with us, however we end. */
 export class EmbeddedNeovim {
@@ -30,7 +30,7 @@ export class EmbeddedNeovim {
 
   constructor(
     options: { plugin: string; init: string | undefined; listen: string | undefined },
-    onEvent: (event: Happening) => void,
+    onEvent: (event: HeadlessEvent) => void,
   ) {
     const { plugin, init, listen } = options;
     const nvim = Bun.which("nvim");
@@ -55,7 +55,7 @@ export class EmbeddedNeovim {
     this.exited = new Promise((resolve) => this.#child.once("exit", () => resolve()).once("error", () => resolve()));
     this.#client = attachNeovim(this.#child.stdout, this.#child.stdin);
     this.#client.on("notification", (name: string, [json]: unknown[]) => {
-      if (name === "happened") onEvent(Happening.parse(JSON.parse(String(json))));
+      if (name === "happened") onEvent(HeadlessEvent.parse(JSON.parse(String(json))));
     });
   }
 

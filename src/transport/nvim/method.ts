@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** A call from the binary to Lua. `name` is `<area>.<function>` in the table of lua/claudecode/rpc.lua. */
+/** A call from the binary to Lua. `name` is `<area>.<function>` in the table of lua/claudecode/app/calls.lua. */
 export interface Call<Params, Result> {
   name: string;
   result: z.ZodType<Result>;

@@ -7,7 +7,7 @@ const MAX_EVENTS = 2000;
 const FLUSH_MS = 200;
 
 /** Which folders have had a change in them, by inotify. Whenever it cannot be sure, it says that any may have. */
-export class Dirt {
+export class FolderWatcher {
   readonly #watchers = new Map<string, FSWatcher>();
   readonly #marker: string;
   #dirty = new Set<string>();

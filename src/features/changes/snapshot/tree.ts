@@ -9,7 +9,7 @@ import {
   stampOf,
 } from "../../../lib/system/file-state";
 import { MIB } from "../../../lib/system/files";
-import { Dirt } from "./folder-watcher";
+import { FolderWatcher } from "./folder-watcher";
 import { Ignores } from "./ignores";
 import { Pack, type Packed } from "./pack";
 
@@ -44,7 +44,7 @@ export class Tree {
   readonly #pack: Pack;
   readonly #used = { entries: 0, smallBytes: 0, largeBytes: 0 };
   #ignores: Ignores | undefined;
-  #dirt: Dirt | undefined;
+  #watcher: FolderWatcher | undefined;
   #closed = false;
 
   constructor(
@@ -67,7 +67,7 @@ export class Tree {
     const ignores = this.#ignores ?? (await Ignores.of(this.root));
     this.#ignores = ignores;
     const changed = new Map<string, Seen | undefined>();
-    const queue = new Set(isFirst ? [this.root] : [...((await this.#dirt?.take()) ?? this.#folders.keys())].sort());
+    const queue = new Set(isFirst ? [this.root] : [...((await this.#watcher?.take()) ?? this.#folders.keys())].sort());
     if (isFirst) this.#folders.set(this.root, { identity: 0, entries: new Map() });
     ignores.forget();
     let pauseAt = performance.now() + SLICE_MS;
@@ -79,7 +79,7 @@ export class Tree {
       if (this.#closed) return new Map();
       queue.delete(folder);
       this.#scan(folder, ignores, changed, queue);
-      if (!this.#dirt && process.platform === "linux" && this.#used.entries >= WATCH_FROM_ENTRIES)
+      if (!this.#watcher && process.platform === "linux" && this.#used.entries >= WATCH_FROM_ENTRIES)
         this.#startWatching(queue);
     }
     return isFirst ? new Map() : changed;
@@ -93,15 +93,15 @@ export class Tree {
 
   close(): void {
     this.#closed = true;
-    this.#dirt?.close();
+    this.#watcher?.close();
     this.#pack.close();
   }
 
   /** What changed before a folder was watched is found by one more look at it. */
   #startWatching(queue: Set<string>): void {
-    this.#dirt = new Dirt(this.tempFolder);
+    this.#watcher = new FolderWatcher(this.tempFolder);
     for (const folder of this.#folders.keys()) {
-      this.#dirt.watch(folder);
+      this.#watcher.watch(folder);
       queue.add(folder);
     }
   }
@@ -113,7 +113,7 @@ export class Tree {
     if (!entries.size && this.#used.entries + names.length > this.limits.entries) {
       this.incomplete = true;
       this.#folders.delete(path); // for good: files that were never seen must not look created later
-      this.#dirt?.unwatch(path);
+      this.#watcher?.unwatch(path);
       return;
     }
     for (const name of new Set([...entries.keys(), ...names])) {
@@ -144,7 +144,7 @@ export class Tree {
     this.#used.entries++;
     if (stat.isDirectory()) {
       this.#folders.set(path, { identity: identityOf(stat), entries: new Map() });
-      this.#dirt?.watch(path);
+      this.#watcher?.watch(path);
       queue.add(path);
       return "folder";
     }
@@ -171,7 +171,7 @@ export class Tree {
     }
     for (const [name, entry] of this.#folders.get(path)?.entries ?? []) this.#drop(join(path, name), entry, changed);
     this.#folders.delete(path);
-    this.#dirt?.unwatch(path);
+    this.#watcher?.unwatch(path);
   }
 }
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { call, notice, order, Packed } from "../method";
 
-export const Snapshot = z.object({
+/** A buffer as Lua read it. `tick` is its `changedtick` then. */
+export const BufferState = z.object({
   buf: z.int(),
   tick: z.int(),
   modified: z.boolean(),
@@ -12,12 +13,12 @@ export const Snapshot = z.object({
   /** What a modified buffer held when it last matched the disk, if that is known. */
   base: Packed.optional(),
 });
-export type Snapshot = z.infer<typeof Snapshot>;
+export type BufferState = z.infer<typeof BufferState>;
 
 export const loaded = call<undefined>("buffers.loaded")(z.array(z.string()));
 
 /** Every loaded buffer of a file. */
-export const read = call<{ path: string; only_modified?: boolean }>("buffers.read")(z.array(Snapshot));
+export const read = call<{ path: string; only_modified?: boolean }>("buffers.read")(z.array(BufferState));
 
 export interface Patch {
   buf: number;
@@ -44,5 +45,5 @@ export const expectAll = order<{ expected: boolean }>("buffers.expect_all");
 /** Neovim saw an expected change before the watcher did. */
 export const outdated = notice("buffer_outdated", z.object({ path: z.string() }));
 
-/** The user wants to settle, in a review, a conflict between a buffer and its file. */
+/** The user wants to see a conflict between a buffer and its file as a proposal, and settle it there. */
 export const conflictWanted = notice("conflict_wanted", z.object({ path: z.string() }));

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { call, notice, order, Packed } from "../method";
-import { Snapshot } from "./buffers";
+import { BufferState } from "./buffers";
 
 /** A hunk in a buffer's lines, 0-based. */
 export interface Mark {
@@ -46,7 +46,7 @@ const Scope = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["turn", "all"]) }),
   z.object({ kind: z.literal("file"), path: z.string() }),
   /** 1-based rows of the buffer as the user saw it. */
-  z.object({ kind: z.literal("rows"), path: z.string(), first: z.int(), last: z.int(), buffer: Snapshot }),
+  z.object({ kind: z.literal("rows"), path: z.string(), first: z.int(), last: z.int(), buffer: BufferState }),
 ]);
 export type Scope = z.infer<typeof Scope>;
 

@@ -17,12 +17,12 @@ const Survey = z.array(z.object({ path: z.string(), pending: z.boolean(), proble
 export type Survey = z.infer<typeof Survey>;
 
 /** Starts to note the reports of a buffer's servers. */
-export const listen = order<{ buf: number; fresh: boolean }>("errors.listen");
+export const listen = order<{ buf: number; fresh: boolean }>("problems.listen");
 
 /**
  * Waits up to `wait` ms for the servers to report on the `awaited` buffers and fall quiet. Those that report on
  * request are asked about the `related` ones too. `saved` is a buffer whose file has just been written.
  */
 export const survey = call<{ awaited: number[]; related: number[]; saved: number | undefined; wait: number }>(
-  "errors.survey",
+  "problems.survey",
 )(Survey);

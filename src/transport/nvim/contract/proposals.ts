@@ -11,7 +11,7 @@ export interface HunkView {
   words?: number[][];
 }
 
-export interface Proposal {
+export interface ProposalView {
   id: number;
   tab_name: string;
   path: string;
@@ -36,16 +36,16 @@ const Amendment = z.object({ head: z.int(), tail: z.int(), text: Packed });
 export type Amendment = z.infer<typeof Amendment>;
 
 /** Settles once the user is not typing, and gives whether they were. */
-export const idle = call<{ path: string }>("review.idle")(z.boolean());
-/** Gives whether the review shows changed words. */
-export const open = call<Proposal>("review.open")(z.boolean().optional());
-export const close = order<{ id: number; reason: string }>("review.close");
-export const hunks = order<{ id: number; tick: number; hunks: HunkView[] }>("review.hunks");
-export const written = order<{ id: number }>("review.written");
-export const unwritten = order<{ id: number }>("review.unwritten");
+export const idle = call<{ path: string }>("proposals.idle")(z.boolean());
+/** Gives whether its layout shows changed words. */
+export const open = call<ProposalView>("proposals.open")(z.boolean().optional());
+export const close = order<{ id: number; reason: string }>("proposals.close");
+export const hunks = order<{ id: number; tick: number; hunks: HunkView[] }>("proposals.hunks");
+export const written = order<{ id: number }>("proposals.written");
+export const unwritten = order<{ id: number }>("proposals.unwritten");
 
-export const edited = notice("review_edited", z.object({ id: z.int(), tick: z.int(), amendment: Amendment }));
+export const edited = notice("proposal_edited", z.object({ id: z.int(), tick: z.int(), amendment: Amendment }));
 /** The reason given with a rejected hunk. */
-export const explained = notice("review_explained", z.object({ id: z.int(), reason: z.string() }));
-export const accepted = notice("review_accepted", z.object({ id: z.int(), amendment: Amendment.optional() }));
-export const rejected = notice("review_rejected", z.object({ id: z.int(), reason: z.string().optional() }));
+export const explained = notice("proposal_explained", z.object({ id: z.int(), reason: z.string() }));
+export const accepted = notice("proposal_accepted", z.object({ id: z.int(), amendment: Amendment.optional() }));
+export const rejected = notice("proposal_rejected", z.object({ id: z.int(), reason: z.string().optional() }));

@@ -26,7 +26,7 @@ export const ended = notice("session_ended", z.object({ id: z.string() }));
 export const update = order<{ sessions: SessionView[] }>("sessions.update");
 /** A mention from a shell waits for a Claude: start one, as for a mention from the editor. */
 export const wanted = order<undefined>("sessions.wanted");
-/** The generated Claude Code plugin's folder, unless the bridge is off. */
+/** The folder of the bridge's files, unless the bridge is off. */
 export const bridged = order<{ folder: string | undefined }>("launch.bridged");
 
 /** How Neovim would launch a Claude now. */

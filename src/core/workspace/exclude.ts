@@ -1,0 +1,26 @@
+import { homedir } from "node:os";
+import { basename, sep } from "node:path";
+
+/** On macOS and Windows, `.ENV` opens `.env`, so letter case never counts. */
+const fold = (text: string): string => text.toLowerCase();
+const literal = (text: string): string => text.replace(/[\\*?[\]{}!]/g, "\\$&");
+const compile = (globs: string[]): Bun.Glob[] => globs.map((glob) => new Bun.Glob(fold(glob)));
+
+const anchored = (glob: string): string =>
+  /^~?\//.test(glob) ? glob.replace(/^~/, () => literal(homedir())) : `**/${glob.replace(/^\.\//, "")}`;
+
+/**
+ * Gives a test of paths against the globs of the `exclude` option. `*.pem` has no slash, so it matches a file's
+ * name. `secrets/*.json` has one, so it matches the end of a path.
+ */
+export function excludeMatcher(globs: string[]): (path: string) => boolean {
+  const byName = compile(globs.filter((glob) => !glob.includes("/")));
+  const byPath = compile(
+    globs.filter((glob) => glob.includes("/")).map((glob) => anchored(glob.replace(/\/$/, "/**"))),
+  );
+  return (given) => {
+    const path = fold(given.split(sep).join("/"));
+    const name = basename(path);
+    return byName.some((glob) => glob.match(name)) || byPath.some((glob) => glob.match(path));
+  };
+}

@@ -1,0 +1,7 @@
+const MAX_LINE = 200;
+
+/** At most `most` characters, with a mark where more were. */
+export const cut = (text: string, most: number, mark = "…"): string =>
+  text.length > most ? text.slice(0, most).toWellFormed() + mark : text;
+
+export const oneLine = (text: string, most = MAX_LINE): string => cut(text.trim().replace(/\s+/g, " "), most);
