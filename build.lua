@@ -4,7 +4,7 @@ local root = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h")
 local in_lazy = coroutine.running() ~= nil
 local lines, succeeded = {}, nil
 
-dofile(root .. "/lua/claudecode/install/job.lua")(root, function(text)
+dofile(root .. "/lua/claudecode/binary/install/job.lua")(root, function(text)
   table.insert(lines, text)
 end, function(ok, text)
   table.insert(lines, text)

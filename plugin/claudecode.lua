@@ -3,10 +3,10 @@ if vim.g.loaded_claudecode then
 end
 vim.g.loaded_claudecode = true
 
-if not require("claudecode.supported")() then
+if not require("claudecode.util.supported")() then
   return
 end
-require("claudecode.commands").register()
+require("claudecode.app.commands").register()
 
 if vim.g.claudecode_auto_setup then
   local options = vim.g.claudecode_auto_setup

@@ -1,7 +1,7 @@
 -- Writes lua/claudecode/types.lua, and the generated parts of the help, from the options and commands.
 -- `npm run generate` runs it; with --check it only tells whether they are stale.
 vim.opt.rtp:prepend(".")
-local options, commands = require("claudecode.options"), require("claudecode.commands").list
+local options, commands = require("claudecode.config.options"), require("claudecode.app.commands").list
 
 local function wrap(text, indent)
   local lines = {}
@@ -83,7 +83,7 @@ end
 
 local files = {
   ["doc/claudecode.txt"] = help,
-  ["lua/claudecode/types.lua"] = "---@meta\n-- Made from options.lua by `npm run generate`.\n"
+  ["lua/claudecode/types.lua"] = "---@meta\n-- Made from config/options.lua by `npm run generate`.\n"
     .. classes("claudecode.Options", true)
     .. classes("claudecode.Config", false),
 }

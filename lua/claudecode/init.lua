@@ -4,25 +4,10 @@
 ---@field version claudecode.Version
 local M = {}
 
----`setup()` has asked for a start, which happens once Neovim is idle.
-local start_due = false
-
-local function start_if_due()
-  if start_due then
-    start_due = false
-    require("claudecode.sidecar").start()
-  end
-end
-
----@return { port: integer, token: string }?
-local function address()
-  start_if_due()
-  local sidecar = require("claudecode.sidecar")
-  return sidecar.address() or (sidecar.is_running() and sidecar.await() or nil)
-end
+require("claudecode.app.wiring")
 
 ---@class claudecode.State
----@field port integer? The first read waits for a server that is starting.
+---@field port integer? The first read waits for a binary that is starting.
 ---@field auth_token string?
 ---@field config claudecode.Config
 M.state = setmetatable({}, {
@@ -30,7 +15,7 @@ M.state = setmetatable({}, {
     if key == "config" then
       return require("claudecode.config").get()
     elseif key == "port" or key == "auth_token" then
-      return (address() or {})[key == "port" and "port" or "token"]
+      return (require("claudecode.app.control").address() or {})[key == "port" and "port" or "token"]
     end
   end,
 })
@@ -38,75 +23,49 @@ M.state = setmetatable({}, {
 ---@param options? claudecode.Options
 ---@return claudecode
 function M.setup(options)
-  if not require("claudecode.supported")() then
-    return M
-  end
-  local config = require("claudecode.config")
-  config.set(options)
-  require("claudecode.commands").register()
-  if package.loaded["claudecode.link"] then
-    require("claudecode.link").notify("configure", config.for_binary())
-  end
-  if type(config.get().terminal.provider) == "table" then
-    require("claudecode.terminal.providers").current() -- its own setup() is due now
-  end
-  start_due = config.get().auto_start
-  vim.schedule(start_if_due)
+  require("claudecode.app.setup")(options)
   return M
 end
 
----Starts the server, and waits until its lock file is written.
+---Starts the binary, and waits until its lock file is written.
 ---@param notify? boolean Say which port it has; true by default.
 ---@return boolean ok
 ---@return integer|string port_or_error
 function M.start(notify)
-  if not require("claudecode.supported")() then
+  if not require("claudecode.util.supported")() then
     return false, "Neovim 0.10 or later is needed"
   end
-  start_due = false
-  local found, problem = require("claudecode.sidecar").await()
-  if not found then
-    return false, problem or ""
-  end
-  if notify ~= false then
-    require("claudecode.say").info("The Claude Code server is running on port %d.", found.port)
-  end
-  return true, found.port
+  return require("claudecode.app.control").start(notify)
 end
 
 ---@return boolean ok
 ---@return string? error
 function M.stop()
-  local was_due = start_due
-  start_due = false
-  if require("claudecode.sidecar").stop() or was_due then
-    return true
-  end
-  return false, "Not running"
+  return require("claudecode.app.control").stop()
 end
 
----Reads a local mirror, so a statusline may call it.
+---It does not ask the binary, so a statusline may call it.
 ---@return boolean
 function M.is_claude_connected()
-  return require("claudecode.sessions").count_connected() > 0
+  return require("claudecode.core.sessions").count_connected() > 0
 end
 
----The running Claudes. Reads a local mirror.
+---The running sessions. A statusline may call it.
 ---@return claudecode.SessionInfo[]
 function M.sessions()
-  return require("claudecode.sessions").public()
+  return require("claudecode.core.sessions").public()
 end
 
----A short summary, empty with nothing to say. Reads a local mirror.
+---A short summary for a statusline. It is empty when there is nothing to say.
 ---@return string
 function M.statusline()
-  return require("claudecode.statusline")()
+  return require("claudecode.app.statusline")()
 end
 
 ---Gives the model a tool. See `:help claudecode.register_tool()`.
 ---@param spec table
 function M.register_tool(spec)
-  return require("claudecode.tools.custom").register(spec)
+  return require("claudecode.features.model-tools.custom").register(spec)
 end
 
 ---Mentions a file or folder in Claude's prompt, now or as soon as Claude is ready.
@@ -117,14 +76,14 @@ end
 ---@return boolean ok
 ---@return string? error
 function M.send_at_mention(path, first, last, context)
-  start_if_due()
-  return require("claudecode.context.mentions").send(path, first, last, context)
+  require("claudecode.binary.autostart").start_if_due()
+  return require("claudecode.features.mentions").send(path, first, last, context)
 end
 
 ---Asks which model to use, and starts Claude with it.
 ---@param args? string More arguments for the CLI.
 function M.open_with_model(args)
-  require("claudecode.terminal").open_with_model(args)
+  require("claudecode.core.terminals").open_with_model(args)
 end
 
 ---Like `serverstart()`, but it first removes a socket that a killed Neovim has left at the path.
@@ -133,7 +92,7 @@ end
 ---@param options? { force?: boolean } With `force`, it also takes the path from a Neovim that does not answer.
 ---@return string address
 function M.serverstart(path, options)
-  return require("claudecode.socket").start(path, options or {})
+  return require("claudecode.binary.socket").start(path, options or {})
 end
 
 ---@return { version: string, major: integer, minor: integer, patch: integer, prerelease: string? }
@@ -150,6 +109,6 @@ end
 
 return setmetatable(M, {
   __index = function(_, key)
-    return key == "version" and require("claudecode.version") or nil
+    return key == "version" and require("claudecode.util.version") or nil
   end,
 })

@@ -1,26 +1,26 @@
 ---@meta
--- Made from options.lua by `npm run generate`.
+-- Made from config/options.lua by `npm run generate`.
 
 ---@class claudecode.Options
----@field auto_start? boolean # Start the server in setup().
+---@field auto_start? boolean # Start the binary when setup() is called.
 ---@field port_range? claudecode.Options.port_range
----@field binary_path? string # A claudecode-nvim binary of your own, such as Nix's. Nothing is installed then.
+---@field binary_path? string # The path of a claudecode-nvim binary that you provide, for example from Nix. If it is set, the plugin installs none.
 ---@field log_level? "trace"|"debug"|"info"|"warn"|"error" # How much goes to the log.
----@field terminal_cmd? string # The CLI's command. It is split like a shell line, with `~` expanded, and run without a shell.
+---@field terminal_cmd? string # The command that starts Claude. It is split into words as a shell would, and `~` is expanded, but no shell runs it.
 ---@field env? table<string, string|number> # More environment variables for the CLI.
 ---@field models? { name: string, value: string }[] # What :ClaudeCodeSelectModel offers.
 ---@field track_selection? boolean # Tell Claude the current file and selection as they change.
----@field visual_demotion_delay_ms? number # How long after Visual mode ends a selection becomes a cursor, unless you went to Claude.
----@field exclude? string[] # Globs of files whose text is never sent. One without a slash matches the file's name; one with it, the end of its path. Your list replaces the default.
+---@field visual_demotion_delay_ms? number # For how many milliseconds Claude still sees your selection after you leave Visual mode. If you go straight to Claude, the selection stays.
+---@field exclude? string[] # Globs of files whose text the plugin never sends to Claude. A glob without a slash, such as `.env`, matches the file's name. One with a slash matches the end of its path. Your list replaces the default.
 ---@field focus_after_send? boolean # Move to Claude's terminal after a mention.
 ---@field mention_target? "active"|"all" # Which sessions get a mention.
----@field connection_wait_delay? number # Milliseconds after its handshake at which a Claude that has answered no ping counts as ready.
----@field connection_timeout? number # Milliseconds, on top of connection_wait_delay, for which a mention waits for a Claude.
----@field hooks? boolean # Load the bridge, a generated Claude Code plugin, into each Claude that is launched. Reasons for rejections, the model's tools, review after the write and holds need it.
----@field review? "after"|"before" # With "before", every edit opens as a proposal, whatever the CLI's mode. With "after", its mode decides.
----@field holds? "deny"|"ask"|false # What happens when a session would write a file that another holds: it is refused, you are asked, or nothing is held.
----@field holds_idle_minutes? number # After how long an idle session's holds end.
----@field diagnostics_wait? number # Milliseconds to wait for a language server after an edit, to tell the model of new errors. 0 turns that off.
+---@field connection_wait_delay? number # Mentions wait until a Claude that has just connected is ready. It counts as ready once it answers a ping, or after this many milliseconds.
+---@field connection_timeout? number # For how many milliseconds a mention waits for a Claude to connect. connection_wait_delay is added to this.
+---@field hooks? boolean # Load the bridge (our hooks and tools) into each Claude that Neovim starts. Without it, changes are not recorded, no file is held, the model gets no tools from Neovim, and Claude does not hear why you rejected an edit.
+---@field review? "after"|"before" # With "before", every edit opens as a proposal, whatever the CLI's permission mode. With "after", the mode decides: an edit that it allows is written at once, and you review it afterwards.
+---@field holds? "deny"|"ask"|false # What happens when a session tries to write a file that another session holds. "deny" refuses the write, "ask" asks you, and false turns holds off.
+---@field holds_idle_minutes? number # A session's holds end when it has been idle for this many minutes.
+---@field diagnostics_wait? number # After an edit, Claude is told of any new errors. This is how many milliseconds to wait for the language server to find them. 0 turns this off.
 ---@field diff_opts? claudecode.Options.diff_opts
 ---@field terminal? claudecode.Options.terminal
 ---@field cwd_provider? fun(context: { file: string?, file_dir: string?, cwd: string }): string?
@@ -35,11 +35,11 @@
 
 ---@class claudecode.Options.diff_opts
 ---@field layout? "vertical"|"horizontal"|"unified" # How a proposal is shown.
----@field open_in_new_tab? boolean # Give each review a tab of its own.
----@field keep_terminal_focus? boolean # Put the cursor in Claude's terminal, not in the proposal, when a review opens.
----@field hide_terminal_in_new_tab? boolean # Leave Claude's terminal out of a review's tab.
----@field auto_resize_terminal? boolean # Give the terminal diff_split_width_percentage while a review is open.
----@field on_new_file_reject? "keep_empty"|"close_window" # With either value, rejecting a new file leaves your windows as they were before the review.
+---@field open_in_new_tab? boolean # Give each proposal a tab of its own.
+---@field keep_terminal_focus? boolean # When a proposal opens, put the cursor in Claude's terminal and not in the proposal.
+---@field hide_terminal_in_new_tab? boolean # Leave Claude's terminal out of a proposal's tab.
+---@field auto_resize_terminal? boolean # While a proposal is open, resize the terminal to terminal.diff_split_width_percentage.
+---@field on_new_file_reject? "keep_empty"|"close_window" # Both values do the same: when you reject a new file, your windows go back to how they were.
 ---@field vertical_split? boolean # An older spelling that overrides layout: true is "vertical", false "horizontal".
 ---@field open_in_current_tab? boolean # An older spelling that overrides open_in_new_tab, with the opposite meaning.
 ---@field auto_close_on_accept? any # Accepted for older configs, with no effect.
@@ -48,15 +48,15 @@
 ---@class claudecode.Options.terminal
 ---@field provider? "auto"|"snacks"|"native"|"tmux"|"external"|"none"|table # What runs the CLI. "auto" is snacks where that is installed, else native.
 ---@field split_side? "right"|"left"|"top"|"bottom"|"float" # Where the terminal opens.
----@field split_width_percentage? number # The terminal's share of the width; at the top or bottom, of the height.
----@field diff_split_width_percentage? number # The terminal's share of the width while a review is open.
+---@field split_width_percentage? number # The terminal's share of the width; at the top or bottom, its share of the height.
+---@field diff_split_width_percentage? number # The terminal's share of the width while a proposal is open.
 ---@field auto_close? boolean # Close the terminal when Claude exits without an error.
 ---@field auto_insert? boolean # Enter Terminal mode when the terminal gets the focus.
 ---@field show_native_term_exit_tip? boolean # Say once how to leave Terminal mode.
 ---@field snacks_win_opts? table # Window options for the snacks provider.
----@field fix_streamed_paste? boolean|"auto" # Join a long paste that Neovim splits. "auto" does so before Neovim 0.12.2.
----@field cwd_provider? fun(context: { file: string?, file_dir: string?, cwd: string }): string? # Gives the folder in which Claude starts. It comes before cwd and git_repo_cwd.
----@field cwd? string # The folder in which Claude starts. It comes before git_repo_cwd.
+---@field fix_streamed_paste? boolean|"auto" # Before 0.12.2, Neovim splits a long paste into several. This joins them again. "auto" does so only on those versions.
+---@field cwd_provider? fun(context: { file: string?, file_dir: string?, cwd: string }): string? # A function that returns the folder in which Claude starts. It overrides cwd and git_repo_cwd.
+---@field cwd? string # The folder in which Claude starts. It overrides git_repo_cwd.
 ---@field git_repo_cwd? boolean # Start Claude at the root of the current file's git repository.
 ---@field provider_opts? claudecode.Options.terminal.provider_opts
 

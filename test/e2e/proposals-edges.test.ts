@@ -14,7 +14,9 @@ test("with the real CLI: line ends, UTF-16, a new file, and answers given in the
     await editor.keys(keys);
   };
   const ended = async () => {
-    await until("the review to close", () => editor.lua(`return #require("claudecode.review.registry").list() == 0`));
+    await until("the review to close", () =>
+      editor.lua(`return #require("claudecode.features.proposals.registry").list() == 0`),
+    );
     await claude.idle();
   };
 

@@ -193,7 +193,7 @@ describe.skipIf(Tmux.missing)("from another terminal", () => {
     const model = new ScriptedModel(box);
     const editor = await Claude.editor(box);
     const tmux = new Tmux(box, [...command, "--permission-mode", "manual"]);
-    const list = () => editor.lua(`return require("claudecode.sessions").list()`);
+    const list = () => editor.lua(`return require("claudecode.core.sessions").list()`);
     const { pid } = await until("the session", async () => (await list()).find((session: any) => session.ready));
     model.willEdit(box.write("a.txt", "one\n"), "one", "two");
     await tmux.shows("❯");

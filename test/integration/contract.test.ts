@@ -193,7 +193,7 @@ test("every call that the binary names lands in Lua", async () => {
   );
   const calls = modules.flatMap((module) => Object.values<any>(module)).filter((value) => value?.result);
   expect(calls.length).toBeGreaterThan(15);
-  const missing = `return vim.tbl_filter(function(name) return not require("claudecode.rpc").find(name) end, ...)`;
+  const missing = `return vim.tbl_filter(function(name) return not require("claudecode.app.calls").find(name) end, ...)`;
   expect(
     await editor.lua(
       missing,

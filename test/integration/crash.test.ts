@@ -69,7 +69,7 @@ test("after a stop, the port and the token stay only for a Claude that still run
   await editor.command("ClaudeCode");
   const name = () => editor.lua(`return (require("claudecode").sessions()[1] or {}).name`);
   await until("the session", name);
-  await editor.lua(`require("claudecode.sessions").rename(require("claudecode").sessions()[1].id, "docs")`);
+  await editor.lua(`require("claudecode.core.sessions").rename(require("claudecode").sessions()[1].id, "docs")`);
   await until("the new name", async () => (await name()) === "docs");
   expect(await restart()).toEqual(address);
   await until("the name to be kept", async () => (await name()) === "docs");

@@ -147,9 +147,9 @@ test("any hook payload is answered or refused, and never denies Claude's work", 
     (await editor.lua(`return require("claudecode").statusline()`)).includes("1 to review"),
   );
   expect([editor.sidecars(), await editor.lua("return vim.v.errmsg")]).toEqual([sidecars, ""]);
-  expect(await Bun.file(await editor.lua<string>(`return require("claudecode.paths").log_file()`)).text()).not.toMatch(
-    SLIP,
-  );
+  expect(
+    await Bun.file(await editor.lua<string>(`return require("claudecode.util.paths").log_file()`)).text(),
+  ).not.toMatch(SLIP);
 });
 
 test("any lock file is classified, and only a dead Neovim's counts as stale", async () => {
@@ -228,7 +228,7 @@ test("any argument of :ClaudeCodeAdd is a target or a problem", async () => {
   );
   const outcomes = await editor.lua(
     `return vim.tbl_map(function(text)
-      local ok, target, problem = pcall(require("claudecode.context.argument").parse, text)
+      local ok, target, problem = pcall(require("claudecode.features.mentions.argument").parse, text)
       return { text = text, ok = ok, target = target, problem = problem }
     end, ...)`,
     texts,
@@ -247,7 +247,7 @@ test("terminal_cmd splits as sh does, and any word survives quoting", async () =
   const editor = await Editor.bare(box);
   const split = (lines: string[]) =>
     editor.lua(
-      `return vim.tbl_map(function(line) return require("claudecode.terminal.launch").split(line) or false end, ...)`,
+      `return vim.tbl_map(function(line) return require("claudecode.core.terminals.launch").split(line) or false end, ...)`,
       lines,
     );
   const lines = sample(pieces("a", "à", "Å", "-x=", " ", "\t", "'", '"', "\\", "\\ ", "%", "''"), 300);
@@ -262,6 +262,6 @@ test("terminal_cmd splits as sh does, and any word survives quoting", async () =
     fc.array(fc.oneof(fc.string({ unit: "grapheme" }), pieces("'", '"', "\\", "~", "$", " ", "\n")), { minLength: 1 }),
     500,
   );
-  const quote = `return vim.tbl_map(function(words) return table.concat(vim.tbl_map(require("claudecode.terminal.launch").quote, words), " ") end, ...)`;
+  const quote = `return vim.tbl_map(function(words) return table.concat(vim.tbl_map(require("claudecode.core.terminals.launch").quote, words), " ") end, ...)`;
   expect(await split(await editor.lua(quote, commands))).toEqual(commands);
 });

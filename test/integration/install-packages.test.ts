@@ -59,7 +59,7 @@ test.if(Boolean(process.env.LAZY_NVIM))("lazy.nvim installs it from a local git 
   const spec = { url: `file://${origin.root}`, version: "*", opts: { ...OPTIONS, auto_start: false } };
   await editor.lua(`vim.go.loadplugins = true; require("lazy").setup({ ... }, { rocks = { enabled = false } })`, spec);
   // No server has been asked for yet, so this binary is the work of build.lua.
-  await until("the build step", () => editor.lua(`return require("claudecode.install").status().ok`));
+  await until("the build step", () => editor.lua(`return require("claudecode.binary.install").status().ok`));
   await editor.command("ClaudeCodeStart");
   await reviewAnEdit(box, editor);
   const clone = join(box.home, ".local/share/nvim/lazy/claudecode-nvim");

@@ -7,7 +7,7 @@ import { BINARY, Checkout, limitPath, Release, reviewAnEdit } from "../support/i
 
 const setup = (editor: Editor, options = {}) =>
   editor.lua(`require("claudecode").setup(...)`, { terminal: { provider: "none" }, ...options });
-const status = (editor: Editor) => editor.lua(`return require("claudecode.install").status()`);
+const status = (editor: Editor) => editor.lua(`return require("claudecode.binary.install").status()`);
 const told = (editor: Editor, text: string) =>
   until(text, async () => (await editor.notes()).find((note) => note.text.includes(text)));
 const complaint = (editor: Editor) => until("an error", async () => (await editor.complaints())[0]);
@@ -56,7 +56,7 @@ test("the first start downloads; meanwhile start() answers, and mentions and a s
   const answer = await editor.lua(`return { require("claudecode").start() }`);
   expect(answer).toEqual([false, expect.stringContaining("being installed")]);
   expect(await editor.lua(`return require("claudecode").send_at_mention(...)`, box.write("early.txt", ""))).toBe(true);
-  await editor.lua(`require("claudecode.sidecar").postpone(function() _G.port = require("claudecode").state.port end)`);
+  await editor.lua(`require("claudecode.binary").postpone(function() _G.port = require("claudecode").state.port end)`);
   const second = await Editor.bare(box, checkout.root);
   await setup(second);
   await told(second, "waiting for another Neovim");
@@ -107,7 +107,7 @@ test("remotes and platforms are told apart", async () => {
   await using box = new Sandbox();
   const editor = await Editor.bare(box);
   const url = (remote: string) =>
-    editor.lua(`return require("claudecode.install.release").url_for(..., "1.2.3")`, remote);
+    editor.lua(`return require("claudecode.binary.install.release").url_for(..., "1.2.3")`, remote);
   for (const remote of [
     "https://user:secret@git.example/o/n.git",
     "https://git.example/o/n/",
@@ -120,7 +120,7 @@ test("remotes and platforms are told apart", async () => {
     expect(await url(remote)).toBeNull();
   }
   const target = (sysname: string, machine: string) =>
-    editor.lua(`return require("claudecode.install.system").target(...)`, { sysname, machine });
+    editor.lua(`return require("claudecode.binary.install.system").target(...)`, { sysname, machine });
   expect(await target("Darwin", "arm64")).toBe("darwin-arm64");
   expect(await target("Windows_NT", "x86_64")).toBe("windows-x64");
   expect(await target("Linux", "aarch64")).toMatch(/^linux-arm64/);
@@ -234,7 +234,7 @@ test("binary_path installs nothing, and is checked against the plugin", async ()
     return [ok, ...(await editor.complaints())];
   };
   expect(await start()).toEqual([true]);
-  expect(await start("~/nowhere")).toEqual([false, expect.stringMatching(/binary_path is .*nowhere.*Mend/)]);
+  expect(await start("~/nowhere")).toEqual([false, expect.stringMatching(/binary_path is .*nowhere.*Correct/)]);
   appendFileSync(join(checkout.root, "src/main.ts"), "// newer\n");
   expect(await start()).toEqual([true, expect.stringMatching(/other sources.*binary_path/)]);
   rmSync(join(checkout.root, "src"), { recursive: true });

@@ -56,7 +56,7 @@ test("a frame that announces a gigabyte is cut off before it is read, and the lo
   const { socket } = await Wire.connect(scene.box, scene.editor.lock);
   socket.write(Buffer.from([0x81, 0xff, 0, 0, 0, 0, 0x40, 0, 0, 0, 0, 0, 0, 0]));
   await until("the end of the connection", () => socket.destroyed);
-  const log = Bun.file(await scene.editor.lua<string>(`return require("claudecode.paths").log_file()`));
+  const log = Bun.file(await scene.editor.lua<string>(`return require("claudecode.util.paths").log_file()`));
   await until("the cause", async () => (await log.text()).includes("limit is 64 MiB"));
   await scene.expectUndisturbed();
 });
@@ -97,7 +97,7 @@ test.skipIf(!canMeasure)("a client that asks and never reads is cut off, and mem
   const wire = await Wire.connect(scene.box, scene.editor.lock);
   const { socket } = wire;
   socket.pause();
-  const log = Bun.file(await scene.editor.lua<string>(`return require("claudecode.paths").log_file()`));
+  const log = Bun.file(await scene.editor.lua<string>(`return require("claudecode.util.paths").log_file()`));
   const id = "x".repeat(60_000); // comes back in each reply
   let sent = 0;
   await until("the refusal", async () => {
@@ -132,7 +132,7 @@ test("10,000 mentions wait and arrive in order; more are refused, by Lua and by 
     end
     return { taken, problem }`;
   expect(await editor.lua(send, path, 15_000)).toEqual([10_000, expect.stringContaining("limit of 10000")]);
-  await editor.lua(`require("claudecode.link").notify("mention", { id = 0, path = ... })`, path); // as a script's does
+  await editor.lua(`require("claudecode.binary.link").notify("mention", { id = 0, path = ... })`, path); // as a script's does
   expect(await until("the refusal", async () => (await editor.complaints())[0])).toContain("limit of 10000");
   const client = await Client.connect(box, editor.lock);
   await until("the mentions", () => client.received("at_mentioned").length >= 10_000);
@@ -147,7 +147,7 @@ test.each(LAYOUTS)("%s: 100 reviews are open at once, and the next is refused wi
   const open = (by: Client, n: number) => by.openDiff(box.write(`f${n}.txt`, "old\n"), `new ${n}\n`, `tab ${n}`);
   const replies = Array.from({ length: 100 }, (_, n) => open(client, n));
   await desk.sees(
-    `#vim.tbl_filter(function(r) return r.opened end, require("claudecode.review.registry").list()) == 100`,
+    `#vim.tbl_filter(function(r) return r.opened end, require("claudecode.features.proposals.registry").list()) == 100`,
   );
   const other = await Client.connect(box, editor.lock);
   expect(await open(other, 100)).toEqual(["ERROR", expect.stringContaining("limit is 100")]);

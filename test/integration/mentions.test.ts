@@ -186,7 +186,7 @@ test("a mention for a Claude outside Neovim does not bring up another's terminal
   await Client.connect(box, editor.lock, {}, pid);
   await editor.command("ClaudeCodeClose");
   const outside = await Client.connect(box, editor.lock);
-  await until("both", () => editor.lua(`return require("claudecode.sessions").count_connected() == 2`));
+  await until("both", () => editor.lua(`return require("claudecode.core.sessions").count_connected() == 2`));
   await editor.command("ClaudeCodeAdd a.txt");
   expect(await editor.lua("return #vim.api.nvim_list_wins()")).toBe(1);
   await editor.command("ClaudeCodeAdd a.txt");

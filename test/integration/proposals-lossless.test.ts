@@ -5,7 +5,7 @@ import { Desk, LAYOUTS, NEW, OLD, REJECTED } from "../support/proposals";
 
 const EDIT = "ggOmine<Esc>";
 const EDITED = `mine\n${NEW}`;
-const hunkCount = `return #require("claudecode.review.registry").list()[1].hunks`;
+const hunkCount = `return #require("claudecode.features.proposals.registry").list()[1].hunks`;
 
 describe.each(LAYOUTS)("%s", (layout) => {
   test("an untouched proposal comes back byte for byte, and line ends are no change", async () => {

@@ -74,7 +74,7 @@ describe.each(Object.entries(FORMS))("%s", (_, { save, sent = (text) => text, na
     ] as const) {
       const reply = client.openDiff(path, sent(reviewed));
       await editor.enterProposal();
-      const hunks = await editor.lua(`return #require("claudecode.review.registry").list()[1].hunks`);
+      const hunks = await editor.lua(`return #require("claudecode.features.proposals.registry").list()[1].hunks`);
       await editor.keys(keys);
       expect([hunks, await reply]).toEqual([1, ["FILE_SAVED", sent(text)]]);
       await onDisk(TEXT);

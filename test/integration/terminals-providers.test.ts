@@ -151,7 +151,7 @@ describe.skipIf(Tmux.missing)("tmux", () => {
     const tmux = (...args: string[]) => Bun.spawnSync(["tmux", ...args], { env: box.env }).stdout.toString();
     const panes = () => tmux("list-panes", "-t", TMUX_PANE!, "-F", "#{pane_active}").replaceAll("\n", "");
     const started = await start(box, `provider = "tmux", ${terminal}`);
-    const count = () => started.editor.lua<number>(`return #require("claudecode.terminal.registry").list()`);
+    const count = () => started.editor.lua<number>(`return #require("claudecode.core.terminals.registry").list()`);
     return { ...started, tmux, panes, count };
   }
 

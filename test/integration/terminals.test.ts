@@ -63,7 +63,7 @@ for (const provider of ["native", "snacks"]) {
       await editor.command("ClaudeCode");
       await editor.command("ClaudeCodeStop");
       expect([await after("ClaudeCode"), await after("ClaudeCode")]).toEqual(["hidden", "focused"]);
-      expect(await editor.lua(`return require("claudecode.sidecar").is_running()`)).toBe(false);
+      expect(await editor.lua(`return require("claudecode.binary").is_running()`)).toBe(false);
     });
 
     test("arguments and the environment arrive, and no shell reads them", async () => {
@@ -105,7 +105,7 @@ for (const provider of ["native", "snacks"]) {
       await editor.lua(`for _ = 1, 100 do require("claudecode").send_at_mention("a.txt") end`);
       await program.launch();
       expect([await where(), await editor.lua("return vim.fn.mode(1)")]).toEqual(["visible", "n"]);
-      expect(await editor.lua(`return #require("claudecode.terminal.registry").list()`)).toBe(1);
+      expect(await editor.lua(`return #require("claudecode.core.terminals.registry").list()`)).toBe(1);
     });
 
     test("Shift-Enter, Ctrl-Z, sent text and a streamed paste", async () => {

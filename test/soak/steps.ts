@@ -6,7 +6,7 @@ import { SLOTS, type World } from "./world";
 /** A step yields wherever a fault may strike. After one it goes on as far as it can, and expects less. */
 export type Step = (world: World, path: string) => AsyncGenerator<void>;
 
-const PROPOSAL = `local review = require("claudecode.review.registry").list()[1]
+const PROPOSAL = `local review = require("claudecode.features.proposals.registry").list()[1]
   if not (review and review.opened) then return false end
   vim.api.nvim_set_current_win(review.win)`;
 const typeUnder = (title: string) => `vim.fn.search("^${title}$", "cw"); vim.cmd("normal! o" .. ...)`;

@@ -141,7 +141,7 @@ export class World {
       "local notes = _G.notes; _G.notes = {}; return notes",
     );
     const errors = notes.filter(
-      ({ text, level }) => level > 3 && !/keeps dying|server crashed|not running|Could not send/.test(text),
+      ({ text, level }) => level > 3 && !/keeps dying|binary crashed|not running|Could not send/.test(text),
     );
     assert.deepEqual(errors, [], "an error was shown");
   }

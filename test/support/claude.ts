@@ -37,7 +37,7 @@ export class Claude {
     await claude.shows("❯");
     await until("Claude to connect", () => editor.isConnected());
     // A prompt that comes before the CLI has taken in the connection runs without the IDE.
-    const ready = `return vim.iter(require("claudecode.sessions").list()):all(function(s) return s.ready end)`;
+    const ready = `return vim.iter(require("claudecode.core.sessions").list()):all(function(s) return s.ready end)`;
     await until("Claude to be ready", () => editor.lua(ready));
     return claude;
   }

@@ -73,7 +73,7 @@ export class Desk {
   }
 
   pending(): Promise<number> {
-    return this.editor.lua(`return #require("claudecode.review.registry").list()`);
+    return this.editor.lua(`return #require("claudecode.features.proposals.registry").list()`);
   }
 
   /** Waits until no buffer of a review is left. */

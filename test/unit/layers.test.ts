@@ -36,7 +36,10 @@ const lua = graphOf(LUA, "**/*.lua", (file, text) =>
 /** Top first. "" stands for the files directly in the half's folder. */
 const HALVES = {
   TypeScript: { graph: typescript, layers: [[""], ["cli"], ["app"], ["features"], ["core"], ["transport"], ["lib"]] },
-  Lua: { graph: lua, layers: [["", "terminal"], ["app"], ["features"], ["core"], ["binary"], ["config", "util"]] },
+  Lua: {
+    graph: lua,
+    layers: [["", "terminal", "install"], ["app"], ["features"], ["core"], ["binary"], ["config", "util"]],
+  },
 };
 
 const folderOf = (file: string) => (file.includes("/") ? (file.split("/")[0] ?? "") : "");

@@ -1,25 +1,25 @@
----Where every call from the binary lands. src/editor/contract/ names them as `<area>.<function>`.
-local link = require("claudecode.link")
+---Where every call from the binary lands. src/transport/nvim/contract/ names them as `<area>.<function>`.
+local link = require("claudecode.binary.link")
 
 local M = {}
 
 ---Each of these modules has a table `calls`. A call returns its answer, or else a function
 ---that takes `done(value, problem)` and answers later.
 M.areas = {
-  core = "claudecode.sidecar",
-  sessions = "claudecode.sessions",
-  mentions = "claudecode.context.mentions",
-  selection = "claudecode.context.selection",
-  documents = "claudecode.tools.documents",
-  diagnostics = "claudecode.tools.diagnostics",
-  language = "claudecode.tools.language",
-  custom = "claudecode.tools.custom",
-  errors = "claudecode.tools.errors",
-  buffers = "claudecode.follow",
-  launch = "claudecode.terminal.launch",
-  review = "claudecode.review",
-  holds = "claudecode.holds",
-  changes = "claudecode.changes",
+  core = "claudecode.binary.calls",
+  sessions = "claudecode.app.sessions",
+  buffers = "claudecode.core.buffers.follow",
+  launch = "claudecode.core.terminals.launch",
+  proposals = "claudecode.features.proposals",
+  changes = "claudecode.features.changes",
+  mentions = "claudecode.features.mentions",
+  holds = "claudecode.features.holds",
+  selection = "claudecode.features.selection",
+  diagnostics = "claudecode.features.diagnostics",
+  problems = "claudecode.features.diagnostics.problems",
+  documents = "claudecode.features.ide-tools.documents",
+  language = "claudecode.features.model-tools.language",
+  custom = "claudecode.features.model-tools.custom",
 }
 
 ---@param name string
@@ -38,6 +38,11 @@ end
 
 ---@param message { name: string, params: any, id?: integer, expires?: number }
 function M.receive(message)
+  -- After an update, a Neovim that still runs version 0.5.0 can start this binary, but cannot work with it.
+  local outdated = package.loaded["claudecode.sidecar"]
+  if outdated and outdated.is_running() then
+    return outdated.calls.failed({ message = "claudecode-nvim has been updated. Restart Neovim." })
+  end
   -- A binary that was told to stop may still warn, but no longer acts.
   if has_passed(message.expires) or not (link.is_open() or message.name == "core.notify") then
     return
@@ -46,7 +51,7 @@ function M.receive(message)
     if message.id then
       link.notify("answer", { id = message.id, value = value, error = problem and tostring(problem) })
     elseif problem then
-      require("claudecode.say").error("claudecode-nvim failed in %s: %s", message.name, problem)
+      require("claudecode.util.messages").error("claudecode-nvim failed in %s: %s", message.name, problem)
     end
   end
   local ok, result = pcall(function()

@@ -4,7 +4,7 @@ local M = {}
 ---@class claudecode.Command
 ---@field name string
 ---@field desc string
----@field run [string, string] A module below `claudecode.`, and a function in its table `commands`.
+---@field run [string, string] A module, and a function in its table `commands`.
 ---@field args? string As the help writes them: `{required}`, `[optional]`.
 ---@field range? boolean
 ---@field bang? boolean
@@ -14,48 +14,49 @@ local M = {}
 -- stylua: ignore
 ---@type claudecode.Command[]
 M.list = {
-  { name = "ClaudeCodeStart", run = { "server", "start" }, desc = "Start the server" },
-  { name = "ClaudeCodeStop", run = { "server", "stop" }, desc = "Stop the server" },
-  { name = "ClaudeCodeStatus", run = { "server", "status" }, desc = "Report on the server" },
-  { name = "ClaudeCodeLog", run = { "server", "log" }, desc = "Open the log" },
-  { name = "ClaudeCodeInstall", run = { "server", "install" }, desc = "Download or build the binary" },
+  { name = "ClaudeCodeStart", run = { "claudecode.app.control", "start" }, desc = "Start the binary, so that Claude can connect" },
+  { name = "ClaudeCodeStop", run = { "claudecode.app.control", "stop" }, desc = "Stop the binary" },
+  { name = "ClaudeCodeStatus", run = { "claudecode.app.control", "status" }, desc = "Say whether the binary is running, and how many sessions are connected" },
+  { name = "ClaudeCodeLog", run = { "claudecode.app.control", "log" }, desc = "Open the log" },
+  { name = "ClaudeCodeInstall", run = { "claudecode.app.control", "install" }, desc = "Download or build the binary" },
 
-  { name = "ClaudeCode", run = { "terminal", "toggle" }, args = "[args]", plug = { "n", "t" }, desc = "Show or hide Claude's terminal" },
-  { name = "ClaudeCodeFocus", run = { "terminal", "focus" }, args = "[args]", plug = { "n", "t" }, desc = "Focus the terminal, or hide it if it has the focus" },
-  { name = "ClaudeCodeOpen", run = { "terminal", "open" }, args = "[args]", plug = { "n" }, desc = "Open and focus the terminal" },
-  { name = "ClaudeCodeClose", run = { "terminal", "close" }, plug = { "n", "t" }, desc = "Close the terminal's window; Claude goes on" },
-  { name = "ClaudeCodeSelectModel", run = { "terminal", "select_model" }, args = "[args]", plug = { "n" }, desc = "Pick a model, and start Claude with it" },
-  { name = "ClaudeCodeNew", run = { "picker", "new" }, args = "[args]", plug = { "n" }, desc = "Start one more Claude" },
-  { name = "ClaudeCodeSessions", run = { "picker", "pick" }, plug = { "n" }, desc = "Pick a session to show, rename or end" },
-  { name = "ClaudeCodeSendText", run = { "terminal", "send_text" }, args = "{text}", bang = true, desc = "Type text into the terminal, and submit it unless there is a !" },
+  { name = "ClaudeCode", run = { "claudecode.core.terminals.commands", "toggle" }, args = "[args]", plug = { "n", "t" }, desc = "Show or hide Claude's terminal" },
+  { name = "ClaudeCodeFocus", run = { "claudecode.core.terminals.commands", "focus" }, args = "[args]", plug = { "n", "t" }, desc = "Focus the terminal, or hide it if it has the focus" },
+  { name = "ClaudeCodeOpen", run = { "claudecode.core.terminals.commands", "open" }, args = "[args]", plug = { "n" }, desc = "Open and focus the terminal" },
+  { name = "ClaudeCodeClose", run = { "claudecode.core.terminals.commands", "close" }, plug = { "n", "t" }, desc = "Close the terminal's window. Claude keeps running" },
+  { name = "ClaudeCodeSelectModel", run = { "claudecode.core.terminals.commands", "select_model" }, args = "[args]", plug = { "n" }, desc = "Pick a model, and start Claude with it" },
+  { name = "ClaudeCodeNew", run = { "claudecode.app.session_picker", "new" }, args = "[args]", plug = { "n" }, desc = "Start one more session" },
+  { name = "ClaudeCodeSessions", run = { "claudecode.app.session_picker", "pick" }, plug = { "n" }, desc = "Pick a session to show, rename or end" },
+  { name = "ClaudeCodeSendText", run = { "claudecode.core.terminals.commands", "send_text" }, args = "{text}", bang = true, desc = "Type text into Claude's prompt, and submit it. With a !, only type it" },
 
-  { name = "ClaudeCodeAdd", run = { "context.send", "add" }, args = "{path} [first] [last]", complete = "complete", desc = "Mention a file or folder" },
-  { name = "ClaudeCodeSend", run = { "context.send", "send" }, range = true, plug = { "n", "x" }, desc = "Mention the range or selection" },
-  { name = "ClaudeCodeTreeAdd", run = { "context.send", "tree_add" }, range = true, plug = { "n", "x" }, desc = "Mention the explorer's entry, marks or selection" },
+  { name = "ClaudeCodeAdd", run = { "claudecode.app.mentions", "add" }, args = "{path} [first] [last]", complete = "complete", desc = "Mention a file or folder" },
+  { name = "ClaudeCodeSend", run = { "claudecode.app.mentions", "send" }, range = true, plug = { "n", "x" }, desc = "Mention the range or selection" },
+  { name = "ClaudeCodeTreeAdd", run = { "claudecode.app.mentions", "tree_add" }, range = true, plug = { "n", "x" }, desc = "In a file explorer, mention the selected files, the marked ones, or the one under the cursor" },
 
-  { name = "ClaudeCodeDiffAccept", run = { "diff", "accept" }, plug = { "n" }, desc = "Accept the proposal" },
-  { name = "ClaudeCodeDiffDeny", run = { "diff", "deny" }, args = "[reason]", plug = { "n" }, desc = "Reject the proposal" },
-  { name = "ClaudeCodeCloseAllDiffs", run = { "diff", "close_all" }, desc = "Reject all proposals, and recover unwritten text" },
-  { name = "ClaudeCodeDiffRecover", run = { "diff", "recover" }, desc = "Show the last edited proposal that you threw away" },
+  { name = "ClaudeCodeDiffAccept", run = { "claudecode.features.proposals.commands", "accept" }, plug = { "n" }, desc = "Accept the proposal" },
+  { name = "ClaudeCodeDiffDeny", run = { "claudecode.features.proposals.commands", "deny" }, args = "[reason]", plug = { "n" }, desc = "Reject the proposal" },
+  { name = "ClaudeCodeCloseAllDiffs", run = { "claudecode.features.proposals.commands", "close_all" }, desc = "Reject all proposals. Text that you accepted but Claude never wrote goes into the file's buffer, unsaved" },
+  { name = "ClaudeCodeDiffRecover", run = { "claudecode.features.proposals.commands", "recover" }, desc = "Show the last edited proposal that you threw away" },
 
-  { name = "ClaudeCodeHunkNext", run = { "hunks", "next" }, plug = { "n" }, desc = "Go to the next hunk" },
-  { name = "ClaudeCodeHunkPrev", run = { "hunks", "previous" }, plug = { "n" }, desc = "Go to the previous hunk" },
-  { name = "ClaudeCodeHunkAccept", run = { "hunks", "accept" }, range = true, plug = { "n", "x" }, desc = "Keep the hunk, and move on" },
-  { name = "ClaudeCodeHunkReject", run = { "hunks", "reject" }, range = true, args = "[reason]", plug = { "n", "x" }, desc = "Put the hunk's old lines back" },
-  { name = "ClaudeCodeHunkPreview", run = { "hunks", "preview" }, plug = { "n" }, desc = "Show the hunk's old lines" },
+  { name = "ClaudeCodeHunkNext", run = { "claudecode.app.hunks", "next" }, plug = { "n" }, desc = "Go to the next hunk" },
+  { name = "ClaudeCodeHunkPrev", run = { "claudecode.app.hunks", "previous" }, plug = { "n" }, desc = "Go to the previous hunk" },
+  { name = "ClaudeCodeHunkAccept", run = { "claudecode.app.hunks", "accept" }, range = true, plug = { "n", "x" }, desc = "Keep the hunk, and go to the next one" },
+  { name = "ClaudeCodeHunkReject", run = { "claudecode.app.hunks", "reject" }, range = true, args = "[reason]", plug = { "n", "x" }, desc = "Put the hunk's old lines back" },
+  { name = "ClaudeCodeHunkPreview", run = { "claudecode.app.hunks", "preview" }, plug = { "n" }, desc = "Show the hunk's old lines" },
 
-  { name = "ClaudeCodeChanges", run = { "changes.commands", "list" }, args = "[turn]", complete = { "turn" }, plug = { "n" }, desc = "Put Claude's unreviewed hunks, or the last turn's, in the quickfix list" },
-  { name = "ClaudeCodeKeep", run = { "changes.commands", "keep" }, args = "[file|turn|all]", complete = { "file", "turn", "all" }, plug = { "n" }, desc = "Keep Claude's changes; by default, this file's" },
-  { name = "ClaudeCodeRevert", run = { "changes.commands", "revert" }, args = "[file|turn|all|undo] [reason]", bang = true, complete = { "file", "turn", "all", "undo" }, plug = { "n" }, desc = "Revert Claude's changes, or undo the last revert. With a !, it does not ask about what changed during a command" },
-  { name = "ClaudeCodeConflict", run = { "follow", "conflict" }, desc = "Open a conflict between unsaved edits and Claude's write as a review" },
-  { name = "ClaudeCodeHolds", run = { "holds", "list" }, desc = "List the files that sessions hold, and release one" },
+  { name = "ClaudeCodeChanges", run = { "claudecode.features.changes.commands", "list" }, args = "[turn]", complete = { "turn" }, plug = { "n" }, desc = "List Claude's unreviewed hunks in the quickfix list. With `turn`, only those of the last turn" },
+  { name = "ClaudeCodeKeep", run = { "claudecode.features.changes.commands", "keep" }, args = "[file|turn|all]", complete = { "file", "turn", "all" }, plug = { "n" }, desc = "Keep Claude's changes in this file (the default), in the last turn, or all of them" },
+  { name = "ClaudeCodeRevert", run = { "claudecode.features.changes.commands", "revert" }, args = "[file|turn|all|undo] [reason]", bang = true, complete = { "file", "turn", "all", "undo" }, plug = { "n" }, desc = "Revert Claude's changes, or undo the last revert. It asks first about files that changed while a shell command of Claude's ran; with a !, it does not ask" },
+  { name = "ClaudeCodeConflict", run = { "claudecode.core.buffers.follow", "conflict" }, desc = "Resolve a conflict between your unsaved edits and what Claude wrote. It opens as a proposal" },
+  { name = "ClaudeCodeHolds", run = { "claudecode.features.holds", "list" }, desc = "List the files that sessions hold, and release one" },
 }
 
 ---@param command claudecode.Command
 local function create(command)
   local words = command.complete
   vim.api.nvim_create_user_command(command.name, function(call)
-    require("claudecode." .. command.run[1]).commands[command.run[2]](call)
+    require("claudecode.app.wiring")
+    require(command.run[1]).commands[command.run[2]](call)
   end, {
     desc = command.desc,
     nargs = command.args and (command.args:find("^{") and "+" or "*"),
@@ -65,7 +66,7 @@ local function create(command)
     bar = not command.args,
     complete = words and function(lead, line, position)
       if type(words) == "string" then
-        return require("claudecode." .. command.run[1])[words](lead, line, position)
+        return require(command.run[1])[words](lead, line, position)
       end
       return vim.tbl_filter(function(word)
         return vim.startswith(word, lead)

@@ -3,7 +3,7 @@ local M = {}
 
 local LEVELS = { [vim.log.levels.WARN] = "warn", [vim.log.levels.ERROR] = "error" }
 
----Starts the server, settles each review as asked, and reports what happens to the command line's process.
+---Starts the binary, accepts or rejects each proposal as asked, and reports what happens to the command line's process.
 ---@param params { channel: integer, review: "accept"|"reject" }
 ---@return { error: string }|{ port: integer, socket: string, env: string }
 function M.start(params)
@@ -11,7 +11,7 @@ function M.start(params)
   -- An error under `:silent!` sets v:errmsg too, but is not shown.
   if vim.v.errmsg ~= "" and (shown:find("E%d+:") or shown:find(vim.v.errmsg:match("[^\n]*"), 1, true)) then
     return { error = "The init file failed: " .. shown }
-  elseif not require("claudecode.supported")() then
+  elseif not require("claudecode.util.supported")() then
     return { error = "claudecode-nvim needs Neovim 0.10 or later. Upgrade Neovim." }
   end
   ---As JSON, since keys from outside must never be those of a msgpack map.
@@ -33,22 +33,23 @@ function M.start(params)
     callback = function(event)
       report(vim.tbl_extend("force", event.data or {}, { event = event.match }))
       if event.match == "ClaudeCodeDiffOpened" and vim.api.nvim_win_is_valid(event.data.diff_window) then
-        local diff = require("claudecode.diff")
+        local proposals = require("claudecode.features.proposals.commands")
         vim.api.nvim_win_call(
           event.data.diff_window,
-          params.review == "accept" and diff.accept_current_diff or diff.deny_current_diff
+          params.review == "accept" and proposals.accept_current or proposals.reject_current
         )
       end
     end,
   })
-  local ok, port = require("claudecode").start(false)
+  require("claudecode.app.wiring")
+  local ok, port = require("claudecode.app.control").start(false)
   if not ok then
-    return { error = "The server did not start: " .. port }
+    return { error = "The binary did not start: " .. port }
   end
   return {
     port = port --[[@as integer]],
     socket = vim.v.servername,
-    env = vim.json.encode(require("claudecode.terminal.launch").env()),
+    env = vim.json.encode(require("claudecode.core.terminals.launch").env()),
   }
 end
 

@@ -12,8 +12,8 @@ local function check_without_binary(claude)
   else
     vim.health.error(("`%s` was not found."):format(claude), "Install Claude Code, or set terminal_cmd to its path.")
   end
-  vim.health.info("Lock files are in " .. require("claudecode.lockfile").lock_dir)
-  vim.health.info("The log is " .. require("claudecode.paths").log_file())
+  vim.health.info("Lock files are in " .. require("claudecode.binary.lockfile").lock_dir)
+  vim.health.info("The log is " .. require("claudecode.util.paths").log_file())
 end
 
 function M.check()
@@ -21,16 +21,16 @@ function M.check()
   if vim.fn.has("nvim-0.10") == 0 then
     return vim.health.error("This Neovim is too old.", "Upgrade to Neovim 0.10 or later.")
   end
-  local words = require("claudecode.terminal.launch").split(require("claudecode.config").get().terminal_cmd)
+  local words = require("claudecode.core.terminals.launch").split(require("claudecode.config").get().terminal_cmd)
   local claude = words and words[1] or "claude"
   local args = {
     "doctor",
     "--json",
     "--claude=" .. claude,
     "--nvim=" .. vim.v.progpath,
-    "--plugin=" .. require("claudecode.paths").root,
+    "--plugin=" .. require("claudecode.util.paths").root,
   }
-  local result = require("claudecode.cli").run(args, TIMEOUT_MS)
+  local result = require("claudecode.binary.executable").run(args, TIMEOUT_MS)
   local ok, report = pcall(vim.json.decode, result.stdout or "")
   if not ok then
     vim.health.error("The binary did not run: " .. vim.trim(result.stderr or ""), "Run :ClaudeCodeInstall.")
@@ -40,8 +40,8 @@ function M.check()
     local advice = (finding.status == "warning" or finding.status == "failure") and finding.remedy or nil
     vim.health[REPORTS[finding.status]](finding.message, advice)
   end
-  if not require("claudecode.sidecar").is_running() then
-    vim.health.warn("This Neovim's server is not running.", "Run :ClaudeCodeStart.")
+  if not require("claudecode.binary").is_running() then
+    vim.health.warn("The binary is not running in this Neovim.", "Run :ClaudeCodeStart.")
   end
 end
 

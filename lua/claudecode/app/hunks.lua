@@ -1,21 +1,15 @@
----The hunk commands. Each goes to whatever has hunks under the cursor.
+---The hunk commands. In a proposal they act on its hunks; anywhere else, on the changes that Claude has written.
 local M = { commands = {} }
-
----@class claudecode.HunkActions
----@field go fun(direction: 1|-1)
----@field accept fun(first: integer, last: integer)
----@field reject fun(first: integer, last: integer, reason?: string)
----@field preview fun(row: integer)
 
 ---@param act fun(actions: claudecode.HunkActions, call: vim.api.keyset.create_user_command.command_args)
 ---@return function
 local function command(act)
   return function(call)
-    local review = require("claudecode.review.registry").under_cursor()
-    if review then
-      act(require("claudecode.review.hunks").actions(review), call)
+    local proposal = require("claudecode.features.proposals.registry").under_cursor()
+    if proposal then
+      act(require("claudecode.features.proposals.hunks").actions(proposal), call)
     else
-      act(require("claudecode.changes.commands").hunks, call)
+      act(require("claudecode.features.changes.commands").hunks, call)
     end
   end
 end

@@ -1,12 +1,13 @@
----The commands that mention files.
-local argument = require("claudecode.context.argument")
-local buffers = require("claudecode.buffers")
-local claudecode = require("claudecode")
+---The commands that mention files. They connect mentions with the user's selection.
+local argument = require("claudecode.features.mentions.argument")
+local autostart = require("claudecode.binary.autostart")
+local binary = require("claudecode.binary")
+local buffers = require("claudecode.core.buffers")
 local config = require("claudecode.config")
-local explorers = require("claudecode.context.explorers")
-local say = require("claudecode.say")
-local selection = require("claudecode.context.selection")
-local sidecar = require("claudecode.sidecar")
+local explorers = require("claudecode.features.mentions.explorers")
+local mentions = require("claudecode.features.mentions")
+local messages = require("claudecode.util.messages")
+local selection = require("claudecode.features.selection")
 
 local M = { commands = {} }
 
@@ -14,19 +15,20 @@ local M = { commands = {} }
 ---@param targets claudecode.Target[]
 ---@param context string
 local function mention(targets, context)
-  if not (config.is_set() or sidecar.has_started()) then
-    sidecar.start() -- as the default `auto_start` would have
+  if not (config.is_set() or binary.has_started()) then
+    binary.start() -- as the default `auto_start` would have
   end
+  autostart.start_if_due()
   local problems = {}
   for _, target in ipairs(targets) do
     local first, last = target.first and target.first - 1, target.last and target.last - 1
-    local ok, problem = claudecode.send_at_mention(target.path, first, last, context)
+    local ok, problem = mentions.send(target.path, first, last, context)
     if not ok and not vim.list_contains(problems, problem) then
       table.insert(problems, problem)
     end
   end
   if #problems > 0 then
-    say.error(table.concat(problems, "\n"))
+    messages.error(table.concat(problems, "\n"))
   end
 end
 
@@ -47,7 +49,7 @@ end
 local function mention_entries(call, context)
   local found, problem = explorers.paths(rows_of(call))
   if not found then
-    return say.error(problem or "")
+    return messages.error(problem or "")
   end
   local targets = vim.tbl_map(function(path)
     return { path = path }
@@ -59,7 +61,7 @@ end
 function M.commands.add(call)
   local target, problem = argument.parse(call.args)
   if not target then
-    return say.error(problem or "")
+    return messages.error(problem or "")
   end
   mention({ target }, "ClaudeCodeAdd")
 end
@@ -69,7 +71,7 @@ function M.commands.send(call)
   if explorers.is_current() then
     return mention_entries(call, "ClaudeCodeSend")
   elseif not buffers.is_file(0) then
-    return say.error("This buffer is not a file, so there is nothing to mention. Save it, or use :ClaudeCodeAdd.")
+    return messages.error("This buffer is not a file, so there is nothing to mention. Save it, or use :ClaudeCodeAdd.")
   end
   local first, last = rows_of(call)
   local row = vim.fn.line(".")

@@ -1,8 +1,8 @@
----The commands for several sessions.
-local registry = require("claudecode.terminal.registry")
-local say = require("claudecode.say")
-local sessions = require("claudecode.sessions")
-local terminal = require("claudecode.terminal")
+---The commands that start one more session, and that pick a session to show, rename or end.
+local messages = require("claudecode.util.messages")
+local registry = require("claudecode.core.terminals.registry")
+local sessions = require("claudecode.core.sessions")
+local terminal = require("claudecode.core.terminals")
 
 local M = { commands = {} }
 
@@ -11,7 +11,7 @@ local ACTIONS = {
   Show = function(session)
     if not terminal.show(session.id) then
       registry.focus(session.id)
-      say.info("%s runs outside Neovim, and is now the active session.", session.name)
+      messages.info("%s runs outside Neovim, and is now the active session.", session.name)
     end
   end,
   Rename = function(session)
@@ -26,7 +26,7 @@ local ACTIONS = {
     if own then
       own.kill()
     elseif current and not (current.pid and vim.uv.kill(current.pid, "sigterm") == 0) then
-      say.warn("%s cannot be ended from here. Quit it in its own terminal.", session.name)
+      messages.warn("%s cannot be ended from here. Quit it in its own terminal.", session.name)
     end
   end,
 }
@@ -38,7 +38,7 @@ end
 
 function M.commands.pick()
   if #sessions.list() == 0 then
-    return say.info("No Claude is running. :ClaudeCode starts one.")
+    return messages.info("No Claude is running. :ClaudeCode starts one.")
   end
   ---@param session claudecode.Session
   local function describe(session)

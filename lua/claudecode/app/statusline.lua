@@ -3,14 +3,14 @@ local STATES = { "waiting", "working", "starting", "idle" }
 ---A short summary from the local mirrors: "Claude: working", or "Claude: 1 waiting, 2 idle, 5 to review". Empty with nothing to say.
 ---@return string
 return function()
-  local sessions, counts, parts = require("claudecode.sessions").list(), {}, {}
+  local sessions, counts, parts = require("claudecode.core.sessions").list(), {}, {}
   for _, session in ipairs(sessions) do
     counts[session.state] = (counts[session.state] or 0) + 1
   end
   for _, state in ipairs(STATES) do
     parts[#parts + 1] = counts[state] and (#sessions > 1 and counts[state] .. " " or "") .. state
   end
-  local hunks = require("claudecode.changes.mirror").count()
+  local hunks = require("claudecode.features.changes.mirror").count()
   parts[#parts + 1] = hunks > 0 and hunks .. " to review" or nil
   return #parts > 0 and "Claude: " .. table.concat(parts, ", ") or ""
 end

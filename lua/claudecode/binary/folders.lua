@@ -1,5 +1,5 @@
 ---The folders that Claude may be started in to find this Neovim.
-local link = require("claudecode.link")
+local link = require("claudecode.binary.link")
 
 local M = {}
 

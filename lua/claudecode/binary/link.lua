@@ -3,11 +3,15 @@ local M = {}
 
 ---@type integer?
 local channel
-local listeners = { up = {}, down = {} }
+local listeners = { start = {}, up = {}, down = {} }
 
----`up` comes at each start of a binary: the time to hand over what Lua has kept. `down` tells whether it crashed.
----@param event "up"|"down"
----@param listener fun(crashed: boolean)
+---Listens to the binary's comings and goings.
+--- - `start`: the plugin has started it. A restart after a crash does not count. The listener gets an autocommand
+---   group that lasts until the stop.
+--- - `up`: a new process is there, after a start or a crash. Hand over what Lua has kept for it now.
+--- - `down`: the process has gone. The listener is told whether it crashed.
+---@param event "start"|"up"|"down"
+---@param listener fun(group_or_crashed: any)
 function M.on(event, listener)
   table.insert(listeners[event], listener)
 end
@@ -17,12 +21,19 @@ function M.is_open()
   return channel ~= nil
 end
 
----@param name string A notice in src/editor/contract/.
+---@param name string A notice in src/transport/nvim/contract/.
 ---@param payload any
 ---@return boolean sent
 function M.notify(name, payload)
   -- The channel may have closed before its job's exit is reported.
   return channel ~= nil and (pcall(vim.rpcnotify, channel, name, payload))
+end
+
+---@param group integer
+function M.announce_start(group)
+  for _, listener in ipairs(listeners.start) do
+    listener(group)
+  end
 end
 
 ---@param job integer

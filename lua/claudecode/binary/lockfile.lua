@@ -1,3 +1,5 @@
+---Where the lock files are, by which the CLI finds a Neovim. The binary writes them.
+
 ---@class claudecode.Lockfile
 ---@field lock_dir string Where the CLI looks for lock files. It follows the environment, unless it is assigned.
 local M = {}
@@ -6,7 +8,7 @@ return setmetatable(M, {
   __index = function(_, key)
     if key == "lock_dir" then
       local config = vim.env.CLAUDE_CONFIG_DIR
-      return require("claudecode.paths").absolute(((config and config ~= "") and config or "~/.claude") .. "/ide")
+      return require("claudecode.util.paths").absolute(((config and config ~= "") and config or "~/.claude") .. "/ide")
     end
   end,
 })

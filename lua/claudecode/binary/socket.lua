@@ -1,5 +1,5 @@
 ---`serverstart()` for a path at which a killed Neovim may have left its socket.
-local paths = require("claudecode.paths")
+local paths = require("claudecode.util.paths")
 
 local M = {}
 
@@ -17,7 +17,7 @@ function M.start(path, options)
   -- Neovim takes a name without a slash for a host and port, or for part of an address that it makes up.
   if path:find("/") and vim.uv.fs_lstat(path) then
     local command = { "free-socket", "--log=" .. paths.log_file(), options.force and "--force" or nil }
-    local result = require("claudecode.cli").run(vim.list_extend(command, { "--", path }), TIMEOUT_MS)
+    local result = require("claudecode.binary.executable").run(vim.list_extend(command, { "--", path }), TIMEOUT_MS)
     if result.code ~= 0 then
       error((vim.trim(result.stderr or ""):gsub("%-%-force", "{ force = true }")), 0)
     end

@@ -22,12 +22,12 @@ end
 ---@param known table<string, claudecode.Option|"section">
 ---@param values table<string, any>
 local function collect(given, prefix, known, values)
-  local validate = require("claudecode.validate")
+  local validate = require("claudecode.config.validate")
   for name, value in pairs(given) do
     local key = prefix .. tostring(name)
     local option = known[key]
     if not option then
-      require("claudecode.say").warn(validate.unknown(key, vim.tbl_keys(known)))
+      require("claudecode.util.messages").warn(validate.unknown(key, vim.tbl_keys(known)))
     elseif option == "section" and type(value) == "table" then
       collect(value, key .. ".", known, values)
     elseif
@@ -36,7 +36,7 @@ local function collect(given, prefix, known, values)
       values[key] = value
     elseif value ~= vim.NIL then
       local allowed = option == "section" and "a table" or validate.allowed(option --[[@as claudecode.Option]])
-      require("claudecode.say").error(validate.wrong(key, value, allowed))
+      require("claudecode.util.messages").error(validate.wrong(key, value, allowed))
     end
   end
 end
@@ -44,7 +44,7 @@ end
 ---@param given table
 ---@return claudecode.Config
 local function resolve(given)
-  local options, known, values, resolved = require("claudecode.options"), {}, {}, {}
+  local options, known, values, resolved = require("claudecode.config.options"), {}, {}, {}
   for _, option in ipairs(options) do
     known[option[1]] = option
     for dot in option[1]:gmatch("()%.") do
@@ -68,8 +68,8 @@ local function resolve(given)
 
   local ports, diff = resolved.port_range, resolved.diff_opts
   if ports.min > ports.max then
-    require("claudecode.say").error(
-      require("claudecode.validate").wrong("port_range", ports, "a min that is at most its max")
+    require("claudecode.util.messages").error(
+      require("claudecode.config.validate").wrong("port_range", ports, "a min that is at most its max")
     )
     resolved.port_range = resolve({}).port_range
   end
@@ -85,7 +85,7 @@ end
 ---@param given? claudecode.Options
 function M.set(given)
   if given ~= nil and type(given) ~= "table" then
-    require("claudecode.say").error(
+    require("claudecode.util.messages").error(
       "setup() takes a table of options, not %s. The defaults are used.",
       vim.inspect(given)
     )
@@ -107,7 +107,7 @@ function M.get()
   return current
 end
 
----`Settings` in src/editor/contract/core.ts.
+---`Settings` in src/transport/nvim/contract/core.ts.
 ---@return table
 function M.for_binary()
   local options = M.get()

@@ -1,4 +1,4 @@
----Whether code is running inside an autocommand, where others may not fire.
+---Helpers for autocommands. Mind that while one is running, Neovim may fire no others.
 local M = {}
 
 local RETRY_MS = 20
@@ -11,15 +11,29 @@ function M.depth()
   return select(2, vim.fn.expand("<stack>"):gsub(vim.pesc(phrase), ""))
 end
 
----Runs `action` now, or once the autocommand that is waiting (as for a formatter) has ended. No event marks that.
+---Runs `action` now, unless an autocommand is running (one that waits for a formatter, say). Then it runs after that.
+---It polls, because no event marks the end of an autocommand.
 ---@param action fun()
-function M.outside(action)
+function M.run_outside(action)
   if M.depth() == 0 then
     return action()
   end
   vim.defer_fn(function()
-    M.outside(action)
+    M.run_outside(action)
   end, RETRY_MS)
+end
+
+---Calls `handler` with the buffer of each of these events, for as long as `group` lasts.
+---@param group integer
+---@param events string[]
+---@param handler fun(buf: integer)
+function M.on_buffer(group, events, handler)
+  vim.api.nvim_create_autocmd(events, {
+    group = group,
+    callback = function(event)
+      handler(event.buf)
+    end,
+  })
 end
 
 return M

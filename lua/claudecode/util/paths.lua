@@ -1,7 +1,8 @@
+---Paths: the plugin's own, and the forms that a user's path can take.
 local M = {}
 
 ---The plugin's folder.
-M.root = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h")
+M.root = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h:h")
 
 ---Shared by all of the user's Neovims, whatever their NVIM_APPNAME.
 ---@return string
@@ -15,25 +16,6 @@ function M.log_file()
   return M.state_dir() .. "/claudecode.log"
 end
 
----Where the installer puts the binary.
----@return string
-function M.installed_binary()
-  return M.root .. "/bin/claudecode-nvim" .. (vim.fn.has("win32") == 1 and ".exe" or ".bin")
-end
-
----The binary to run. A `binary_path` that is a bare name is looked up on the PATH.
----@return string
-function M.binary()
-  local own = require("claudecode.config").get().binary_path
-  if not own then
-    return M.installed_binary()
-  elseif own:find("[/\\]") then
-    return M.absolute(own)
-  end
-  local found = vim.fn.exepath(own)
-  return found ~= "" and found or own
-end
-
 ---An absolute path, with a leading `~` expanded. Nothing else in it is special.
 ---@param path string
 ---@return string
@@ -44,12 +26,46 @@ function M.absolute(path)
   return (vim.fn.simplify(full):gsub("(.)/$", "%1"))
 end
 
----The path with every link resolved, also for a file that does not exist yet.
+local MAX_LINKS = 40
+
+---@param path string
+---@param budget integer How many more links to follow. It ends a loop of links.
+---@return string
+local function resolve_links(path, budget)
+  local real, parent = vim.uv.fs_realpath(path), vim.fs.dirname(path)
+  if real or parent == path then
+    return real or path
+  end
+  local folder = resolve_links(parent, budget)
+  local in_folder = vim.fs.normalize(vim.fs.joinpath(folder, vim.fs.basename(path)), { expand_env = false })
+  local target = budget > 0 and vim.uv.fs_readlink(in_folder)
+  if not target then
+    return in_folder
+  end
+  local is_absolute = target:find("^/") or (vim.fn.has("win32") == 1 and target:find("^%a:"))
+  target = is_absolute and target or vim.fs.joinpath(folder, target)
+  return resolve_links(vim.fs.normalize(target, { expand_env = false }), budget - 1)
+end
+
+---The path with every link resolved, also for a file that does not exist yet, or a link to one.
+---`realPath` in src/lib/system/files.ts must give the same answer.
 ---@param path string
 ---@return string
 function M.real(path)
+  return resolve_links(path, MAX_LINKS)
+end
+
+---The git work tree that holds a path. `repositoryOf` in src/lib/git/git.ts must give the same answer.
+---@param path string
+---@return string?
+function M.repository_of(path)
+  -- In a linked worktree or a submodule, `.git` is a file. A `.git` folder without a HEAD is no repository.
+  local marker = vim.uv.fs_stat(path .. "/.git")
+  if marker and (marker.type == "file" or vim.uv.fs_stat(path .. "/.git/HEAD")) then
+    return path
+  end
   local parent = vim.fs.dirname(path)
-  return vim.uv.fs_realpath(path) or (parent == path and path or vim.fs.joinpath(M.real(parent), vim.fs.basename(path)))
+  return parent ~= path and M.repository_of(parent) or nil
 end
 
 ---Relative where it is inside the working directory.

@@ -1,4 +1,4 @@
-local manifest = assert(io.open(require("claudecode.paths").root .. "/package.json"))
+local manifest = assert(io.open(require("claudecode.util.paths").root .. "/package.json"))
 local text = vim.json.decode(manifest:read("*a")).version
 manifest:close()
 local major, minor, patch, prerelease = text:match("^(%d+)%.(%d+)%.(%d+)%-?(.*)$")

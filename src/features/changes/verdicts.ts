@@ -218,7 +218,7 @@ export class Verdicts {
   }
 }
 
-/** As lua/claudecode/hunks/locate.lua finds them: removed lines count on the row after them, or failing any hunk, the row before. */
+/** As lua/claudecode/core/hunks/locate.lua finds them: removed lines count on the row after them, or failing any hunk, the row before. */
 function inRows(placed: Placed[], first: number, last: number): Placed[] {
   const found = placed.filter(
     ({ hunk, start, count }) => hunk.whole || (start < last && start + Math.max(count, 1) >= first),

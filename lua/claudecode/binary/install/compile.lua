@@ -1,7 +1,8 @@
 ---Builds the binary from a copy of the sources, so that nothing in the checkout changes.
-local paths = require("claudecode.paths")
-local sources = require("claudecode.install.sources")
-local system = require("claudecode.install.system")
+local executable = require("claudecode.binary.executable")
+local paths = require("claudecode.util.paths")
+local sources = require("claudecode.binary.install.sources")
+local system = require("claudecode.binary.install.system")
 
 local M = {}
 
@@ -14,7 +15,7 @@ local function step(what, command, cwd)
   system.progress(what)
   local ok, problem = system.run(command, { cwd = cwd, timeout_s = STEP_S })
   if not ok then
-    system.fail("%s failed. Mend what it reports, which is often the network:\n%s", what, problem)
+    system.fail("%s failed. The cause is often the network. It reported:\n%s", what, problem)
   end
 end
 
@@ -91,7 +92,7 @@ function M.build(work, wanted)
   vim.fn.mkdir(work .. "/bin")
   local bun = developers_bun(wanted.manifest) or install_packages(work, wanted.manifest.devDependencies.bun)
   step("compiling", { bun, "build.ts" }, work)
-  return work .. "/bin/" .. vim.fs.basename(paths.installed_binary())
+  return work .. "/bin/" .. vim.fs.basename(executable.installed_path())
 end
 
 return M

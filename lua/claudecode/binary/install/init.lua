@@ -1,8 +1,9 @@
 ---Whether the binary fits, and installing it from inside the editor.
 local config = require("claudecode.config")
-local paths = require("claudecode.paths")
-local say = require("claudecode.say")
-local sources = require("claudecode.install.sources")
+local executable = require("claudecode.binary.executable")
+local messages = require("claudecode.util.messages")
+local paths = require("claudecode.util.paths")
+local sources = require("claudecode.binary.install.sources")
 
 local M = {}
 
@@ -19,11 +20,11 @@ local waiting
 ---Starts nothing. A binary of the user's own is only looked for: its version is checked when it starts.
 ---@return claudecode.BinaryStatus
 function M.status()
-  local path, hash = paths.binary(), sources.hash()
+  local path, hash = executable.path(), sources.hash()
   local problem
   if config.get().binary_path then
     if vim.fn.executable(path) == 0 then
-      problem = "binary_path is %s, which is not an executable file. Mend the option, or remove it."
+      problem = "binary_path is %s, which is not an executable file. Correct the option, or remove it."
     end
   elseif vim.fn.executable(path) == 0 then
     problem = "The binary %s is missing. Run :ClaudeCodeInstall."
@@ -37,7 +38,7 @@ end
 ---@param text string
 local function show(text)
   vim.cmd.redraw()
-  say.info(vim.fn.strcharpart(text, 0, math.max(vim.v.echospace, 20)))
+  messages.info(vim.fn.strcharpart(text, 0, math.max(vim.v.echospace, 20)))
 end
 
 ---Starts the installer, or joins the one that runs. Progress and success are shown; a failure is the caller's to report.
@@ -48,7 +49,7 @@ function M.run(on_done)
   end
   local listeners = { on_done }
   waiting = listeners
-  require("claudecode.install.job")(paths.root, show, function(ok, text)
+  require("claudecode.binary.install.job")(paths.root, show, function(ok, text)
     waiting = nil
     if vim.v.exiting ~= vim.NIL then
       return

@@ -6,7 +6,7 @@
 ---@param on_done fun(ok: boolean, text: string)
 return function(root, on_progress, on_done)
   local unfinished, outcome, errors = "", {}, {}
-  local command = { vim.v.progpath, "--clean", "-l", root .. "/lua/claudecode/install/main.lua" }
+  local command = { vim.v.progpath, "--clean", "-l", root .. "/lua/claudecode/binary/install/main.lua" }
   local started, job = pcall(vim.fn.jobstart, command, {
     stdin = "null",
     stderr_buffered = true,

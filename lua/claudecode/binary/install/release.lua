@@ -1,7 +1,8 @@
 ---Finds the release that was built from these sources, downloads it and verifies it.
-local paths = require("claudecode.paths")
-local sources = require("claudecode.install.sources")
-local system = require("claudecode.install.system")
+local executable = require("claudecode.binary.executable")
+local paths = require("claudecode.util.paths")
+local sources = require("claudecode.binary.install.sources")
+local system = require("claudecode.binary.install.system")
 
 local M = {}
 
@@ -132,7 +133,7 @@ function M.fetch(work, wanted)
   if sha256(work, "archive.tar.gz") ~= expected:lower() then
     system.fail("%s has the wrong checksum, and was thrown away. Try again, or from another network.", name)
   end
-  local binary = vim.fs.basename(paths.installed_binary())
+  local binary = vim.fs.basename(executable.installed_path())
   local ok, problem = system.run({ "tar", "-xzof", "archive.tar.gz", binary }, { cwd = work, timeout_s = 300 })
   if not ok then
     system.fail("could not unpack %s (%s). Check the free disk space, and that tar and gzip are there.", name, problem)

@@ -1,5 +1,6 @@
 ---What the binary is built from, and whether the one in bin/ was built from this checkout.
-local paths = require("claudecode.paths")
+local executable = require("claudecode.binary.executable")
+local paths = require("claudecode.util.paths")
 
 local M = {}
 
@@ -39,7 +40,7 @@ function M.list()
   return vim.fn.sort(found)
 end
 
----The same answer as `sourceHash` in src/version.ts.
+---The same answer as `sourceHash` in src/lib/version.ts.
 ---@return string? hash Nil where a package has left the sources out.
 function M.hash()
   local parts = {}
@@ -61,7 +62,7 @@ end
 ---@param hash string
 ---@return string
 local function stamp_for(hash)
-  return ("%s %d\n"):format(hash, vim.fn.getfsize(paths.installed_binary()))
+  return ("%s %d\n"):format(hash, vim.fn.getfsize(executable.installed_path()))
 end
 
 ---@param hash string

@@ -1,7 +1,8 @@
 ---An install from start to end. The binary in use is touched by the last step alone, a rename.
-local paths = require("claudecode.paths")
-local sources = require("claudecode.install.sources")
-local system = require("claudecode.install.system")
+local executable = require("claudecode.binary.executable")
+local paths = require("claudecode.util.paths")
+local sources = require("claudecode.binary.install.sources")
+local system = require("claudecode.binary.install.system")
 
 local M = {}
 
@@ -67,7 +68,7 @@ end
 ---@param new string
 ---@param work string
 local function put_in_place(new, work)
-  local binary, aside = paths.installed_binary(), work .. "/replaced.exe"
+  local binary, aside = executable.installed_path(), work .. "/replaced.exe"
   -- Otherwise a power cut could leave the new name on a file whose contents were never written.
   local descriptor = vim.uv.fs_open(new, "r+", 0)
   if descriptor then
@@ -92,8 +93,8 @@ end
 ---@return string outcome
 local function obtain(work, wanted)
   local ways = {
-    { name = "Release", done = "downloaded", run = require("claudecode.install.release").fetch },
-    { name = "Source", done = "built from source", run = require("claudecode.install.compile").build },
+    { name = "Release", done = "downloaded", run = require("claudecode.binary.install.release").fetch },
+    { name = "Source", done = "built from source", run = require("claudecode.binary.install.compile").build },
   }
   local problems = {}
   for _, way in ipairs(ways) do
@@ -126,7 +127,7 @@ function M.install()
   local manifest = vim.json.decode(sources.read(paths.root .. "/package.json") or "")
   local wanted = { version = manifest.version, hash = hash, manifest = manifest }
   wait_for_others()
-  if not examine(paths.installed_binary(), wanted) then
+  if not examine(executable.installed_path(), wanted) then
     sources.stamp(hash)
     return ("claudecode-nvim %s is up to date."):format(wanted.version)
   end

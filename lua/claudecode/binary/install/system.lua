@@ -1,4 +1,6 @@
 ---The machine, as the installer's own process sees it. These functions wait, so the editor never calls them.
+local executable = require("claudecode.binary.executable")
+
 local M = {}
 
 ---@param message table Read by job.lua.
@@ -40,7 +42,7 @@ function M.run(command, options)
   local started, process = pcall(vim.system, command, {
     cwd = options.cwd,
     text = true,
-    env = vim.tbl_extend("force", require("claudecode.cli").BLANKED, { NO_COLOR = "1" }),
+    env = vim.tbl_extend("force", executable.SAFE_ENV, { NO_COLOR = "1" }),
   }, function(completed)
     result = completed
   end)

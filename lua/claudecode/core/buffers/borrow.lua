@@ -1,11 +1,11 @@
 ---Loads files that the user has not opened, out of sight, for as long as a lease lasts.
-local buffers = require("claudecode.buffers")
-local link = require("claudecode.link")
-local nesting = require("claudecode.nesting")
+local autocommands = require("claudecode.util.autocommands")
+local buffers = require("claudecode.core.buffers")
+local link = require("claudecode.binary.link")
 
 local M = {}
 
----The buffers that each open lease holds.
+---The buffers of each open lease.
 ---@type table<string, table<integer, boolean>>
 local leases = {}
 ---What each buffer that was loaded here was like before.
@@ -23,7 +23,7 @@ function M.is_open(lease)
   return leases[lease] ~= nil
 end
 
----Call it outside autocommands, or the filetype is not detected and no server starts.
+---Call it outside autocommands, or the filetype is not detected and no language server starts.
 ---@param lease string
 ---@param path string
 ---@return integer buf, boolean is_fresh
@@ -50,8 +50,8 @@ end
 ---@param buf integer
 local function give_back(buf)
   local before = borrowed[buf]
-  for _, held in pairs(leases) do
-    if held[buf] then
+  for _, leased in pairs(leases) do
+    if leased[buf] then
       return
     end
   end
@@ -70,10 +70,10 @@ end
 
 ---@param lease string
 function M.finish(lease)
-  local held = leases[lease] or {}
+  local leased = leases[lease] or {}
   leases[lease] = nil
-  nesting.outside(function()
-    vim.tbl_map(give_back, vim.tbl_keys(held))
+  autocommands.run_outside(function()
+    vim.tbl_map(give_back, vim.tbl_keys(leased))
   end)
 end
 

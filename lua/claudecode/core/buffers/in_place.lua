@@ -1,5 +1,5 @@
----Changing a buffer from outside, without the losses of a reload.
-local wire = require("claudecode.wire")
+---Edits a buffer in place. Unlike a reload, that keeps its marks, its folds and the user's selection.
+local encoding = require("claudecode.util.encoding")
 
 local M = {}
 
@@ -55,7 +55,7 @@ function M.apply(buf, edits)
   local allowance = MAX_IN_PLACE
   for index = #edits, 1, -1 do
     local edit = edits[index]
-    local lines = wire.lines(edit.text)
+    local lines = encoding.split_lines(edit.text)
     local paired = math.min(edit.count, #lines)
     paired = paired <= allowance and paired or 0
     allowance = allowance - paired

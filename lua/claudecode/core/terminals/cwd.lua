@@ -1,7 +1,7 @@
 ---The folder in which Claude starts.
-local buffers = require("claudecode.buffers")
-local paths = require("claudecode.paths")
-local say = require("claudecode.say")
+local buffers = require("claudecode.core.buffers")
+local messages = require("claudecode.util.messages")
+local paths = require("claudecode.util.paths")
 
 local M = {}
 
@@ -15,13 +15,7 @@ local M = {}
 ---@return string?
 function M.git_root(dir)
   local folder = type(dir) == "string" and dir ~= "" and vim.uv.fs_realpath(paths.absolute(dir))
-  while folder do
-    if vim.uv.fs_stat(folder .. "/.git") then
-      return folder
-    end
-    local parent = vim.fs.dirname(folder)
-    folder = parent ~= folder and parent
-  end
+  return folder and paths.repository_of(folder) or nil
 end
 
 ---@return claudecode.CwdContext
@@ -50,7 +44,7 @@ function M.resolve(options)
     if ok then
       chosen = as_folder(answer)
     else
-      say.warn("terminal.cwd_provider failed, and is passed over: %s", answer)
+      messages.warn("terminal.cwd_provider failed, so it is ignored: %s", answer)
     end
   end
   chosen = chosen or as_folder(options.cwd)

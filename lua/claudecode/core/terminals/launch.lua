@@ -1,14 +1,16 @@
 ---The command and environment with which Claude is started.
+local autostart = require("claudecode.binary.autostart")
+local binary = require("claudecode.binary")
 local config = require("claudecode.config")
 
 local M = { calls = {} }
 
----Carries a launch's id to the binary; src/sessions/session.ts reads it.
+---Carries a launch's id to the binary; src/core/sessions/session.ts reads it.
 M.SESSION_VARIABLE = "CLAUDECODE_NVIM_SESSION"
 
 local LOOPBACK = { "localhost", "127.0.0.1", "::1" }
 local launches = 0
----The generated Claude Code plugin. Each binary says where it is before `start()` returns.
+---The bridge's folder. Each binary says where it is before `binary.await()` returns.
 ---@type string?
 local bridge
 
@@ -41,7 +43,7 @@ function M.split(line)
   words[#words + 1] = word
   if quote or #words == 0 then
     return nil,
-      ("The command `%s` %s. Mend terminal_cmd or the arguments."):format(
+      ("The command `%s` %s. Correct terminal_cmd or the arguments."):format(
         line,
         quote and "has an open quote" or "is empty"
       )
@@ -101,24 +103,25 @@ local function proxy_exceptions(env)
   return table.concat(hosts, ",")
 end
 
----The variables for a new Claude, with a new session id. Starts the server, and waits for its port.
+---The variables for a new Claude, with a new session id. Starts the binary, and waits for its port.
 ---@return table<string, string>
 function M.env()
-  local ok, port = require("claudecode").start(false)
+  autostart.cancel()
+  local address = binary.await()
   launches = launches + 1
   local env = {
     ENABLE_IDE_INTEGRATION = "true",
     FORCE_CODE_TERMINAL = "true",
-    CLAUDE_CODE_SSE_PORT = ok and tostring(port) or nil,
+    CLAUDE_CODE_SSE_PORT = address and tostring(address.port) or nil,
     [M.SESSION_VARIABLE] = ("%d-%d"):format(vim.fn.getpid(), launches),
   }
   for name, value in pairs(config.get().env) do
     env[name] = tostring(value)
   end
-  if ok and bridge and config.get().hooks then
+  if address and bridge and config.get().hooks then
     if not vim.uv.fs_stat(bridge .. "/hooks/hooks.json") then
       -- Cleaners of the temporary folder remove old files. This has the binary write them again.
-      require("claudecode.link").notify("configure", config.for_binary())
+      require("claudecode.binary.link").notify("configure", config.for_binary())
     end
     local separator = vim.fn.has("win32") == 1 and ";" or ":"
     -- Inside another Neovim's Claude, that Neovim's bridge is not the user's own plugin.
@@ -140,7 +143,7 @@ function M.calls.bridged(params)
   bridge = params.folder
 end
 
----`LaunchPlan` in src/editor/contract/sessions.ts.
+---`LaunchPlan` in src/transport/nvim/contract/sessions.ts.
 ---@return table
 function M.calls.plan()
   local command, problem = M.split(M.command())

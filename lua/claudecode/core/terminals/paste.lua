@@ -31,22 +31,22 @@ function M.join_chunks(is_claude)
   installed = true
   local paste = vim.paste
   ---@type string[]?
-  local held
+  local chunks
 
   vim.paste = function(lines, phase) ---@diagnostic disable-line: duplicate-set-field
     if phase == 1 or phase == -1 then
       local joins = phase == 1 and vim.bo.buftype == "terminal" and is_wanted()
-      held = joins and is_claude(vim.api.nvim_get_current_buf()) and {} or nil
+      chunks = joins and is_claude(vim.api.nvim_get_current_buf()) and {} or nil
     end
-    if not held then
+    if not chunks then
       return paste(lines, phase)
     end
-    table.insert(held, table.concat(lines, "\n"))
+    table.insert(chunks, table.concat(lines, "\n"))
     if phase ~= 3 then
       return true
     end
-    local whole = table.concat(held)
-    held = nil
+    local whole = table.concat(chunks)
+    chunks = nil
     return paste(vim.split(whole, "\n", { plain = true }), -1)
   end
 end

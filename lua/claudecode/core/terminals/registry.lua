@@ -1,5 +1,6 @@
 ---The terminals that we run, one a session. They outlive the binary, and are handed to each new one.
-local link = require("claudecode.link")
+local binary = require("claudecode.binary")
+local link = require("claudecode.binary.link")
 
 local M = {}
 
@@ -69,6 +70,8 @@ function M.active()
   end
   return last
 end
+
+binary.keep_address_while(M.active)
 
 ---@param id string
 ---@return claudecode.Terminal?

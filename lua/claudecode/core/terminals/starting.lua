@@ -1,6 +1,6 @@
 ---Whether a Claude whose process we cannot see is on its way: from its launch until it connects, or should have.
 local config = require("claudecode.config")
-local sessions = require("claudecode.sessions")
+local sessions = require("claudecode.core.sessions")
 
 local M = {}
 

@@ -1,5 +1,5 @@
 ---The windows that show a terminal's buffer.
-local buffers = require("claudecode.buffers")
+local windows = require("claudecode.core.buffers.windows")
 
 local api = vim.api
 local M = {}
@@ -71,7 +71,7 @@ end
 ---@return boolean
 local function is_last(win)
   return not vim.iter(api.nvim_tabpage_list_wins(api.nvim_win_get_tabpage(win))):any(function(other)
-    return other ~= win and not buffers.is_floating(other)
+    return other ~= win and not windows.is_floating(other)
   end)
 end
 

@@ -1,11 +1,12 @@
 ---The user's commands on what Claude has written.
-local buffers = require("claudecode.buffers")
-local link = require("claudecode.link")
-local locate = require("claudecode.hunks.locate")
-local mirror = require("claudecode.changes.mirror")
-local paths = require("claudecode.paths")
-local say = require("claudecode.say")
-local signs = require("claudecode.changes.signs")
+local buffers = require("claudecode.core.buffers")
+local link = require("claudecode.binary.link")
+local locate = require("claudecode.core.hunks.locate")
+local messages = require("claudecode.util.messages")
+local mirror = require("claudecode.features.changes.mirror")
+local paths = require("claudecode.util.paths")
+local signs = require("claudecode.features.changes.signs")
+local windows = require("claudecode.core.buffers.windows")
 
 local M = { commands = {} }
 
@@ -13,13 +14,13 @@ local M = { commands = {} }
 ---@param payload any
 local function request(name, payload)
   if not require("claudecode.config").get().hooks and mirror.count() == 0 then
-    say.warn("Claude's changes are not recorded: that needs the bridge, and hooks = false.")
+    messages.warn("Claude's changes are not recorded, because hooks = false turns the bridge off.")
   elseif not link.notify(name, payload) then
-    say.error("The Claude Code server is not running. Run :ClaudeCodeStart.")
+    messages.error("The claudecode-nvim binary is not running. Run :ClaudeCodeStart.")
   end
 end
 
----`Scope` in src/editor/contract/changes.ts.
+---`Scope` in src/transport/nvim/contract/changes.ts.
 ---@param kind string
 ---@param first? integer
 ---@param last? integer
@@ -28,11 +29,11 @@ local function scope_of(kind, first, last)
   if kind == "turn" or kind == "all" then
     return { kind = kind }
   elseif kind ~= "file" and not first then
-    return say.error('"%s" is no scope. Give file, turn or all.', kind)
+    return messages.error('"%s" is not a scope. Give file, turn or all.', kind)
   elseif not buffers.is_file(0) then
-    return say.warn("This buffer is not a file. Move into one, or into a review.")
+    return messages.warn("This buffer is not a file. Move into one, or into a proposal.")
   end
-  local buffer = first and require("claudecode.follow").snapshot(vim.api.nvim_get_current_buf())
+  local buffer = first and require("claudecode.core.buffers.base").state_of(vim.api.nvim_get_current_buf())
   return { kind = kind, path = vim.api.nvim_buf_get_name(0), first = first, last = last, buffer = buffer }
 end
 
@@ -40,9 +41,9 @@ end
 function M.commands.list(call)
   local scope = call.args == "" and "all" or vim.trim(call.args)
   if scope ~= "all" and scope ~= "turn" then
-    return say.error('"%s" is no scope. Give turn, or nothing for all.', scope)
+    return messages.error('"%s" is not a scope. Give turn, or nothing for all.', scope)
   end
-  require("claudecode.changes.quickfix").clear()
+  require("claudecode.features.changes.quickfix").clear()
   request("changes_list", { scope = scope })
 end
 
@@ -107,7 +108,7 @@ local function go(direction, row, may_return)
   if path and (may_return or path ~= here) then
     buf = buffers.load(path)
     vim.bo[buf].buflisted = true
-    vim.api.nvim_set_current_win(buffers.host_window(path) or buffers.open_main_window(buf))
+    vim.api.nvim_set_current_win(windows.host_window(path) or windows.open_main_window(buf))
     vim.cmd("hide buffer " .. buf)
     local hunks = hunks_in(path, buf)
     hunk = hunks[direction > 0 and 1 or #hunks]
@@ -122,7 +123,7 @@ end
 M.hunks = {
   go = function(direction)
     if not go(direction, vim.fn.line("."), true) then
-      say.info("There is no review here, and no unreviewed change of Claude's.")
+      messages.info("There is no proposal here, and no unreviewed change to go to.")
     end
   end,
 
@@ -156,9 +157,9 @@ M.hunks = {
     end
     local mark = locate.within(hunks or {}, row, row)[1]
     if not mark then
-      say.warn("There is no hunk here. :ClaudeCodeHunkNext goes to one.")
+      messages.warn("There is no hunk here. :ClaudeCodeHunkNext goes to one.")
     elseif mark.old == "" then
-      say.info("This hunk has no old lines to show.")
+      messages.info("This hunk has no old lines to show.")
     else
       signs.preview(mark)
     end

@@ -1,12 +1,13 @@
 ---The binary's calls about what Claude has written, and the events that keep its marks fresh.
-local buffers = require("claudecode.buffers")
-local link = require("claudecode.link")
-local mirror = require("claudecode.changes.mirror")
-local paths = require("claudecode.paths")
-local quickfix = require("claudecode.changes.quickfix")
-local say = require("claudecode.say")
-local signs = require("claudecode.changes.signs")
-local wire = require("claudecode.wire")
+local buffers = require("claudecode.core.buffers")
+local encoding = require("claudecode.util.encoding")
+local link = require("claudecode.binary.link")
+local messages = require("claudecode.util.messages")
+local mirror = require("claudecode.features.changes.mirror")
+local paths = require("claudecode.util.paths")
+local quickfix = require("claudecode.features.changes.quickfix")
+local signs = require("claudecode.features.changes.signs")
+local user_events = require("claudecode.util.user_events")
 
 local M = { calls = {} }
 
@@ -42,7 +43,7 @@ local function packed_file(path)
   end
   local text = file:read("*a")
   file:close()
-  return wire.pack(text)
+  return encoding.pack(text)
 end
 
 local function listen()
@@ -50,7 +51,7 @@ local function listen()
     return
   end
   group = vim.api.nvim_create_augroup("claudecode.changes", {})
-  require("claudecode.hunks.highlights").maintain(group)
+  require("claudecode.core.hunks.highlights").maintain(group)
   local before_save
   local handlers = {
     BufReadPost = refresh_marks,
@@ -112,7 +113,7 @@ function M.calls.update(params)
     quickfix.clear()
   end
   if mirror.count() ~= count then
-    say.status_changed()
+    user_events.status_changed()
   end
 end
 
@@ -134,7 +135,7 @@ function M.calls.removed(params)
     local options = vim.bo[buf]
     if options.modifiable and not options.modified then
       vim.api.nvim_buf_call(buf, function()
-        require("claudecode.follow.surgery").apply(
+        require("claudecode.core.buffers.in_place").apply(
           buf,
           { { start = 0, count = vim.api.nvim_buf_line_count(buf), text = "" } }
         )
@@ -147,7 +148,7 @@ end
 ---@param params { title: string, entries: claudecode.Listed[] }
 function M.calls.listed(params)
   if #params.entries == 0 then
-    return say.info("%s: nothing to review.", params.title)
+    return messages.info("%s: nothing to review.", params.title)
   end
   quickfix.show(params.title, params.entries)
 end
@@ -157,14 +158,14 @@ end
 function M.calls.conflicts(params)
   local entries, row = params.entries, vim.fn.line(".")
   local here = #entries == 1 and entries[1].path == path_of(0) and signs.hunks(vim.api.nvim_get_current_buf())
-  local mark = here and require("claudecode.hunks.locate").within(here, row, row)[1]
+  local mark = here and require("claudecode.core.hunks.locate").within(here, row, row)[1]
   if mark and mark.old_count > 0 then
     signs.preview(mark)
   else
     quickfix.show("Conflicts with a revert", entries)
   end
-  say.warn(
-    "Not reverted: %d %s with edits made since.",
+  messages.warn(
+    "Not reverted: %d %s with later edits.",
     #entries,
     #entries == 1 and "hunk conflicts" or "hunks conflict"
   )
@@ -173,7 +174,7 @@ end
 ---@param params { paths: string[] }
 ---@return fun(done: fun(answer: string))
 function M.calls.confirm(params)
-  local prompt = say.some(params.paths, 5) .. " changed during a command, maybe not by Claude. Revert too?"
+  local prompt = messages.name_some(params.paths, 5) .. " changed during a command, maybe not by Claude. Revert too?"
   local choices = { "Yes, revert it all", "No, only Claude's own edits", "Cancel" }
   return function(done)
     vim.ui.select(choices, { prompt = prompt }, function(choice)

@@ -1,4 +1,6 @@
 ---Our quickfix list. It is reused while it is the current one, so that the user's older lists stay in the stack.
+local windows = require("claudecode.core.buffers.windows")
+
 local M = {}
 
 local CONTEXT = { owner = "claudecode" }
@@ -24,15 +26,15 @@ end
 ---@param title string
 ---@param entries claudecode.Listed[]
 function M.show(title, entries)
-  local paths, loaded = require("claudecode.paths"), {}
-  for _, buf in ipairs(require("claudecode.buffers").loaded_files()) do
+  local paths, loaded = require("claudecode.util.paths"), {}
+  for _, buf in ipairs(require("claudecode.core.buffers").loaded_files()) do
     loaded[paths.real(vim.api.nvim_buf_get_name(buf))] = buf
   end
   local items = vim.tbl_map(function(entry)
     return { bufnr = loaded[entry.path] or vim.fn.bufadd(entry.path), lnum = entry.row, text = entry.text }
   end, entries)
   vim.fn.setqflist({}, is_current() and "r" or " ", { title = title, context = CONTEXT, items = items })
-  if not require("claudecode.buffers").user_is_busy() then
+  if not windows.user_is_busy() then
     local win = vim.api.nvim_get_current_win()
     vim.cmd("botright cwindow")
     if vim.api.nvim_win_is_valid(win) then

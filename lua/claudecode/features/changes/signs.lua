@@ -1,6 +1,6 @@
 ---The signs of Claude's hunks in a file's buffer, and the preview of a hunk's old lines.
-local locate = require("claudecode.hunks.locate")
-local wire = require("claudecode.wire")
+local encoding = require("claudecode.util.encoding")
+local locate = require("claudecode.core.hunks.locate")
 
 local M = {}
 
@@ -9,7 +9,7 @@ local PREVIEW = vim.api.nvim_create_namespace("claudecode.changes.preview")
 ---Below gitsigns' 6, so that its signs win a narrow column. The line number is coloured either way.
 local PRIORITY = 5
 
----@class claudecode.Mark `Mark` in src/editor/contract/changes.ts.
+---@class claudecode.Mark `Mark` in src/transport/nvim/contract/changes.ts.
 ---@field start integer
 ---@field count integer
 ---@field old string
@@ -101,8 +101,8 @@ end
 ---Shows a hunk's old lines above it in the current window, until the cursor leaves the hunk.
 ---@param mark claudecode.Mark
 function M.preview(mark)
-  local removed = require("claudecode.hunks.removed")
-  local buf, lines = vim.api.nvim_get_current_buf(), wire.lines(mark.old)
+  local removed = require("claudecode.core.hunks.removed")
+  local buf, lines = vim.api.nvim_get_current_buf(), encoding.split_lines(mark.old)
   close_preview(buf)
   local rows, is_cut = removed.rows({ lines = lines, skipped = 0, total = #lines }, vim.api.nvim_get_current_win(), "")
   if is_cut then

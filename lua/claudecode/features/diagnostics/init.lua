@@ -1,6 +1,6 @@
 ---Neovim's diagnostics, in the protocol's form.
-local buffers = require("claudecode.buffers")
-local wire = require("claudecode.wire")
+local buffers = require("claudecode.core.buffers")
+local encoding = require("claudecode.util.encoding")
 
 local M = { calls = {} }
 
@@ -12,7 +12,7 @@ local SEVERITIES = { "Error", "Warning", "Info", "Hint" }
 ---@return { line: integer, character: integer }
 local function position(buf, row, byte)
   local line = vim.api.nvim_buf_get_lines(buf, row, row + 1, false)[1]
-  return { line = row, character = line and byte <= #line and wire.utf16(line, byte) or byte }
+  return { line = row, character = line and byte <= #line and encoding.utf16_column(line, byte) or byte }
 end
 
 ---@param buf integer
@@ -35,7 +35,7 @@ end
 ---@param params { path?: string }
 ---@return { path: string, diagnostics: table[] }[]
 function M.calls.list(params)
-  local paths = require("claudecode.paths")
+  local paths = require("claudecode.util.paths")
   local wanted = params.path and paths.real(params.path)
   local files = {}
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do

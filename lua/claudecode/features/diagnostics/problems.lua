@@ -1,7 +1,7 @@
----Waits for the language servers to settle, and lists the errors and warnings of every file.
-local buffers = require("claudecode.buffers")
-local reports = require("claudecode.tools.reports")
-local servers = require("claudecode.tools.servers")
+---Waits until the language servers have finished reporting, then lists the errors and warnings of every file.
+local buffers = require("claudecode.core.buffers")
+local language_servers = require("claudecode.core.language_servers")
+local reports = require("claudecode.features.diagnostics.reports")
 
 local M = { calls = {} }
 
@@ -30,10 +30,10 @@ local function pull(survey, client)
     local is_attached = client.attached_buffers[buf] and vim.api.nvim_buf_is_loaded(buf)
     local state = pulls[buf] or { asked = 0 }
     local is_due = not (state.over or state.cancel) and reports.now() >= (state.due or 0)
-    if is_due and is_attached and servers.supports(client, PULL, buf) then
+    if is_due and is_attached and language_servers.supports(client, PULL, buf) then
       survey.pulls[client], pulls[buf], state.asked = pulls, state, state.asked + 1
       local params = { textDocument = { uri = vim.uri_from_bufnr(buf) } }
-      state.cancel = servers.request(
+      state.cancel = language_servers.request(
         client,
         PULL,
         params,
@@ -94,7 +94,7 @@ local function reporters(survey)
     return vim.iter(survey.awaited):any(function(buf)
       return client.attached_buffers[buf] ~= nil
     end)
-  end, servers.of())
+  end, language_servers.of())
   local vocal = vim.tbl_filter(function(client)
     return survey.pulls[client] ~= nil or not reports.of(client).silent
   end, all)
@@ -152,7 +152,7 @@ local function files_of(survey)
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do
     local problems = buffers.is_file(buf) and problems_of(survey, buf) or {}
     local is_loaded = buffers.is_file(buf) and vim.api.nvim_buf_is_loaded(buf)
-    local pending = vim.iter(servers.of(buf)):any(function(client)
+    local pending = vim.iter(language_servers.of(buf)):any(function(client)
       local pulled = (survey.pulls[client] or {})[buf]
       local is_due = pulled ~= nil or not client.initialized or vim.list_contains(survey.awaited, buf)
       return is_due and not has_reported(survey, client, buf) and not reports.of(client).silent
@@ -167,18 +167,23 @@ end
 ---Some servers check only on a save, and Claude's write is one.
 ---@param buf integer
 local function announce_save(buf)
-  for _, client in ipairs(vim.bo[buf].modified and {} or servers.of(buf)) do
+  for _, client in ipairs(vim.bo[buf].modified and {} or language_servers.of(buf)) do
     local save = client.initialized and vim.tbl_get(client.server_capabilities or {}, "textDocumentSync", "save")
     if save then
-      local text = type(save) == "table" and save.includeText and require("claudecode.wire").buffer_text(buf) or nil
-      servers.notify(client, "textDocument/didSave", { textDocument = { uri = vim.uri_from_bufnr(buf) }, text = text })
+      local text = type(save) == "table" and save.includeText and require("claudecode.util.encoding").buffer_text(buf)
+        or nil
+      language_servers.notify(
+        client,
+        "textDocument/didSave",
+        { textDocument = { uri = vim.uri_from_bufnr(buf) }, text = text }
+      )
     end
   end
 end
 
 ---@param params { buf: integer, fresh: boolean }
 function M.calls.listen(params)
-  vim.tbl_map(reports.of, servers.of(params.buf))
+  vim.tbl_map(reports.of, language_servers.of(params.buf))
   if params.fresh then
     reports.forget(params.buf)
   end
@@ -193,9 +198,9 @@ function M.calls.survey(params)
     announce_save(params.saved)
   end
   return function(done)
-    servers.wait(function(elapsed)
+    language_servers.wait(function(elapsed)
       local is_over = true
-      for _, client in ipairs(servers.of()) do
+      for _, client in ipairs(language_servers.of()) do
         local is_concerned = vim.iter({ survey.awaited, survey.related }):flatten():any(function(buf)
           return client.attached_buffers[buf] ~= nil
         end)

@@ -1,6 +1,6 @@
 ---Keeps track of what each language server has reported on, and when. `DiagnosticChanged` cannot tell:
 ---it names neither the server nor the text's version, and it also fires when Neovim clears a buffer.
-local servers = require("claudecode.tools.servers")
+local language_servers = require("claudecode.core.language_servers")
 
 local M = {}
 
@@ -63,7 +63,7 @@ end
 ---A file was loaded anew, so its versions start again.
 ---@param buf integer
 function M.forget(buf)
-  for _, client in ipairs(servers.of(buf)) do
+  for _, client in ipairs(language_servers.of(buf)) do
     M.of(client).files[buf] = nil
   end
 end

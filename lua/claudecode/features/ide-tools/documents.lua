@@ -1,5 +1,6 @@
 ---The editor's side of the IDE tools about open files.
-local buffers = require("claudecode.buffers")
+local buffers = require("claudecode.core.buffers")
+local windows = require("claudecode.core.buffers.windows")
 
 local M = { calls = {} }
 
@@ -26,7 +27,7 @@ end
 ---@return string? kind, integer[]? from, integer[]? to
 local function wanted_selection(buf, params)
   if params.start_text then
-    local text = require("claudecode.wire").buffer_text(buf)
+    local text = require("claudecode.util.encoding").buffer_text(buf)
     local first, last = text:find(params.start_text, 1, true)
     if first and last then
       last = params.end_text and select(2, text:find(params.end_text, last + 1, true)) or last
@@ -52,9 +53,9 @@ function M.calls.open(params)
     if vim.api.nvim_get_mode().mode:find("^[vV\22]") then
       vim.cmd("normal! \27") -- perhaps an earlier call's selection
     end
-    local busy = buffers.user_is_busy()
-    local win = buffers.host_window(params.path, busy and vim.api.nvim_get_current_win() or nil)
-      or buffers.open_main_window(buf)
+    local busy = windows.user_is_busy()
+    local win = windows.host_window(params.path, busy and vim.api.nvim_get_current_win() or nil)
+      or windows.open_main_window(buf)
     vim.api.nvim_win_call(win, function()
       vim.cmd("hide buffer " .. buf)
     end)

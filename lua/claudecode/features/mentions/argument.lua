@@ -1,6 +1,6 @@
 ---Reads and completes `path [first] [last]`. Vim's own file arguments would expand `$` and wildcards.
-local buffers = require("claudecode.buffers")
-local paths = require("claudecode.paths")
+local buffers = require("claudecode.core.buffers")
+local paths = require("claudecode.util.paths")
 
 local M = {}
 

@@ -77,13 +77,13 @@ local EXPLORERS = {
   },
   netrw = {
     entry = under_cursor(function()
-      return require("claudecode.context.netrw").entry()
+      return require("claudecode.features.mentions.netrw").entry()
     end),
     row = function(row)
-      return require("claudecode.context.netrw").row(row)
+      return require("claudecode.features.mentions.netrw").row(row)
     end,
     marks = function()
-      return require("claudecode.context.netrw").marks()
+      return require("claudecode.features.mentions.netrw").marks()
     end,
   },
   snacks_picker_list = {

@@ -1,10 +1,11 @@
 ---Hands mentions to the binary's queue, and keeps each until the binary has settled it.
+local binary = require("claudecode.binary")
 local config = require("claudecode.config")
-local link = require("claudecode.link")
-local paths = require("claudecode.paths")
-local say = require("claudecode.say")
-local sessions = require("claudecode.sessions")
-local sidecar = require("claudecode.sidecar")
+local link = require("claudecode.binary.link")
+local messages = require("claudecode.util.messages")
+local paths = require("claudecode.util.paths")
+local sessions = require("claudecode.core.sessions")
+local user_events = require("claudecode.util.user_events")
 
 local M = { calls = {} }
 
@@ -18,7 +19,7 @@ local M = { calls = {} }
 local unsettled = {}
 local last_id, count = 0, 0
 
----As in src/mentions/queue.ts. Without it here, a loop could pile up mentions before the binary refuses any.
+---As in src/features/mentions/queue.ts. Without it here, a loop could pile up mentions before the binary refuses any.
 local MAX_QUEUED = 10000
 
 ---@param id integer
@@ -39,18 +40,18 @@ link.on("up", function()
   end
 end)
 
--- One that a crashed binary had may or may not have reached Claude: it is reported, and never sent again.
+-- If the binary crashed with a mention, nobody knows whether Claude got it. Tell the user, and never send it twice.
 link.on("down", function(crashed)
   local lost = {}
   for _, id in ipairs(ids_in_order()) do
-    if unsettled[id].handed_over or not sidecar.is_running() then
+    if unsettled[id].handed_over or not binary.is_running() then
       table.insert(lost, paths.short(unsettled[id].mention.path))
       forget(id)
     end
   end
   if crashed and #lost > 0 then
-    local names = say.some(lost, 10)
-    say.error("The server crashed, and %s may not have reached Claude. Look at its prompt, and send again.", names)
+    local names = messages.name_some(lost, 10)
+    messages.error("The binary crashed, and %s may not have reached Claude. Look at its prompt, and send again.", names)
   end
 end)
 
@@ -76,8 +77,8 @@ local function check(path, first, last)
     return ("Cannot mention %s: the file does not exist. Check the path, or save it first."):format(path)
   elseif not (is_line(first) and is_line(last)) or (first and last and first > last) then
     return ("Cannot mention %s: the range is not two line numbers, the first before the last."):format(path)
-  elseif not sidecar.is_running() then
-    return "The Claude Code server is not running. Run :ClaudeCodeStart, then send again."
+  elseif not binary.is_running() then
+    return "The claudecode-nvim binary is not running. Run :ClaudeCodeStart, then send again."
   elseif count >= MAX_QUEUED then
     return ("The queue is at its limit of %d mentions. Let Claude take them, then send again."):format(MAX_QUEUED)
   end
@@ -106,10 +107,13 @@ function M.send(path, first, last, context)
   unsettled[last_id] = { mention = mention, handed_over = link.notify("mention", mention) }
 
   local connected = sessions.count_connected() > 0
-  require("claudecode.terminal").reveal({ launch = not connected, focus = connected and config.get().focus_after_send })
+  require("claudecode.core.terminals.reveal").show({
+    launch = not connected,
+    focus = connected and config.get().focus_after_send,
+  })
   if connected then
     local data = { file_path = paths.short(path), start_line = first, end_line = last, context = context }
-    say.event("ClaudeCodeSendComplete", data)
+    user_events.fire("ClaudeCodeSendComplete", data)
   end
   return true
 end

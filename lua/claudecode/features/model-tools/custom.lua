@@ -1,6 +1,6 @@
 ---The tools that the user gives the model.
-local link = require("claudecode.link")
-local wire = require("claudecode.wire")
+local encoding = require("claudecode.util.encoding")
+local link = require("claudecode.binary.link")
 
 local M = { calls = {} }
 
@@ -102,9 +102,9 @@ end
 ---@return table
 local function outcome(result, err)
   if err then
-    return { failed = true, text = wire.pack(type(err) == "string" and err or vim.inspect(err)) }
+    return { failed = true, text = encoding.pack(type(err) == "string" and err or vim.inspect(err)) }
   elseif type(result) ~= "table" then
-    return { failed = false, text = wire.pack(result == nil and "" or tostring(result)) }
+    return { failed = false, text = encoding.pack(result == nil and "" or tostring(result)) }
   end
   local ok, text = pcall(vim.json.encode, result)
   return ok and outcome(text) or outcome(nil, ("The tool's result cannot be written as JSON: %s"):format(text))

@@ -1,8 +1,8 @@
 ---Asks the user's language servers, parsers and quickfix list on the model's behalf.
-local borrow = require("claudecode.tools.borrow")
-local nesting = require("claudecode.nesting")
-local servers = require("claudecode.tools.servers")
-local wire = require("claudecode.wire")
+local autocommands = require("claudecode.util.autocommands")
+local borrow = require("claudecode.core.buffers.borrow")
+local encoding = require("claudecode.util.encoding")
+local language_servers = require("claudecode.core.language_servers")
 
 local M = { calls = {} }
 
@@ -18,22 +18,22 @@ function M.calls.open(params)
   local patience = params.patience
   borrow.begin(params.lease)
   return function(done)
-    nesting.outside(function()
+    autocommands.run_outside(function()
       local ok, buf, is_fresh = pcall(borrow.take, params.lease, params.path)
       if not ok then
         return done(nil, ("Neovim could not load %s: %s"):format(params.path, buf))
       end
-      servers.wait(function(elapsed)
-        local clients = servers.of(buf)
+      language_servers.wait(function(elapsed)
+        local clients = language_servers.of(buf)
         if #clients > 0 then
           return elapsed >= patience.start or vim.iter(clients):all(is_ready)
         end
         return not (is_fresh and package.loaded["vim.lsp"] and vim.api.nvim_buf_is_loaded(buf))
-          or elapsed >= (servers.is_expected(buf) and patience.expected or patience.unexpected)
+          or elapsed >= (language_servers.is_expected(buf) and patience.expected or patience.unexpected)
       end, function()
         local attached = vim.tbl_map(function(client)
           return { name = client.name, ready = is_ready(client), root = client.root_dir }
-        end, servers.of(buf))
+        end, language_servers.of(buf))
         return { buf = buf, fresh = is_fresh, filetype = vim.bo[buf].filetype, servers = attached }
       end, done)
     end)
@@ -45,7 +45,7 @@ function M.calls.release(params)
   borrow.finish(params.lease)
 end
 
----@class claudecode.Question `Question` in src/editor/contract/language.ts.
+---@class claudecode.Question `Question` in src/transport/nvim/contract/language.ts.
 ---@field method string
 ---@field buf? integer
 ---@field server? integer
@@ -70,25 +70,25 @@ end
 ---@param question claudecode.Question
 ---@return fun(done: fun(value: any, problem?: string))
 function M.calls.ask(question)
-  local clients, replies, cancels = servers.of(question.buf), {}, {}
+  local clients, replies, cancels = language_servers.of(question.buf), {}, {}
   for _, client in ipairs(clients) do
     local is_able = question.server == client.id
-      or (not question.server and servers.supports(client, question.method, question.buf))
+      or (not question.server and language_servers.supports(client, question.method, question.buf))
     if is_able then
       local reply = { server = client.id, name = client.name, encoding = client.offset_encoding or "utf-16" }
       local function answer(problem, result)
         reply.problem = problem and tostring(problem.message)
-        reply.json = wire.pack(vim.json.encode(result or vim.NIL))
+        reply.json = encoding.pack(vim.json.encode(result or vim.NIL))
       end
       table.insert(replies, reply)
       table.insert(
         cancels,
-        servers.request(client, question.method, params_for(question, client), question.buf, answer)
+        language_servers.request(client, question.method, params_for(question, client), question.buf, answer)
       )
     end
   end
   return function(done)
-    servers.wait(function(elapsed)
+    language_servers.wait(function(elapsed)
       return elapsed >= question.timeout
         or vim.iter(replies):all(function(reply)
           return reply.json ~= nil
@@ -105,7 +105,7 @@ end
 ---@param params { buf: integer, most: integer }
 ---@return table[]?
 function M.calls.outline(params)
-  return require("claudecode.tools.outline").of(params.buf, params.most)
+  return require("claudecode.features.model-tools.outline").of(params.buf, params.most)
 end
 
 ---@param params { most: integer }

@@ -1,12 +1,12 @@
 ---Tells a write that the user asked for from one made by an autosave plugin.
-local nesting = require("claudecode.nesting")
-local registry = require("claudecode.review.registry")
+local autocommands = require("claudecode.util.autocommands")
+local registry = require("claudecode.features.proposals.registry")
 
 local M = {}
 
----One listener serves all reviews, since Neovim never frees a namespace.
-local NAMESPACE = vim.api.nvim_create_namespace("claudecode.review.keys")
----By review.
+---One listener serves all proposals, since Neovim never frees a namespace.
+local NAMESPACE = vim.api.nvim_create_namespace("claudecode.proposals.keys")
+---By proposal.
 ---@type table<integer, fun(key: string)>
 local key_handlers = {}
 
@@ -32,12 +32,12 @@ local function origin()
   return bottom, in_wait
 end
 
----Watches keys for as long as the review lasts. `on_idle` also runs at each key and whenever Neovim rests.
+---Watches keys for as long as the proposal lasts. `on_idle` also runs at each key and whenever Neovim rests.
 ---The function that it gives is for the BufWriteCmd `handler` itself to call.
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@param on_idle fun()
 ---@return fun(handler: function): boolean is_automatic
-function M.watch(review, on_idle)
+function M.watch(proposal, on_idle)
   local in_flight = false
   ---A mapping that waits, as for a formatter, lets callbacks run before it has ended.
   ---@type function?
@@ -62,21 +62,21 @@ function M.watch(review, on_idle)
       end
     end, NAMESPACE)
   end
-  key_handlers[review.id] = on_key
-  registry.defer(review, function()
-    key_handlers[review.id] = nil
+  key_handlers[proposal.id] = on_key
+  registry.defer(proposal, function()
+    key_handlers[proposal.id] = nil
     if not next(key_handlers) then
       vim.on_key(nil, NAMESPACE)
     end
   end)
-  registry.on(review, "SafeState", nil, function()
+  registry.on(proposal, "SafeState", nil, function()
     in_flight, waiting_mapping = false, nil
     on_idle()
   end)
 
   return function(handler)
     local bottom, in_wait = origin()
-    if in_wait or nesting.depth() > 1 or vim.fn.state("c") ~= "" then -- the last is timer_start()
+    if in_wait or autocommands.depth() > 1 or vim.fn.state("c") ~= "" then -- the last is timer_start()
       return true
     end
     -- A Lua function at the bottom of the stack is a mapping's or command's if a key started it, else a callback.

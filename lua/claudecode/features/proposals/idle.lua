@@ -1,22 +1,22 @@
 ---Waiting for the user: windows that change in mid-command would take their keys.
-local buffers = require("claudecode.buffers")
+local windows = require("claudecode.core.buffers.windows")
 
 local M = {}
 
 ---Calls back once, when the user has stopped typing.
 ---@param callback fun()
----@param review? claudecode.Review The wait ends with it.
-function M.wait(callback, review)
+---@param proposal? claudecode.Proposal The wait ends with it.
+function M.wait(callback, proposal)
   local waiter
   local check = vim.schedule_wrap(function()
-    if waiter and not (review and review.settled) and not buffers.user_is_busy() then
+    if waiter and not (proposal and proposal.settled) and not windows.user_is_busy() then
       vim.api.nvim_del_autocmd(waiter)
       waiter = nil
       callback()
     end
   end)
   local events = { "ModeChanged", "CmdwinLeave" }
-  waiter = vim.api.nvim_create_autocmd(events, { group = review and review.group, callback = check })
+  waiter = vim.api.nvim_create_autocmd(events, { group = proposal and proposal.group, callback = check })
 end
 
 return M

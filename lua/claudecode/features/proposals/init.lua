@@ -1,16 +1,18 @@
----The binary's calls about reviews: a proposal arrives, is shown, and goes.
-local buffers = require("claudecode.buffers")
+---The binary's calls about proposals. They open a proposal, update its hunks, and close it.
+local buffers = require("claudecode.core.buffers")
 local config = require("claudecode.config")
-local gestures = require("claudecode.review.gestures")
-local idle = require("claudecode.review.idle")
-local layout = require("claudecode.review.layout")
-local link = require("claudecode.link")
-local registry = require("claudecode.review.registry")
-local rescue = require("claudecode.review.rescue")
-local say = require("claudecode.say")
-local scratch = require("claudecode.review.scratch")
-local settle = require("claudecode.review.settle")
-local sync = require("claudecode.review.sync")
+local gestures = require("claudecode.features.proposals.gestures")
+local idle = require("claudecode.features.proposals.idle")
+local layout = require("claudecode.features.proposals.layout")
+local link = require("claudecode.binary.link")
+local messages = require("claudecode.util.messages")
+local registry = require("claudecode.features.proposals.registry")
+local rescue = require("claudecode.features.proposals.rescue")
+local scratch = require("claudecode.features.proposals.scratch")
+local settle = require("claudecode.features.proposals.settle")
+local sync = require("claudecode.features.proposals.sync")
+local user_events = require("claudecode.util.user_events")
+local windows = require("claudecode.core.buffers.windows")
 
 local M = { calls = {} }
 
@@ -21,102 +23,103 @@ link.on("down", function(crashed)
   if vim.v.exiting ~= vim.NIL then
     return rescue.save_unwritten()
   end
-  for _, review in ipairs(registry.list()) do
-    settle.withdraw(review, crashed and "server crashed" or "server stopped")
+  for _, proposal in ipairs(registry.list()) do
+    settle.withdraw(proposal, crashed and "server crashed" or "server stopped")
   end
   vim.defer_fn(rescue.report_unwritten, WRITE_GRACE_MS)
 end)
 
----@param proposal claudecode.Proposal
----@return claudecode.Review
-local function create(proposal)
-  local review = proposal --[[@as claudecode.Review]]
-  review.layout = proposal.heavy and "unified" or config.get().diff_opts.layout
-  review.group = vim.api.nvim_create_augroup(("claudecode.review.%d"):format(review.id), {})
-  review.undo, review.seen, review.waiting, review.tick, review.hunks_tick = {}, {}, {}, 0, 0
-  for _, buf in ipairs(review.merged and buffers.of(review.path) or {}) do
-    review.merged_from = require("claudecode.wire").buffer_text(buf)
+---@param proposed claudecode.Proposed
+---@return claudecode.Proposal
+local function create(proposed)
+  local proposal = proposed --[[@as claudecode.Proposal]]
+  proposal.layout = proposed.heavy and "unified" or config.get().diff_opts.layout
+  proposal.group = vim.api.nvim_create_augroup(("claudecode.proposals.%d"):format(proposal.id), {})
+  proposal.undo, proposal.seen, proposal.waiting, proposal.tick, proposal.hunks_tick = {}, {}, {}, 0, 0
+  for _, buf in ipairs(proposal.merged and buffers.of(proposal.path) or {}) do
+    proposal.merged_from = require("claudecode.util.encoding").buffer_text(buf)
   end
 
   ---@param suffix string
   ---@param buftype "acwrite"|"nofile"
   local function buffer(suffix, buftype)
-    local buf = scratch.create(("%s (%s)"):format(review.tab_name, suffix), buftype)
-    registry.defer(review, function()
+    local buf = scratch.create(("%s (%s)"):format(proposal.tab_name, suffix), buftype)
+    registry.defer(proposal, function()
       scratch.wipe(buf)
     end)
     return buf
   end
-  local is_unified = review.layout == "unified"
-  review.guard = buffer("write guard", "acwrite")
-  review.old_buf = not is_unified and buffer("on disk", "nofile") or nil
-  review.buf = buffer(is_unified and "unified diff" or review.is_new and "NEW FILE - proposed" or "proposed", "acwrite")
-  review.name = vim.api.nvim_buf_get_name(review.buf)
-  registry.add(review)
-  return review
+  local is_unified = proposal.layout == "unified"
+  proposal.guard = buffer("write guard", "acwrite")
+  proposal.old_buf = not is_unified and buffer("on disk", "nofile") or nil
+  proposal.buf =
+    buffer(is_unified and "unified diff" or proposal.is_new and "NEW FILE - proposed" or "proposed", "acwrite")
+  proposal.name = vim.api.nvim_buf_get_name(proposal.buf)
+  registry.add(proposal)
+  return proposal
 end
 
----@param review claudecode.Review
-local function present(review)
+---@param proposal claudecode.Proposal
+local function present(proposal)
   -- Typing in some other terminal is typing too.
   local in_other_terminal = vim.api.nvim_get_mode().mode == "t"
-    and vim.api.nvim_get_current_buf() ~= require("claudecode.terminal").get_active_terminal_bufnr()
-  review.unfocused = review.unfocused or review.waited or in_other_terminal
+    and vim.api.nvim_get_current_buf() ~= require("claudecode.core.terminals").get_active_terminal_bufnr()
+  proposal.unfocused = proposal.unfocused or proposal.waited or in_other_terminal
 
   -- Set first: autosave recipes look at these as soon as the buffer is entered.
-  local variables = vim.b[review.buf]
-  variables.claudecode_diff_tab_name, variables.claudecode_inline_diff = review.tab_name, not review.old_buf or nil
+  local variables = vim.b[proposal.buf]
+  variables.claudecode_diff_tab_name, variables.claudecode_inline_diff = proposal.tab_name, not proposal.old_buf or nil
   -- Before diff mode, which would work out its folds once more for each.
-  for _, buf in ipairs({ review.buf, review.old_buf }) do
-    scratch.copy_filetype(buf, review.new_path)
+  for _, buf in ipairs({ proposal.buf, proposal.old_buf }) do
+    scratch.copy_filetype(buf, proposal.new_path)
   end
-  local placed = layout.open(review)
-  if review.old_win then
-    variables.claudecode_diff_new_win, variables.claudecode_diff_target_win = review.win, review.old_win
+  local placed = layout.open(proposal)
+  if proposal.old_win then
+    variables.claudecode_diff_new_win, variables.claudecode_diff_target_win = proposal.win, proposal.old_win
   end
-  sync.track(review)
-  gestures.watch(review)
-  require("claudecode.review.display").attach(review)
+  sync.track(proposal)
+  gestures.watch(proposal)
+  require("claudecode.features.proposals.display").attach(proposal)
 
-  local name = vim.fs.basename(review.path)
-  if review.conflicts > 0 then
-    say.warn("Conflict with your unsaved edits: resolve the markers, then :w.")
-  elseif review.heavy and config.get().diff_opts.layout ~= "unified" then
-    say.info("Shown unified, as diff mode would freeze: %s.", review.heavy)
-  elseif review.unfocused then
-    say.info("Review open%s: %s", placed.tab_number and " in a new tab" or "", name)
+  local name = vim.fs.basename(proposal.path)
+  if proposal.conflicts > 0 then
+    messages.warn("Conflict with your unsaved edits: resolve the markers, then :w.")
+  elseif proposal.heavy and config.get().diff_opts.layout ~= "unified" then
+    messages.info("Shown unified, because diff mode would freeze: %s.", proposal.heavy)
+  elseif proposal.unfocused then
+    messages.info("Proposal open%s: %s", placed.tab_number and " in a new tab" or "", name)
   end
-  review.opened = true
-  say.event(
+  proposal.opened = true
+  user_events.fire(
     "ClaudeCodeDiffOpened",
     vim.tbl_extend("force", placed, {
-      tab_name = review.tab_name,
-      file_path = review.path,
-      new_file_path = review.new_path,
-      is_new_file = review.is_new,
-      diff_window = review.win,
+      tab_name = proposal.tab_name,
+      file_path = proposal.path,
+      new_file_path = proposal.new_path,
+      is_new_file = proposal.is_new,
+      diff_window = proposal.win,
     })
   )
 end
 
 ---Runs in a coroutine, which `resume` continues.
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@param resume fun()
-local function prepare(review, resume)
+local function prepare(proposal, resume)
   local function pause()
     vim.defer_fn(resume, 0)
     coroutine.yield()
   end
-  scratch.fill(review.buf, review.text, pause)
-  vim.bo[review.buf].modified = false
-  if review.old_buf then
-    scratch.fill(review.old_buf, review.old, pause)
-    vim.bo[review.old_buf].modifiable = false
+  scratch.fill(proposal.buf, proposal.text, pause)
+  vim.bo[proposal.buf].modified = false
+  if proposal.old_buf then
+    scratch.fill(proposal.old_buf, proposal.old, pause)
+    vim.bo[proposal.old_buf].modifiable = false
   end
-  if buffers.user_is_busy() then
+  if windows.user_is_busy() then
     -- Even afterwards it leaves the focus alone: a `:w` typed after <Esc> is meant for the user's file.
-    review.unfocused = true
-    idle.wait(resume, review)
+    proposal.unfocused = true
+    idle.wait(resume, proposal)
     coroutine.yield()
   end
 end
@@ -128,7 +131,7 @@ function M.calls.idle(params)
   return function(done)
     -- The binary is comparing the texts meanwhile.
     pcall(vim.filetype.match, { filename = params.path })
-    if not buffers.user_is_busy() then
+    if not windows.user_is_busy() then
       return done(false)
     end
     idle.wait(function()
@@ -137,54 +140,54 @@ function M.calls.idle(params)
   end
 end
 
----Answers once the review is on screen, or gone.
----@param proposal claudecode.Proposal
+---Answers once the proposal is on screen, or gone.
+---@param proposed claudecode.Proposed
 ---@return fun(done: fun(shows_words: boolean, problem?: string))
-function M.calls.open(proposal)
+function M.calls.open(proposed)
   return function(done)
-    local review = create(proposal)
+    local proposal = create(proposed)
     local thread, answered = coroutine.create(prepare), false
     ---@param problem? string
     local function answer(problem)
       if not answered then
         answered = true
-        done(review.layout == "unified", problem)
+        done(proposal.layout == "unified", problem)
       end
     end
-    registry.defer(review, answer)
+    registry.defer(proposal, answer)
     local function resume()
-      if review.settled or answered then
+      if proposal.settled or answered then
         return
       end
-      local ok, problem = coroutine.resume(thread, review, resume)
+      local ok, problem = coroutine.resume(thread, proposal, resume)
       if ok and coroutine.status(thread) ~= "dead" then
         return
       elseif ok then
-        ok, problem = pcall(present, review)
+        ok, problem = pcall(present, proposal)
       end
       answer(not ok and ("Neovim could not show the proposal: %s"):format(problem) or nil)
-      if not ok and not review.settled then
-        settle.withdraw(review, "failed")
+      if not ok and not proposal.settled then
+        settle.withdraw(proposal, "failed")
       end
     end
-    -- After the tidying of a review that has just ended, so that this one finds the windows as they were.
+    -- After the tidying of a proposal that has just ended, so that this one finds the windows as they were.
     vim.schedule(resume)
   end
 end
 
 ---@param params { id: integer, reason: string }
 function M.calls.close(params)
-  local review = registry.get(params.id)
-  if review then
-    settle.withdraw(review, params.reason)
+  local proposal = registry.get(params.id)
+  if proposal then
+    settle.withdraw(proposal, params.reason)
   end
 end
 
 ---@param params { id: integer, tick: integer, hunks: claudecode.Hunk[] }
 function M.calls.hunks(params)
-  local review = registry.get(params.id)
-  if review then
-    sync.receive(review, params.tick, params.hunks)
+  local proposal = registry.get(params.id)
+  if proposal then
+    sync.receive(proposal, params.tick, params.hunks)
   end
 end
 

@@ -1,17 +1,17 @@
 ---The marks in a proposal: signs for seen hunks, and in the unified layout the whole diff.
-local locate = require("claudecode.hunks.locate")
-local registry = require("claudecode.review.registry")
-local removed = require("claudecode.hunks.removed")
+local locate = require("claudecode.core.hunks.locate")
+local registry = require("claudecode.features.proposals.registry")
+local removed = require("claudecode.core.hunks.removed")
 
 local M = {}
 
-local NAMESPACE = vim.api.nvim_create_namespace("claudecode.review")
+local NAMESPACE = vim.api.nvim_create_namespace("claudecode.proposals")
 ---Up to this many hunks are all drawn; past it, only those near the screen.
 local DRAW_ALL = 100
 local HINT = "CTRL-E and CTRL-Y scroll them; :ClaudeCodeHunkPreview opens them."
 
----What the last drawing of each review found, and how far its tall blocks are scrolled.
----@type table<claudecode.Review, { skipped: table<string, integer>, rows: table<string, integer>, more: table<string, boolean> }>
+---What the last drawing of each proposal found, and how far its tall blocks are scrolled.
+---@type table<claudecode.Proposal, { skipped: table<string, integer>, rows: table<string, integer>, more: table<string, boolean> }>
 local drawn = setmetatable({}, { __mode = "k" })
 
 ---Names a hunk by its old lines, which stay the same while the user types elsewhere.
@@ -21,22 +21,22 @@ function M.key(hunk)
   return hunk.old_start .. ":" .. hunk.old_count
 end
 
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@return integer? window One that shows the proposal.
-function M.window(review)
-  local wins = vim.fn.win_findbuf(review.buf)
+function M.window(proposal)
+  local wins = vim.fn.win_findbuf(proposal.buf)
   return vim.list_contains(wins, vim.api.nvim_get_current_win()) and vim.api.nvim_get_current_win() or wins[1]
 end
 
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@param hunk claudecode.Hunk
 ---@param win integer
-local function draw_unified(review, hunk, win)
-  local buf, key, state = review.buf, M.key(hunk), drawn[review]
+local function draw_unified(proposal, hunk, win)
+  local buf, key, state = proposal.buf, M.key(hunk), drawn[proposal]
   if hunk.old_count > 0 then
     local skipped = state.skipped[key] or 0
     local rest = { old_start = hunk.old_start + skipped, old_count = hunk.old_count - skipped, start = 0, count = 0 }
-    local lines = registry.removed_lines(review, rest, vim.api.nvim_win_get_height(win))
+    local lines = registry.removed_lines(proposal, rest, vim.api.nvim_win_get_height(win))
     local rows, more =
       removed.rows({ lines = lines, skipped = skipped, total = hunk.old_count, words = hunk.old_words }, win, HINT)
     removed.place(buf, NAMESPACE, hunk.start, rows)
@@ -45,7 +45,7 @@ local function draw_unified(review, hunk, win)
   local is_added = hunk.count > 0
   vim.api.nvim_buf_set_extmark(buf, NAMESPACE, locate.row(hunk, buf) - 1, 0, {
     end_row = is_added and hunk.start + hunk.count - 1 or nil,
-    sign_text = review.seen[key] and "✓" or is_added and "+" or "-",
+    sign_text = proposal.seen[key] and "✓" or is_added and "+" or "-",
     sign_hl_group = is_added and "ClaudeCodeInlineDiffAddSign" or "ClaudeCodeInlineDiffDeleteSign",
   })
   if is_added then
@@ -63,56 +63,56 @@ local function draw_unified(review, hunk, win)
   end
 end
 
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@param win integer
 ---@return claudecode.Hunk[]
-local function near_screen(review, win)
-  if #review.hunks <= DRAW_ALL then
-    return review.hunks
+local function near_screen(proposal, win)
+  if #proposal.hunks <= DRAW_ALL then
+    return proposal.hunks
   end
   local row, margin = vim.api.nvim_win_get_cursor(win)[1], 2 * vim.api.nvim_win_get_height(win)
-  return locate.within(review.hunks, row - margin, row + margin)
+  return locate.within(proposal.hunks, row - margin, row + margin)
 end
 
 ---Between an edit and the binary's new hunks, the old marks stay and move with the text.
----@param review claudecode.Review
-function M.draw(review)
-  local win = M.window(review)
-  if not win or review.hunks_tick ~= review.tick then
+---@param proposal claudecode.Proposal
+function M.draw(proposal)
+  local win = M.window(proposal)
+  if not win or proposal.hunks_tick ~= proposal.tick then
     return
   end
-  drawn[review] = { skipped = (drawn[review] or {}).skipped or {}, rows = {}, more = {} }
-  vim.api.nvim_buf_clear_namespace(review.buf, NAMESPACE, 0, -1)
-  for _, hunk in ipairs(near_screen(review, win)) do
-    if review.layout == "unified" then
-      draw_unified(review, hunk, win)
-    elseif review.seen[M.key(hunk)] then
+  drawn[proposal] = { skipped = (drawn[proposal] or {}).skipped or {}, rows = {}, more = {} }
+  vim.api.nvim_buf_clear_namespace(proposal.buf, NAMESPACE, 0, -1)
+  for _, hunk in ipairs(near_screen(proposal, win)) do
+    if proposal.layout == "unified" then
+      draw_unified(proposal, hunk, win)
+    elseif proposal.seen[M.key(hunk)] then
       local sign = { sign_text = "✓", sign_hl_group = "ClaudeCodeInlineDiffAddSign" }
-      vim.api.nvim_buf_set_extmark(review.buf, NAMESPACE, locate.row(hunk, review.buf) - 1, 0, sign)
+      vim.api.nvim_buf_set_extmark(proposal.buf, NAMESPACE, locate.row(hunk, proposal.buf) - 1, 0, sign)
     end
   end
 end
 
 ---How many screen rows a hunk's removed lines take.
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@param hunk claudecode.Hunk
 ---@return integer
-function M.removed_rows(review, hunk)
-  return drawn[review] and drawn[review].rows[M.key(hunk)] or 0
+function M.removed_rows(proposal, hunk)
+  return drawn[proposal] and drawn[proposal].rows[M.key(hunk)] or 0
 end
 
 ---Scrolls within a block of removed lines that is too tall for the current window, if one is on screen.
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@param lines integer Negative for up.
 ---@return boolean scrolled
-function M.scroll_block(review, lines)
-  local state = drawn[review]
-  for _, hunk in ipairs(state and locate.within(review.hunks, vim.fn.line("w0"), vim.fn.line("w$")) or {}) do
+function M.scroll_block(proposal, lines)
+  local state = drawn[proposal]
+  for _, hunk in ipairs(state and locate.within(proposal.hunks, vim.fn.line("w0"), vim.fn.line("w$")) or {}) do
     local key = M.key(hunk)
     local skipped = state.skipped[key] or 0
     if (lines > 0 and state.more[key]) or (lines < 0 and skipped > 0) then
       state.skipped[key] = math.max(math.min(skipped + lines, hunk.old_count - 1), 0)
-      M.draw(review)
+      M.draw(proposal)
       return true
     end
   end

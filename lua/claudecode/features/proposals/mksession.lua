@@ -1,5 +1,5 @@
----Keeps reviews out of saved Vim sessions. No event comes before that write, so the file is mended after it.
-local registry = require("claudecode.review.registry")
+---Takes proposals out of a `:mksession` file, which could only restore them as empty buffers.
+local registry = require("claudecode.features.proposals.registry")
 
 local M = {}
 
@@ -18,32 +18,19 @@ end
 ---@param line string
 ---@return string?
 local function displaced_by(line)
-  for _, review in ipairs(registry.list()) do
-    local is_shown = review.displaced and review.old_buf and vim.api.nvim_buf_is_valid(review.old_buf)
-    local name = is_shown and vim.fs.basename(vim.api.nvim_buf_get_name(review.old_buf))
+  for _, proposal in ipairs(registry.list()) do
+    local is_shown = proposal.displaced and proposal.old_buf and vim.api.nvim_buf_is_valid(proposal.old_buf)
+    local name = is_shown and vim.fs.basename(vim.api.nvim_buf_get_name(proposal.old_buf))
     if name and vim.endswith(line, vim.fn.fnameescape(name)) then
-      return review.displaced
+      return proposal.displaced
     end
-  end
-end
-
----Replaces each line of the session just written by what `replace` gives for it; nil drops the line.
----@param replace fun(line: string): string?
-function M.rewrite(replace)
-  local path, lines = vim.v.this_session, {}
-  local before = vim.fn.readfile(path)
-  for _, line in ipairs(before) do
-    lines[#lines + 1] = replace(line)
-  end
-  if not vim.deep_equal(lines, before) then
-    vim.fn.writefile(lines, path)
   end
 end
 
 ---Takes out the names of our buffers, and the options of their windows.
 function M.clean()
   local in_our_window = false
-  M.rewrite(function(line)
+  require("claudecode.util.mksession").rewrite(function(line)
     if line == "wincmd w" or line:find("^tabnext") then
       in_our_window = false
     elseif names_ours(line) then

@@ -1,7 +1,7 @@
----The reviews that Lua has, from the proposal's arrival until the user or Claude settles it.
+---The open proposals. Each is here from its arrival until the user or Claude settles it.
 local M = {}
 
----@class claudecode.Hunk `HunkView` in src/editor/contract/review.ts. Lines are 0-based.
+---@class claudecode.Hunk `HunkView` in src/transport/nvim/contract/proposals.ts. Lines are 0-based.
 ---@field old_start integer
 ---@field old_count integer
 ---@field start integer
@@ -9,7 +9,7 @@ local M = {}
 ---@field old_words? integer[][]
 ---@field words? integer[][]
 
----@class claudecode.Proposal `Proposal` in src/editor/contract/review.ts.
+---@class claudecode.Proposed What the binary sends: `Proposal` in src/transport/nvim/contract/proposals.ts.
 ---@field id integer
 ---@field tab_name string
 ---@field path string
@@ -24,11 +24,11 @@ local M = {}
 ---@field heavy? string
 ---@field waited boolean
 
----@class claudecode.Review: claudecode.Proposal
+---@class claudecode.Proposal: claudecode.Proposed
 ---@field layout "vertical"|"horizontal"|"unified"
----@field buf integer The proposal.
+---@field buf integer The buffer with the proposed text.
 ---@field old_buf? integer
----@field guard integer See review/gestures.lua.
+---@field guard integer A hidden buffer that tells `:wall` from `:w`. See gestures.lua.
 ---@field name string The proposal buffer's full name.
 ---@field group integer Its autocommands.
 ---@field undo fun()[] What undoes its set-up; run last first.
@@ -50,84 +50,83 @@ local M = {}
 ---@field had_focus? boolean The user was in it when it was settled.
 ---@field displaced? string The file whose window the old side has borrowed.
 ---@field home? integer The user's own window, for the focus to go back to.
----@field with_displaced? fun(buf: integer, action: fun(): any): any See `in_its_window` in follow.lua.
 ---@field redraw? fun()
 
 ---Oldest first.
----@type claudecode.Review[]
-local reviews = {}
+---@type claudecode.Proposal[]
+local proposals = {}
 
----@param review claudecode.Review
-function M.add(review)
-  table.insert(reviews, review)
+---@param proposal claudecode.Proposal
+function M.add(proposal)
+  table.insert(proposals, proposal)
 end
 
----@param review claudecode.Review
-function M.remove(review)
-  reviews = vim.tbl_filter(function(other)
-    return other ~= review
-  end, reviews)
+---@param proposal claudecode.Proposal
+function M.remove(proposal)
+  proposals = vim.tbl_filter(function(other)
+    return other ~= proposal
+  end, proposals)
 end
 
----@return claudecode.Review[]
+---@return claudecode.Proposal[]
 function M.list()
-  return reviews
+  return proposals
 end
 
 ---@param id integer
----@return claudecode.Review?
+---@return claudecode.Proposal?
 function M.get(id)
-  return vim.iter(reviews):find(function(review)
-    return review.id == id
+  return vim.iter(proposals):find(function(proposal)
+    return proposal.id == id
   end)
 end
 
----The review that the cursor is in, on either side.
----@return claudecode.Review?
+---The proposal that the cursor is in, on either side.
+---@return claudecode.Proposal?
 function M.under_cursor()
   local buf = vim.api.nvim_get_current_buf()
-  return vim.iter(reviews):find(function(review)
-    return review.buf == buf or review.old_buf == buf
+  return vim.iter(proposals):find(function(proposal)
+    return proposal.buf == buf or proposal.old_buf == buf
   end)
 end
 
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@param undo fun()
-function M.defer(review, undo)
-  table.insert(review.undo, undo)
+function M.defer(proposal, undo)
+  table.insert(proposal.undo, undo)
 end
 
----An autocommand that ends with the review. It listens to one buffer where `buf` is given.
----@param review claudecode.Review
+---An autocommand that ends with the proposal. It listens to one buffer where `buf` is given.
+---@param proposal claudecode.Proposal
 ---@param events string|string[]
 ---@param buf? integer
 ---@param callback fun(event: vim.api.keyset.create_autocmd.callback_args)
-function M.on(review, events, buf, callback)
-  vim.api.nvim_create_autocmd(events, { group = review.group, buffer = buf, callback = callback })
+function M.on(proposal, events, buf, callback)
+  vim.api.nvim_create_autocmd(events, { group = proposal.group, buffer = buf, callback = callback })
 end
 
 ---Whether the proposal differs from what was shown. After undoing every change, it does not.
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@return boolean
-function M.is_edited(review)
-  return review.tick > 0
-    and vim.api.nvim_buf_is_loaded(review.buf)
-    and require("claudecode.wire").buffer_text(review.buf) ~= review.text
+function M.is_edited(proposal)
+  return proposal.tick > 0
+    and vim.api.nvim_buf_is_loaded(proposal.buf)
+    and require("claudecode.util.encoding").buffer_text(proposal.buf) ~= proposal.text
 end
 
 ---The old side's lines of a hunk.
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@param hunk claudecode.Hunk
 ---@param most? integer
 ---@return string[]
-function M.removed_lines(review, hunk, most)
-  local starts = review.old_starts or { 1 }
-  review.old_starts = starts
+function M.removed_lines(proposal, hunk, most)
+  local starts = proposal.old_starts or { 1 }
+  proposal.old_starts = starts
   for index = #starts, hunk.old_start do
-    starts[index + 1] = review.old:find("\n", starts[index], true) + 1
+    starts[index + 1] = proposal.old:find("\n", starts[index], true) + 1
   end
   local count = math.min(hunk.old_count, most or math.huge)
-  return (require("claudecode.wire").lines(review.old, starts[hunk.old_start + 1], count))
+  return (require("claudecode.util.encoding").split_lines(proposal.old, starts[hunk.old_start + 1], count))
 end
 
 return M

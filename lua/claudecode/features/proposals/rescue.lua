@@ -1,10 +1,10 @@
----Keeps text that would otherwise be lost with its review.
-local buffers = require("claudecode.buffers")
-local paths = require("claudecode.paths")
-local say = require("claudecode.say")
-local scratch = require("claudecode.review.scratch")
-local session = require("claudecode.review.session")
-local wire = require("claudecode.wire")
+---Keeps text that would otherwise be lost with its proposal.
+local buffers = require("claudecode.core.buffers")
+local encoding = require("claudecode.util.encoding")
+local messages = require("claudecode.util.messages")
+local mksession = require("claudecode.features.proposals.mksession")
+local paths = require("claudecode.util.paths")
+local scratch = require("claudecode.features.proposals.scratch")
 
 local M = {}
 
@@ -15,7 +15,7 @@ local M = {}
 ---@field text string
 ---@field merged_from? string The unsaved text of the file's buffer that it includes.
 ---@field told? boolean
----@field shown_in? integer The buffer that holds it, since the file's own could not.
+---@field shown_in? integer The buffer that has it, since the file's own could not.
 
 ---@type claudecode.Accepted[]
 local accepted = {}
@@ -37,13 +37,13 @@ function M.keep(path, text)
     buffer = buf,
     callback = function(event)
       if event.match == name then
-        say.warn("Not under review. Save it with :w <file>, or drop it with :bd!")
+        messages.warn("This proposal has ended. :w <file> saves it; :bd! drops it.")
       elseif scratch.write_copy(buf, event.match) then
         vim.bo[buf].modified = false
       end
     end,
   })
-  local cleaner = vim.api.nvim_create_autocmd("SessionWritePost", { callback = session.clean })
+  local cleaner = vim.api.nvim_create_autocmd("SessionWritePost", { callback = mksession.clean })
   vim.api.nvim_create_autocmd("BufWipeout", {
     buffer = buf,
     callback = function()
@@ -62,7 +62,7 @@ end
 ---Shows the last edited proposal that the user rejected or deleted.
 function M.recover_discarded()
   if not discarded then
-    return say.info("No edited proposal has been thrown away.")
+    return messages.info("No edited proposal has been thrown away.")
   end
   vim.cmd.sbuffer(tostring(M.keep(discarded.path, discarded.text)))
   discarded = nil
@@ -100,13 +100,13 @@ local function forget_written()
   end, accepted)
 end
 
----Tells the user, once, of accepted text that is not on disk: of one review, or of all.
+---Tells the user, once, of accepted text that is not on disk: of one proposal, or of all.
 ---@param id? integer
 function M.report_unwritten(id)
   for _, record in ipairs(accepted) do
     if (id or record.id) == record.id and not record.told and not is_on_disk(record) then
       record.told = true
-      say.warn("%s not written; :ClaudeCodeCloseAllDiffs recovers it.", vim.fs.basename(record.path))
+      messages.warn("%s not written; :ClaudeCodeCloseAllDiffs recovers it.", vim.fs.basename(record.path))
     end
   end
 end
@@ -114,7 +114,7 @@ end
 ---@param record claudecode.Accepted
 local function put_in_buffer(record)
   local buf = buffers.load(record.path)
-  local text = wire.buffer_text(buf)
+  local text = encoding.buffer_text(buf)
   if not vim.bo[buf].modifiable then
     error("its buffer is not modifiable", 0)
   elseif vim.bo[buf].modified and text ~= record.merged_from and text ~= record.text then
@@ -123,7 +123,7 @@ local function put_in_buffer(record)
   vim.bo[buf].buflisted = true
   vim.api.nvim_buf_call(buf, function()
     local whole = { start = 0, count = vim.api.nvim_buf_line_count(buf), text = record.text }
-    require("claudecode.follow.surgery").apply(buf, { whole })
+    require("claudecode.core.buffers.in_place").apply(buf, { whole })
   end)
 end
 
@@ -132,19 +132,20 @@ function M.recover_unwritten()
   forget_written()
   for _, record in ipairs(accepted) do
     local shown = record.shown_in and vim.api.nvim_buf_is_loaded(record.shown_in) and record.shown_in or nil
-    record.text = shown and wire.buffer_text(shown) or record.text
+    record.text = shown and encoding.buffer_text(shown) or record.text
     local ok, problem = pcall(put_in_buffer, record)
     if ok then
       M.written(record.id)
       scratch.wipe(shown)
-      say.info("The accepted text is in the buffer of %s, unsaved.", paths.short(record.path))
+      messages.info("The accepted text is in the buffer of %s, unsaved.", paths.short(record.path))
     else
       record.shown_in = shown or M.keep(record.path, record.text)
       if vim.fn.bufwinid(record.shown_in) == -1 then
         vim.api.nvim_open_win(record.shown_in, false, { split = "below", win = -1 })
       end
-      local text = "The accepted text for %s stays open, since %s. Mend that, then run :ClaudeCodeCloseAllDiffs again."
-      say.warn(text, paths.short(record.path), problem)
+      local text =
+        "The accepted text for %s stays open, since %s. Correct that, then run :ClaudeCodeCloseAllDiffs again."
+      messages.warn(text, paths.short(record.path), problem)
     end
   end
 end

@@ -1,7 +1,8 @@
----Putting the screen back as it was before a review.
-local buffers = require("claudecode.buffers")
-local registry = require("claudecode.review.registry")
-local scratch = require("claudecode.review.scratch")
+---Putting the screen back as it was before a proposal.
+local buffers = require("claudecode.core.buffers")
+local displaced = require("claudecode.core.buffers.displaced")
+local registry = require("claudecode.features.proposals.registry")
+local scratch = require("claudecode.features.proposals.scratch")
 
 local M = {}
 
@@ -34,14 +35,14 @@ function M.keeping_cursors(action)
   return ok, result
 end
 
----@param review claudecode.Review
-function M.remember_sizes(review)
+---@param proposal claudecode.Proposal
+function M.remember_sizes(proposal)
   local tab, layout, sizes, views = api.nvim_get_current_tabpage(), vim.fn.winlayout(), vim.fn.winrestcmd(), {}
   for _, win in ipairs(api.nvim_tabpage_list_wins(0)) do
     views[win] = api.nvim_win_call(win, vim.fn.winsaveview)
   end
   local lines, columns = vim.o.lines, vim.o.columns
-  registry.defer(review, function()
+  registry.defer(proposal, function()
     if lines ~= vim.o.lines or columns ~= vim.o.columns then
       return
     elseif
@@ -65,19 +66,19 @@ function M.remember_sizes(review)
   end)
 end
 
----@param review claudecode.Review
-function M.remember_focus(review)
+---@param proposal claudecode.Proposal
+function M.remember_focus(proposal)
   local origin, was_typing = api.nvim_get_current_win(), api.nvim_get_mode().mode == "t"
   local previous = vim.fn.win_getid(vim.fn.winnr("#"))
   for _, other in ipairs(registry.list()) do
     if other.home and (origin == other.win or origin == other.old_win) then
-      review.home = other.home -- that review may end first, and take its windows along
+      proposal.home = other.home -- that proposal may end first, and take its windows along
     end
   end
-  review.home = review.home or origin
-  registry.defer(review, function()
-    origin = M.is_open(origin) and origin or review.home or origin
-    if review.had_focus and M.is_open(origin) then
+  proposal.home = proposal.home or origin
+  registry.defer(proposal, function()
+    origin = M.is_open(origin) and origin or proposal.home or origin
+    if proposal.had_focus and M.is_open(origin) then
       api.nvim_set_current_win(origin)
       if M.is_open(previous) and vim.fn.win_id2win(previous) > 0 then -- for `<C-w>p`
         vim.cmd(("noautocmd call win_gotoid(%d) | noautocmd call win_gotoid(%d)"):format(previous, origin))
@@ -92,18 +93,18 @@ function M.remember_focus(review)
 end
 
 ---Closes a window of ours. A buffer that the user opened in it moves to `heir`, or keeps the window.
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@param win integer
 ---@param heir? integer
-function M.close(review, win, heir)
+function M.close(proposal, win, heir)
   if not M.is_open(win) then
     return
   end
   local buf = api.nvim_win_get_buf(win)
-  local is_ours = buf == review.buf or buf == review.old_buf
+  local is_ours = buf == proposal.buf or buf == proposal.old_buf
   local is_blank = not is_ours and api.nvim_buf_get_name(buf) == "" and not vim.bo[buf].modified
   if not (is_ours or is_blank) then
-    review.had_focus = false
+    proposal.had_focus = false
     if not (heir and M.is_open(heir)) then
       return
     end
@@ -123,33 +124,35 @@ function M.close(review, win, heir)
 end
 
 ---Shows the old side in one of the user's windows. Gives the function that puts their buffer back.
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@param win integer
 ---@return fun()
-function M.borrow(review, win)
+function M.borrow(proposal, win)
   local buf, view = api.nvim_win_get_buf(win), api.nvim_win_call(win, vim.fn.winsaveview)
   local tick = api.nvim_buf_get_changedtick(buf)
-  review.displaced = buffers.is_file(buf) and api.nvim_buf_get_name(buf) or nil
-  show(win, review.old_buf)
-  function review.with_displaced(patched, action)
-    if patched ~= buf or not M.is_open(win) or api.nvim_win_get_buf(win) ~= review.old_buf then
+  proposal.displaced = buffers.is_file(buf) and api.nvim_buf_get_name(buf) or nil
+  show(win, proposal.old_buf)
+  local function show_during(action)
+    if proposal.settled or not M.is_open(win) or api.nvim_win_get_buf(win) ~= proposal.old_buf then
       return action()
     end
     local old_view = api.nvim_win_call(win, vim.fn.winsaveview)
     show(win, buf)
     local ok, result = pcall(action)
     view, tick = api.nvim_win_call(win, vim.fn.winsaveview), api.nvim_buf_get_changedtick(buf)
-    show(win, review.old_buf)
+    show(win, proposal.old_buf)
     api.nvim_win_call(win, function()
       vim.fn.winrestview(old_view)
     end)
     assert(ok, result)
     return result
   end
+  local forget = displaced.add(buf, show_during)
   return function()
-    local home = M.is_open(win) and win or review.win -- the user may have closed it
+    forget()
+    local home = M.is_open(win) and win or proposal.win -- the user may have closed it
     local shown = home and M.is_open(home) and api.nvim_win_get_buf(home)
-    if home and (shown == review.old_buf or shown == review.buf) and api.nvim_buf_is_valid(buf) then
+    if home and (shown == proposal.old_buf or shown == proposal.buf) and api.nvim_buf_is_valid(buf) then
       show(home, buf)
       if api.nvim_buf_get_changedtick(buf) == tick then
         api.nvim_win_call(home, function()

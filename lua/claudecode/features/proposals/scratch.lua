@@ -1,5 +1,5 @@
----The buffers of a review. None of them is a file.
-local wire = require("claudecode.wire")
+---The buffers of a proposal. None of them is a file.
+local encoding = require("claudecode.util.encoding")
 
 local M = {}
 
@@ -65,7 +65,7 @@ function M.fill(buf, text, pause)
     if is_bulk and at > 1 then
       at = put_slice(buf, text, at)
     else
-      local lines, following = wire.lines(text, at, is_bulk and 1 or SLICE)
+      local lines, following = encoding.split_lines(text, at, is_bulk and 1 or SLICE)
       vim.api.nvim_buf_set_lines(buf, at == 1 and 0 or -1, -1, false, lines)
       at = following
     end
@@ -79,7 +79,7 @@ end
 ---@param buf integer
 ---@param path string
 function M.copy_filetype(buf, path)
-  local open = require("claudecode.buffers").of(path)[1]
+  local open = require("claudecode.core.buffers").of(path)[1]
   local filetype = open and vim.bo[open].filetype or ""
   if filetype == "" then
     local head = vim.api.nvim_buf_get_lines(buf, 0, 100, false)
@@ -90,7 +90,7 @@ function M.copy_filetype(buf, path)
   if filetype ~= "" then
     local ok, problem = pcall(vim.api.nvim_set_option_value, "filetype", filetype, { buf = buf })
     if not ok then
-      require("claudecode.say").warn("A plugin for %s files failed in the review: %s", filetype, problem)
+      require("claudecode.util.messages").warn("A plugin for %s files failed in the proposal: %s", filetype, problem)
     end
   end
 end
@@ -102,11 +102,11 @@ end
 function M.write_copy(buf, path)
   local file, problem = io.open(path, "wb")
   if file then
-    problem = select(2, file:write(wire.buffer_text(buf)))
+    problem = select(2, file:write(encoding.buffer_text(buf)))
     problem = select(2, file:close()) or problem
   end
   if problem then
-    require("claudecode.say").error("Could not write %s (%s). Try another path.", path, problem)
+    require("claudecode.util.messages").error("Could not write %s (%s). Try another path.", path, problem)
   end
   return not problem
 end

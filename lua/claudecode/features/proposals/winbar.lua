@@ -1,8 +1,8 @@
----The line above each side of a review.
-local locate = require("claudecode.hunks.locate")
-local marks = require("claudecode.review.marks")
-local paths = require("claudecode.paths")
-local sessions = require("claudecode.sessions")
+---The line above each side of a proposal.
+local locate = require("claudecode.core.hunks.locate")
+local marks = require("claudecode.features.proposals.marks")
+local paths = require("claudecode.util.paths")
+local sessions = require("claudecode.core.sessions")
 
 local M = {}
 
@@ -29,17 +29,17 @@ local function count(hunks)
   return counts[hunks]
 end
 
----@param review claudecode.Review
+---@param proposal claudecode.Proposal
 ---@param win integer
 ---@return string
-local function position(review, win)
-  local hunks, row = review.hunks, vim.api.nvim_win_get_cursor(win)[1]
+local function position(proposal, win)
+  local hunks, row = proposal.hunks, vim.api.nvim_win_get_cursor(win)[1]
   if #hunks == 0 then
     return "no changes"
   end
-  local is_last_row = row == vim.api.nvim_buf_line_count(review.buf)
+  local is_last_row = row == vim.api.nvim_buf_line_count(proposal.buf)
   local index = is_last_row and #hunks or math.max(locate.at_or_before(hunks, row), 1)
-  return ("hunk %d/%d%s"):format(index, #hunks, review.seen[marks.key(hunks[index])] and " ✓" or "")
+  return ("hunk %d/%d%s"):format(index, #hunks, proposal.seen[marks.key(hunks[index])] and " ✓" or "")
 end
 
 ---@param win integer
@@ -51,21 +51,21 @@ local function set(win, text)
 end
 
 ---Both sides get one, or diff mode would be a row out of line.
----@param review claudecode.Review
-function M.update(review)
-  local session = sessions.get(review.session)
-  local name = literal(paths.short(review.new_path)) .. (review.is_new and " (new)" or "")
+---@param proposal claudecode.Proposal
+function M.update(proposal)
+  local session = sessions.get(proposal.session)
+  local name = literal(paths.short(proposal.new_path)) .. (proposal.is_new and " (new)" or "")
   local whose = session and (" [%s]"):format(literal(session.name)) or ""
-  for _, win in ipairs(vim.fn.win_findbuf(review.buf)) do
-    local facts = ("%s %s"):format(count(review.hunks), position(review, win))
+  for _, win in ipairs(vim.fn.win_findbuf(proposal.buf)) do
+    local facts = ("%s %s"):format(count(proposal.hunks), position(proposal, win))
     local keys = ":w accept  :q reject"
     local fits = vim.api.nvim_strwidth(name .. whose .. facts .. keys) + 5 <= vim.api.nvim_win_get_width(win)
     -- In a narrow window the other side says whose it is, and a long path is cut from its start.
-    local owner = (fits or not review.old_win) and whose or ""
+    local owner = (fits or not proposal.old_win) and whose or ""
     set(win, (" %%<%s%s %s %%=%%#ClaudeCodeHint# %s"):format(name, owner, facts, keys))
   end
-  for _, win in ipairs(review.old_buf and vim.fn.win_findbuf(review.old_buf) or {}) do
-    set(win, (" %%<%s%s %%=%%#ClaudeCodeHint# on disk "):format(literal(paths.short(review.path)), whose))
+  for _, win in ipairs(proposal.old_buf and vim.fn.win_findbuf(proposal.old_buf) or {}) do
+    set(win, (" %%<%s%s %%=%%#ClaudeCodeHint# on disk "):format(literal(paths.short(proposal.path)), whose))
   end
 end
 

@@ -1,8 +1,8 @@
----Follows the user's cursor and selection, and tells the binary once they rest.
-local buffers = require("claudecode.buffers")
+---Watches the user's cursor and selection, and tells the binary once they rest.
+local buffers = require("claudecode.core.buffers")
 local config = require("claudecode.config")
-local link = require("claudecode.link")
-local wire = require("claudecode.wire")
+local encoding = require("claudecode.util.encoding")
+local link = require("claudecode.binary.link")
 
 local M = { calls = {} }
 
@@ -17,7 +17,7 @@ local file_window
 local visual_tick = 0
 ---A selection that the user has left, but that still counts.
 ---@type { region: claudecode.Region, tick: integer, left_at: number, sent: boolean }?
-local held
+local lingering
 local has_focus = true
 
 ---@param mode string
@@ -32,9 +32,11 @@ local function is_away()
 end
 
 local function drop_outdated()
-  local buf = held and held.region.buf or -1
-  if not (held and vim.api.nvim_buf_is_loaded(buf) and vim.api.nvim_buf_get_changedtick(buf) == held.tick) then
-    held = nil
+  local buf = lingering and lingering.region.buf or -1
+  if
+    not (lingering and vim.api.nvim_buf_is_loaded(buf) and vim.api.nvim_buf_get_changedtick(buf) == lingering.tick)
+  then
+    lingering = nil
   end
 end
 
@@ -46,22 +48,23 @@ local function cursor()
     return nil
   end
   local row, byte = unpack(vim.api.nvim_win_get_cursor(win))
-  local at = { line = row - 1, character = wire.utf16(vim.api.nvim_buf_get_lines(buf, row - 1, row, true)[1], byte) }
+  local at =
+    { line = row - 1, character = encoding.utf16_column(vim.api.nvim_buf_get_lines(buf, row - 1, row, true)[1], byte) }
   return { path = vim.api.nvim_buf_get_name(buf), text = {}, cut = false, range = { start = at, ["end"] = at } }
 end
 
 ---@return claudecode.Region?
 local function live()
   local kind, buf = kind_of(vim.api.nvim_get_mode().mode), vim.api.nvim_get_current_buf()
-  return kind and require("claudecode.context.region").new(buf, kind, vim.fn.getpos("v"), vim.fn.getpos("."))
+  return kind and require("claudecode.features.selection.region").new(buf, kind, vim.fn.getpos("v"), vim.fn.getpos("."))
 end
 
 ---The live selection, else one just left, else the cursor.
 ---@return table?
 function M.calls.current()
   drop_outdated()
-  local region = buffers.is_file(0) and live() or held and held.region
-  return region and require("claudecode.context.region").describe(region) or cursor()
+  local region = buffers.is_file(0) and live() or lingering and lingering.region
+  return region and require("claudecode.features.selection.region").describe(region) or cursor()
 end
 
 ---Ends Visual mode, and gives the rows that were selected in this buffer. A `:<C-u>` mapping has just ended it itself.
@@ -74,7 +77,7 @@ function M.take_rows()
     return region.from[2], region.to[2]
   end
   drop_outdated()
-  region = held and held.region
+  region = lingering and lingering.region
   if region and region.buf == vim.api.nvim_get_current_buf() and region.from[2] <= row and row <= region.to[2] then
     return region.from[2], region.to[2]
   end
@@ -89,16 +92,16 @@ end
 
 function report()
   drop_outdated()
-  if held and not is_away() then
-    local remaining = held.left_at + config.get().visual_demotion_delay_ms - vim.uv.now()
-    if held.sent and remaining <= 0 then
-      held = nil
+  if lingering and not is_away() then
+    local remaining = lingering.left_at + config.get().visual_demotion_delay_ms - vim.uv.now()
+    if lingering.sent and remaining <= 0 then
+      lingering = nil
     else
       report_in(math.max(remaining, math.min(config.get().visual_demotion_delay_ms, DEBOUNCE_MS)))
     end
   end
-  if held then
-    held.sent = true
+  if lingering then
+    lingering.sent = true
   end
   local selection = config.get().track_selection and M.calls.current()
   if selection then
@@ -107,14 +110,14 @@ function report()
 end
 
 ---@param region claudecode.Region?
-local function hold(region)
-  held = region and { region = region, tick = visual_tick, left_at = vim.uv.now(), sent = false } or held
+local function let_linger(region)
+  lingering = region and { region = region, tick = visual_tick, left_at = vim.uv.now(), sent = false } or lingering
 end
 
 ---Steady movement keeps putting off the report, which must not keep an old selection alive.
 local function on_cursor_moved()
-  if held and vim.uv.now() - held.left_at > DEBOUNCE_MS + config.get().visual_demotion_delay_ms then
-    held = nil
+  if lingering and vim.uv.now() - lingering.left_at > DEBOUNCE_MS + config.get().visual_demotion_delay_ms then
+    lingering = nil
   end
 end
 
@@ -125,11 +128,13 @@ local function on_mode_changed(buf)
   if not buffers.is_file(buf) then
     return
   elseif is and not was then
-    visual_tick, held = vim.api.nvim_buf_get_changedtick(buf), nil
+    visual_tick, lingering = vim.api.nvim_buf_get_changedtick(buf), nil
   elseif was and not is then
     -- During a search or an input(), Visual mode goes on, and the marks are still those of an earlier selection.
     local ends = vim.fn.getcmdtype():find("[^:]") and { "v", "." } or { "'<", "'>" }
-    hold(require("claudecode.context.region").new(buf, was, vim.fn.getpos(ends[1]), vim.fn.getpos(ends[2])))
+    let_linger(
+      require("claudecode.features.selection.region").new(buf, was, vim.fn.getpos(ends[1]), vim.fn.getpos(ends[2]))
+    )
   end
 end
 
@@ -147,7 +152,7 @@ function M.track(group)
         on_mode_changed(event.buf)
       elseif event.event == "WinLeave" and buffers.is_file(0) then
         -- A change of window through the API can carry Visual mode along, with no ModeChanged in this buffer.
-        hold(live())
+        let_linger(live())
       elseif event.event == "CursorMoved" and buffers.is_file(0) then
         on_cursor_moved()
       elseif event.event == "FocusGained" or event.event == "FocusLost" then

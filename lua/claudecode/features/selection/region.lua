@@ -1,5 +1,5 @@
 ---The exact text and positions of a Visual selection.
-local wire = require("claudecode.wire")
+local encoding = require("claudecode.util.encoding")
 
 local M = {}
 
@@ -125,7 +125,7 @@ local function by_column(region)
   end
 end
 
----`Selection` in src/editor/contract/selection.ts.
+---`Selection` in src/transport/nvim/contract/selection.ts.
 ---@param region claudecode.Region
 ---@return table
 function M.describe(region)
@@ -145,11 +145,14 @@ function M.describe(region)
     local first_line, last_line = line_at(top), line_at(bottom)
     local selection = {
       path = vim.api.nvim_buf_get_name(region.buf),
-      text = wire.pack(table.concat(pieces, "\n")),
+      text = encoding.pack(table.concat(pieces, "\n")),
       cut = row <= bottom,
       range = {
-        start = { line = top - 1, character = wire.utf16(first_line, (select(2, slice(top, first_line)))) },
-        ["end"] = { line = bottom - 1, character = wire.utf16(last_line, (select(3, slice(bottom, last_line)))) },
+        start = { line = top - 1, character = encoding.utf16_column(first_line, (select(2, slice(top, first_line)))) },
+        ["end"] = {
+          line = bottom - 1,
+          character = encoding.utf16_column(last_line, (select(3, slice(bottom, last_line)))),
+        },
       },
     }
     if linebreak then

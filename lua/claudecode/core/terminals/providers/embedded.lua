@@ -1,7 +1,7 @@
 ---What every terminal inside Neovim does, whoever draws its window: its keys, and its end.
-local registry = require("claudecode.terminal.registry")
-local say = require("claudecode.say")
-local window = require("claudecode.terminal.window")
+local messages = require("claudecode.util.messages")
+local registry = require("claudecode.core.terminals.registry")
+local window = require("claudecode.core.terminals.window")
 
 local api = vim.api
 local M = {}
@@ -60,7 +60,7 @@ local function wind_up(buf, spec, code)
   if code ~= 0 then
     local words = last_words(buf)
     local detail = words ~= "" and ":\n" .. words or ". Run it in a shell to see why."
-    say.error("`%s` exited with code %d%s", vim.fs.basename(spec.argv[1]), code, detail)
+    messages.error("`%s` exited with code %d%s", vim.fs.basename(spec.argv[1]), code, detail)
   end
 end
 
@@ -114,7 +114,7 @@ function M.adopt(buf, spec, show)
     terminal.send(NEW_LINE)
   end, "New line in Claude's prompt")
   map_unless_taken(buf, "<C-z>", function()
-    say.info("Ctrl-Z is off here: there is no shell to resume Claude from. :ClaudeCode hides it.")
+    messages.info("Ctrl-Z is off here: there is no shell to resume Claude from. :ClaudeCode hides it.")
   end, "Do not suspend Claude")
 
   local function on(event, callback)

@@ -1,7 +1,7 @@
 ---Claude in another terminal program, whose window we can neither show nor hide.
-local launch = require("claudecode.terminal.launch")
-local say = require("claudecode.say")
-local starting = require("claudecode.terminal.starting")
+local launch = require("claudecode.core.terminals.launch")
+local messages = require("claudecode.util.messages")
+local starting = require("claudecode.core.terminals.starting")
 
 local OPTION = "terminal.provider_opts.external_terminal_cmd"
 local FOLDER, COMMAND = "\1", "\2"
@@ -74,7 +74,7 @@ local function run(argv, env, cwd)
       running = running - 1
       if code ~= 0 and vim.v.exiting == vim.NIL then
         starting.finish()
-        say.error("The external terminal `%s` exited with code %d. Check %s.\n%s", argv[1], code, OPTION, stderr)
+        messages.error("The external terminal `%s` exited with code %d. Check %s.\n%s", argv[1], code, OPTION, stderr)
       end
     end,
   })
@@ -91,18 +91,18 @@ local M = { setup = nothing, close = nothing, get_active_bufnr = nothing }
 function M.new(cmd, env, config)
   local cwd, bad_folder = launch.folder(config)
   if not cwd then
-    return say.error(bad_folder or "")
+    return messages.error(bad_folder or "")
   end
   local argv, problem = command_line(cmd, env, cwd)
   if not argv then
-    return say.error("Cannot use %s: %s", OPTION, problem)
+    return messages.error("Cannot use %s: %s", OPTION, problem)
   elseif vim.fn.executable(argv[1]) == 0 then
-    return say.error("The external terminal `%s` was not found. Install it, or change %s.", argv[1], OPTION)
+    return messages.error("The external terminal `%s` was not found. Install it, or change %s.", argv[1], OPTION)
   end
   -- Only a warning: the terminal may have another PATH, or be on another machine.
   local _, missing = launch.locate((launch.split(cmd) or { cmd })[1], env)
   if missing then
-    say.warn(missing)
+    messages.warn(missing)
   end
   run(argv, env, cwd)
 end
@@ -115,7 +115,7 @@ function M.open(cmd, env, config, focus)
   if running == 0 then
     M.new(cmd, env, config)
   elseif focus ~= false then
-    say.info("Claude is running in its own terminal window.")
+    messages.info("Claude is running in its own terminal window.")
   end
 end
 

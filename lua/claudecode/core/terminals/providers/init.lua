@@ -1,8 +1,17 @@
 ---Picks the provider that the options name, or the native one where that cannot work.
 local config = require("claudecode.config")
-local say = require("claudecode.say")
+local messages = require("claudecode.util.messages")
 
 local M = {}
+
+---The module of each provider that `terminal.provider` can name. It loads on first use.
+M.BUILT_IN = {
+  native = "claudecode.core.terminals.providers.native",
+  snacks = "claudecode.core.terminals.providers.snacks",
+  tmux = "claudecode.core.terminals.providers.tmux",
+  external = "claudecode.core.terminals.providers.external",
+  none = "claudecode.core.terminals.providers.none",
+}
 
 local REQUIRED = { "setup", "open", "close", "simple_toggle", "focus_toggle", "get_active_bufnr", "is_available" }
 local NEEDS = {
@@ -18,7 +27,7 @@ local done = {}
 ---@param name string
 ---@return claudecode.Provider
 local function builtin(name)
-  return require("claudecode.terminal." .. name)
+  return require(M.BUILT_IN[name])
 end
 
 ---@param custom table
@@ -59,7 +68,7 @@ function M.current()
   end
   if not done.warned then
     done.warned = true
-    say.warn("Cannot use terminal.provider: %s. Using the native terminal.", problem or NEEDS[wanted])
+    messages.warn("Cannot use terminal.provider: %s. Using the native terminal.", problem or NEEDS[wanted])
   end
   return builtin("native"), "managed"
 end

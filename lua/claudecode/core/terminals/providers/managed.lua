@@ -1,7 +1,7 @@
 ---Makes a provider, the table of plain functions that configs know, from a way to spawn one terminal.
-local launch = require("claudecode.terminal.launch")
-local registry = require("claudecode.terminal.registry")
-local say = require("claudecode.say")
+local launch = require("claudecode.core.terminals.launch")
+local messages = require("claudecode.util.messages")
+local registry = require("claudecode.core.terminals.registry")
 
 local M = {}
 
@@ -74,12 +74,12 @@ function M.provider(spawn, is_available)
   function provider.new(cmd, env, config, focus)
     local spec, problem = prepare(cmd, env or {}, complete(config), focus ~= false)
     if not spec then
-      return say.error(problem or "")
+      return messages.error(problem or "")
     end
     hide_others()
     local ok, terminal = pcall(spawn, spec)
     if not ok then
-      return say.error("Claude's terminal did not open: %s", terminal)
+      return messages.error("Claude's terminal did not open: %s", terminal)
     end
     local show = terminal.show
     function terminal.show(...)

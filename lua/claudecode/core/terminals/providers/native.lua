@@ -1,7 +1,7 @@
 ---Claude in one of Neovim's own terminal windows.
-local embedded = require("claudecode.terminal.embedded")
-local say = require("claudecode.say")
-local window = require("claudecode.terminal.window")
+local embedded = require("claudecode.core.terminals.providers.embedded")
+local messages = require("claudecode.util.messages")
+local window = require("claudecode.core.terminals.window")
 
 local tip_shown = false
 
@@ -37,13 +37,13 @@ local function spawn(spec)
     window.focus(win, config)
     if config.show_native_term_exit_tip and not tip_shown then
       tip_shown = true
-      say.info("Ctrl-\\ Ctrl-N leaves Terminal mode.")
+      messages.info("Ctrl-\\ Ctrl-N leaves Terminal mode.")
     end
   end)
   terminal.show(spec.config, spec.focus)
   return terminal
 end
 
-return require("claudecode.terminal.managed").provider(spawn, function()
+return require("claudecode.core.terminals.providers.managed").provider(spawn, function()
   return true
 end)

@@ -1,7 +1,7 @@
 ---Claude in a window of folke/snacks.nvim.
-local embedded = require("claudecode.terminal.embedded")
-local registry = require("claudecode.terminal.registry")
-local window = require("claudecode.terminal.window")
+local embedded = require("claudecode.core.terminals.providers.embedded")
+local registry = require("claudecode.core.terminals.registry")
+local window = require("claudecode.core.terminals.window")
 
 ---@param config table
 ---@return table
@@ -72,7 +72,7 @@ local function spawn(spec)
   return terminal
 end
 
-return require("claudecode.terminal.managed").provider(spawn, function()
+return require("claudecode.core.terminals.providers.managed").provider(spawn, function()
   local ok, snacks = pcall(require, "snacks")
   return ok and type(snacks) == "table" and snacks.terminal ~= nil
 end)

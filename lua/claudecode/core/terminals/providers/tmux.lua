@@ -1,7 +1,7 @@
 ---Claude in a tmux pane beside Neovim. A hidden pane waits in a window of its own.
-local registry = require("claudecode.terminal.registry")
-local say = require("claudecode.say")
-local script = require("claudecode.terminal.tmux_script")
+local messages = require("claudecode.util.messages")
+local registry = require("claudecode.core.terminals.registry")
+local script = require("claudecode.core.terminals.providers.tmux_script")
 
 local TIMEOUT_MS = 3000
 ---tmux tells no outsider of a pane's end.
@@ -25,7 +25,7 @@ end
 local function tell(args, input)
   local _, problem = tmux(args, input)
   if problem then
-    say.error(problem)
+    messages.error(problem)
   end
 end
 
@@ -88,7 +88,7 @@ local function watch(terminal, pane, status_file)
     registry.remove(terminal.id)
     table.insert(remains, pane)
     if code and code ~= 0 then
-      say.error("Claude exited with code %d. Its tmux pane stays open with what it printed.", code)
+      messages.error("Claude exited with code %d. Its tmux pane stays open with what it printed.", code)
     end
   end
   timer:start(CHECK_MS, CHECK_MS, vim.schedule_wrap(terminal.check))
@@ -150,6 +150,6 @@ local function spawn(spec)
   return terminal
 end
 
-return require("claudecode.terminal.managed").provider(spawn, function()
+return require("claudecode.core.terminals.providers.managed").provider(spawn, function()
   return vim.env.TMUX ~= nil and vim.env.TMUX_PANE ~= nil and vim.fn.executable("tmux") == 1
 end)

@@ -1,5 +1,5 @@
 ---The private script that a tmux pane runs. It carries the environment, which `tmux -e` would put on a command line.
-local launch = require("claudecode.terminal.launch")
+local launch = require("claudecode.core.terminals.launch")
 
 local M = {}
 

@@ -1,0 +1,2 @@
+---Neovim looks for `:checkhealth claudecode` at this path.
+return require("claudecode.app.health")

@@ -1,0 +1,2 @@
+---A released path. It gives the very table that the plugin reads, so a config can assign `lock_dir`.
+return require("claudecode.binary.lockfile")
