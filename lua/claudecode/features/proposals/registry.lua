@@ -9,7 +9,7 @@ local M = {}
 ---@field old_words? integer[][]
 ---@field words? integer[][]
 
----@class claudecode.Proposed What the binary sends: `Proposal` in src/transport/nvim/contract/proposals.ts.
+---@class claudecode.Proposed What the binary sends: `ProposalView` in src/transport/nvim/contract/proposals.ts.
 ---@field id integer
 ---@field tab_name string
 ---@field path string
