@@ -46,7 +46,7 @@ const tenfold = (
     runs: 3,
     async run(box) {
       const [time, editor] = await run(box, count);
-      return { [this.name]: time, [`${this.name}, MiB`]: await memoryMib(editor.process.pid!, ...editor.sidecars()) };
+      return { [this.name]: time, [`${this.name}, MiB`]: await memoryMib(editor.process.pid!, ...editor.binaries()) };
     },
   }));
 
@@ -85,7 +85,7 @@ export const bridgeJobs: Job[] = [
       return {
         "hooks around the first command, at once after the prompt, 50000 files": first,
         "hooks around a command, 50000 files": await medianHooks(20, command),
-        "the binary with 50000 files, MiB": await memoryMib(...editor.sidecars()),
+        "the binary with 50000 files, MiB": await memoryMib(...editor.binaries()),
       };
     },
   },
@@ -116,7 +116,7 @@ export const bridgeJobs: Job[] = [
     runs: 1,
     async run(box, plugin) {
       const { editor } = await connected(box, plugin);
-      const status = () => Bun.file(`/proc/${editor.sidecars()[0]}/status`).text();
+      const status = () => Bun.file(`/proc/${editor.binaries()[0]}/status`).text();
       const wakes = async () => Number(/^voluntary_ctxt_switches:\s+(\d+)/m.exec(await status())![1]);
       await Bun.sleep(40_000); // Bun's collector keeps a timer for the first half minute
       const before = await wakes();

@@ -68,7 +68,7 @@ export const editorJobs: Job[] = [
       return {
         "setup() blocks the editor": blocks,
         "setup() to lock file": listens,
-        "idle memory, MiB": await memoryMib(editor.process.pid!, ...editor.sidecars()),
+        "idle memory, MiB": await memoryMib(editor.process.pid!, ...editor.binaries()),
       };
     },
   },

@@ -119,9 +119,9 @@ test("the model hears of an error that its edit caused, in a file whose URI woul
 test("Claude reconnects by itself after the binary is killed", async () => {
   await using box = new Sandbox();
   const { model, editor, claude } = await launch(box, { port_range: freeRange(20) });
-  const [first] = editor.sidecars();
+  const [first] = editor.binaries();
   process.kill(first!, "SIGKILL");
-  await until("a new binary", () => !isRunning(first!) && editor.sidecars().length === 1);
+  await until("a new binary", () => !isRunning(first!) && editor.binaries().length === 1);
   await until("Claude to reconnect", () => editor.isConnected());
   model.willEdit(box.write("a.txt", "one\ntwo\n"), "two", "TWO");
   await claude.say("go");

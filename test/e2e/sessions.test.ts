@@ -103,7 +103,7 @@ test("the picker shows, renames and ends sessions, and mentions follow the activ
   await reach(editor, "idle");
   const [kept] = await sessions(editor);
   expect(kept).toMatchObject({ name: "100% docs", active: true });
-  process.kill(editor.sidecars()[0]!, "SIGKILL");
+  process.kill(editor.binaries()[0]!, "SIGKILL");
   await until("the crash", async () => !(await editor.isConnected()));
   await until("the reconnection", () => editor.isConnected());
   expect(await sessions(editor)).toEqual([kept!]);
@@ -157,11 +157,11 @@ test.each(["SIGKILL", "SIGSTOP"] as const)(
     model.willEdit(path, "one", "two");
     await claude.say("go");
     await running(box);
-    process.kill(editor.sidecars()[0]!, signal);
+    process.kill(editor.binaries()[0]!, signal);
     box.write("resume", "");
     await until("the turn to end", () => model.requests.length === 4, 90_000);
     expect(box.read("a.txt")).toStartWith("two");
-    for (const pid of editor.sidecars()) process.kill(pid, "SIGCONT");
+    for (const pid of editor.binaries()) process.kill(pid, "SIGCONT");
     await reach(editor, "idle");
   },
 );

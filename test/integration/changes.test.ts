@@ -271,7 +271,7 @@ test("unreviewed changes survive a kill of the binary and of Neovim", async () =
   await using box = new Sandbox();
   const { path, editor, claude, onDisk } = await start(box);
   await claude.edit(path, "line 5\n", "first\n");
-  const [binary] = editor.sidecars();
+  const [binary] = editor.binaries();
   process.kill(binary!, "SIGKILL");
   await until("the next binary", () => Client.connect(box, editor.lock).catch(() => undefined));
   await until("the sign", async () => (await signRows(editor)).length);

@@ -107,7 +107,7 @@ describe("doctor", () => {
     await using box = new Sandbox();
     expect((await doctor(box, "--claude", "no-such-claude")).code).toBe(1);
     const editor = await Editor.start(box);
-    process.kill(editor.sidecars()[0]!, "SIGSTOP");
+    process.kill(editor.binaries()[0]!, "SIGSTOP");
     expect(await doctor(box)).toMatchObject({ code: 1, stdout: expect.stringContaining("handshake on port") });
   });
 

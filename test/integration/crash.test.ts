@@ -13,13 +13,13 @@ const endings: [string, (editor: Editor) => unknown][] = [
 test.each(endings)("%s leaves no lock file and no binary, and answers an open review", async (_, end) => {
   await using box = new Sandbox();
   const editor = await Editor.start(box);
-  const sidecars = editor.sidecars();
-  expect(sidecars).toHaveLength(1);
+  const binaries = editor.binaries();
+  expect(binaries).toHaveLength(1);
   const client = await Client.connect(box, editor.lock);
   const reply = client.openDiff(box.write("a.txt", "old\n"), "new\n");
   await editor.enterProposal();
   await end(editor);
-  await until("the binary to end", () => !sidecars.some(isRunning));
+  await until("the binary to end", () => !binaries.some(isRunning));
   expect(readdirSync(box.lockDir)).toEqual([]);
   expect((await reply)[0]).toBeOneOf(["DIFF_REJECTED", "ERROR"]);
 });
@@ -28,9 +28,9 @@ test("Neovim killed while the binary starts leaves nothing", async () => {
   await using box = new Sandbox();
   const editor = await Editor.bare(box);
   await editor.lua(`require("claudecode").setup()`);
-  const sidecar = await until("the binary", () => editor.sidecars()[0]);
+  const binary = await until("the binary", () => editor.binaries()[0]);
   await editor.kill();
-  await until("the binary to end", () => !isRunning(sidecar));
+  await until("the binary to end", () => !isRunning(binary));
   expect(box.locks()).toEqual([]);
 });
 
@@ -38,13 +38,13 @@ test("a killed binary comes back on the same port with the same token, without a
   await using box = new Sandbox();
   const editor = await Editor.start(box, { port_range: freeRange(20) });
   await Client.connect(box, editor.lock);
-  const [first] = editor.sidecars();
+  const [first] = editor.binaries();
   process.kill(first!, "SIGKILL");
   await until("the binary to end", () => !isRunning(first!));
   const client = await until("the server", () => Client.connect(box, editor.lock).catch(() => undefined));
   expect((await client.json("getWorkspaceFolders")).rootPath).toBe(box.project);
   expect(box.locks()).toEqual([editor.lock]);
-  expect(editor.sidecars()).toHaveLength(1);
+  expect(editor.binaries()).toHaveLength(1);
   expect((await editor.notes()).filter(({ level }) => level > 3)).toEqual([]);
 });
 
@@ -52,7 +52,7 @@ test("the server starts though Neovim's folder has been deleted", async () => {
   await using box = new Sandbox();
   const editor = await Editor.bare(box);
   rmdirSync(box.project);
-  expect(await editor.startServer()).toEqual([true, expect.any(Number), true]);
+  expect(await editor.startBinary()).toEqual([true, expect.any(Number), true]);
 });
 
 test("after a stop, the port and the token stay only for a Claude that still runs in a terminal", async () => {
@@ -82,7 +82,7 @@ test("a binary that keeps dying gives one error, leaves no lock file, and can be
   const errors = async () => (await editor.notes()).filter(({ level }) => level > 3).map(({ text }) => text);
   const killed = new Set<number>();
   const killUntilGivenUp = async () => {
-    for (const pid of editor.sidecars().filter((pid) => !killed.has(pid))) {
+    for (const pid of editor.binaries().filter((pid) => !killed.has(pid))) {
       killed.add(pid);
       process.kill(pid, "SIGKILL");
     }
@@ -99,18 +99,18 @@ test("a binary that keeps dying gives one error, leaves no lock file, and can be
 test.each(endings.slice(0, 2))("%s just after the binary was killed still removes the lock file", async (_, end) => {
   await using box = new Sandbox();
   const editor = await Editor.start(box);
-  process.kill(editor.sidecars()[0]!, "SIGKILL");
+  process.kill(editor.binaries()[0]!, "SIGKILL");
   await end(editor);
-  await until("the lock file and the binary to go", () => box.locks().length + editor.sidecars().length === 0);
+  await until("the lock file and the binary to go", () => box.locks().length + editor.binaries().length === 0);
   expect(readdirSync(box.lockDir)).toEqual([]);
 });
 
 test("a start sweeps the lock files of dead Neovims, and nothing else", async () => {
   await using box = new Sandbox();
   const [live, dead] = await Promise.all([Editor.start(box), Editor.start(box)]);
-  const [sidecar] = dead.sidecars();
-  for (const pid of [dead.process.pid!, sidecar!]) process.kill(pid, "SIGSTOP"); // neither may clean up
-  process.kill(sidecar!, "SIGKILL");
+  const [binary] = dead.binaries();
+  for (const pid of [dead.process.pid!, binary!]) process.kill(pid, "SIGSTOP"); // neither may clean up
+  process.kill(binary!, "SIGKILL");
   await dead.kill();
   expect(existsSync(dead.lock.path)).toBe(true);
 
@@ -125,7 +125,7 @@ test("a start sweeps the lock files of dead Neovims, and nothing else", async ()
   mkdirSync(join(box.lockDir, `${min + 3}.lock`));
 
   const editor = await Editor.bare(box);
-  const [, port] = await editor.startServer();
+  const [, port] = await editor.startBinary();
   expect(existsSync(dead.lock.path)).toBe(false);
   await Client.connect(box, {
     ...live.lock,

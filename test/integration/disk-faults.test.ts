@@ -55,14 +55,14 @@ describe.skipIf(!canMount)("on a disk that takes no writes", () => {
     await using box = new Sandbox();
     const { editor, fill, inside } = await mounted(box, setup);
     const free = kind === "full" ? fill("claude") : undefined;
-    const [ok] = await editor.startServer();
-    await until("the binary to end", () => !editor.sidecars().length);
+    const [ok] = await editor.startBinary();
+    await until("the binary to end", () => !editor.binaries().length);
     expect([ok, await editor.complaints()]).toEqual([false, [expect.stringMatching(cause)]]);
     expect((await editor.complaints())[0]).toContain("CLAUDE_CONFIG_DIR");
     if (!free) return;
     expect(readdirSync(inside(box.lockDir))).toEqual([]);
     free();
-    expect((await editor.startServer())[0]).toBe(true);
+    expect((await editor.startBinary())[0]).toBe(true);
   });
 
   test("with a read-only home and CLAUDE_CONFIG_DIR elsewhere, changes can be reverted, after one warning", async () => {

@@ -49,7 +49,7 @@ test("any message gets one answer or a refusal, and the server goes on", async (
   await using box = new Sandbox();
   box.write("a.txt", "one\n");
   const editor = await Editor.start(box);
-  const sidecars = editor.sidecars();
+  const binaries = editor.binaries();
   const client = await Client.connect(box, editor.lock);
   const { tools } = (await client.request("tools/list")).result;
   const inert = odd.filter((value) => typeof value !== "string" || !/[/~]|\.\./.test(value));
@@ -95,7 +95,7 @@ test("any message gets one answer or a refusal, and the server goes on", async (
     expect((await client.request("ping")).result, text).toEqual({});
     expect(client.strays.splice(0).length, text).toBeLessThan(2);
   }
-  expect([editor.sidecars(), await editor.lua("return vim.v.errmsg")]).toEqual([sidecars, ""]);
+  expect([editor.binaries(), await editor.lua("return vim.v.errmsg")]).toEqual([binaries, ""]);
   expect((await editor.complaints()).join()).not.toMatch(SLIP);
 });
 
@@ -103,7 +103,7 @@ test("any hook payload is answered or refused, and never denies Claude's work", 
   await using box = new Sandbox();
   const path = box.write("a.txt", "one\n");
   const editor = await Editor.start(box);
-  const sidecars = editor.sidecars();
+  const binaries = editor.binaries();
   const claude = await HookedSession.start(box, editor);
   const notText = odd.filter((value) => typeof value !== "string");
   const payload = fc.record(
@@ -146,7 +146,7 @@ test("any hook payload is answered or refused, and never denies Claude's work", 
   await until("a real change", async () =>
     (await editor.lua(`return require("claudecode").statusline()`)).includes("1 to review"),
   );
-  expect([editor.sidecars(), await editor.lua("return vim.v.errmsg")]).toEqual([sidecars, ""]);
+  expect([editor.binaries(), await editor.lua("return vim.v.errmsg")]).toEqual([binaries, ""]);
   expect(
     await Bun.file(await editor.lua<string>(`return require("claudecode.util.paths").log_file()`)).text(),
   ).not.toMatch(SLIP);

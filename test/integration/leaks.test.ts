@@ -20,7 +20,7 @@ test.skipIf(!canMeasure)(
   async () => {
     await using desk = await Desk.open("vertical");
     const { editor, client, path } = desk;
-    const pids = [editor.process.pid!, editor.sidecars()[0]!];
+    const pids = [editor.process.pid!, editor.binaries()[0]!];
     const filler = "a line that both sides have, so that a text that is kept would show\n".repeat(150);
     await editor.lua(`vim.o.undolevels = 10
     vim.api.nvim_create_autocmd("User", { pattern = { "ClaudeCodeDiffOpened", "ClaudeCodeDiffClosed" },

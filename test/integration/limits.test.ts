@@ -104,7 +104,7 @@ test.skipIf(!canMeasure)("a client that asks and never reads is cut off, and mem
     for (let n = 0; n < 200 && socket.writableLength < 16 * MIB; n++) wire.send({ id: id + sent++, method: "ping" });
     return (await log.text()).includes("128 MiB of replies unread");
   });
-  expect(memoryOf(scene.editor.sidecars()[0]!, "VmHWM")).toBeLessThan(600);
+  expect(memoryOf(scene.editor.binaries()[0]!, "VmHWM")).toBeLessThan(600);
   await scene.expectUndisturbed();
 });
 

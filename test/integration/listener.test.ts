@@ -38,7 +38,7 @@ test("a full range is one clear error, and a later start works", async () => {
   const editor = await Editor.bare(box);
   await editor.lua(`require("claudecode").setup(...)`, { port_range });
   await until("the error", async () => (await editor.complaints()).length);
-  await until("the binary to end", () => editor.sidecars().length === 0);
+  await until("the binary to end", () => editor.binaries().length === 0);
   expect(box.locks()).toEqual([]);
   blocker.stop();
   await editor.command("ClaudeCodeStart");
@@ -146,7 +146,7 @@ test("a suspended Neovim and binary carry on with the same connection, and show 
   await using box = new Sandbox();
   const editor = await Editor.start(box);
   const client = await Client.connect(box, editor.lock);
-  const pids = [editor.process.pid!, ...editor.sidecars()];
+  const pids = [editor.process.pid!, ...editor.binaries()];
   for (const pid of pids) process.kill(pid, "SIGSTOP");
   const reply = client.json("getWorkspaceFolders");
   for (const pid of pids) process.kill(pid, "SIGCONT");

@@ -6,18 +6,18 @@ import { Client, Editor, freeRange, isFree, isRunning, occupy, Sandbox, until } 
 const mode = (path: string) => fs.statSync(path).mode & 0o777;
 
 async function stop(editor: Editor) {
-  const sidecars = editor.sidecars();
+  const binaries = editor.binaries();
   await editor.command("ClaudeCodeStop");
-  await until("the binary to end", () => !sidecars.some(isRunning));
+  await until("the binary to end", () => !binaries.some(isRunning));
 }
 
 /** Swaps the lock file for something else with the binary paused, so that it cannot write it back in between. */
 function replaceLock(editor: Editor, create: (path: string) => void) {
-  const [sidecar] = editor.sidecars();
-  process.kill(sidecar!, "SIGSTOP");
+  const [binary] = editor.binaries();
+  process.kill(binary!, "SIGSTOP");
   fs.rmSync(editor.lock.path);
   create(editor.lock.path);
-  process.kill(sidecar!, "SIGCONT");
+  process.kill(binary!, "SIGCONT");
 }
 
 test("it holds exactly the keys that the CLI reads, and is private", async () => {
@@ -40,7 +40,7 @@ test.each(["unset", "empty"])("with CLAUDE_CONFIG_DIR %s, it is in ~/.claude/ide
   if (state === "unset") delete box.env.CLAUDE_CONFIG_DIR;
   else box.env.CLAUDE_CONFIG_DIR = "";
   const editor = await Editor.bare(box);
-  const [, port] = await editor.startServer();
+  const [, port] = await editor.startBinary();
   const folder = join(box.home, ".claude/ide");
   expect(fs.readdirSync(folder)).toEqual([`${port}.lock`]);
   expect(await editor.lua(`return require("claudecode.lockfile").lock_dir`)).toBe(folder);
@@ -70,7 +70,7 @@ test("it is replaced by a rename: never written in place, nor through a link", a
   fs.mkdirSync(box.lockDir);
   fs.symlinkSync(target, join(box.lockDir, `${port_range.min}.lock`));
   const editor = await Editor.bare(box);
-  expect(await editor.startServer({ port_range })).toEqual([true, port_range.min, true]);
+  expect(await editor.startBinary({ port_range })).toEqual([true, port_range.min, true]);
   expect(box.read("precious.txt")).toBe("mine");
 
   fs.linkSync(box.locks()[0]!.path, join(box.project, "first.json"));
@@ -86,8 +86,8 @@ test("a failed write leaves no temporary file and no server", async () => {
   const name = `${port_range.min}.lock`;
   box.write(`../claude/ide/${name}/inside`, "");
   const editor = await Editor.bare(box);
-  expect(await editor.startServer({ port_range })).toEqual([false, expect.stringContaining(box.lockDir), false]);
-  await until("the binary to end", () => editor.sidecars().length === 0);
+  expect(await editor.startBinary({ port_range })).toEqual([false, expect.stringContaining(box.lockDir), false]);
+  await until("the binary to end", () => editor.binaries().length === 0);
   expect(fs.readdirSync(box.lockDir, { recursive: true }).sort()).toEqual([name, `${name}/inside`]);
   expect(isFree(port_range.min)).toBe(true);
 });
@@ -95,7 +95,7 @@ test("a failed write leaves no temporary file and no server", async () => {
 test("a folder that cannot be made is named in the error", async () => {
   await using box = new Sandbox();
   fs.writeFileSync(box.lockDir, "a file");
-  expect(await (await Editor.bare(box)).startServer()).toEqual([false, expect.stringContaining(box.lockDir), false]);
+  expect(await (await Editor.bare(box)).startBinary()).toEqual([false, expect.stringContaining(box.lockDir), false]);
   expect(fs.readFileSync(box.lockDir, "utf8")).toBe("a file");
 });
 

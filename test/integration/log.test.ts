@@ -16,9 +16,9 @@ test(":ClaudeCodeLog opens the binary's log, which never holds the token", async
   const path = await openLog(editor);
   expect(path).toStartWith(box.home);
   expect((await editor.lines(path))!.join("\n")).toContain(String(port));
-  const sidecars = editor.sidecars();
+  const binaries = editor.binaries();
   await editor.command("ClaudeCodeStop");
-  await until("the binary to end", () => !sidecars.some(isRunning));
+  await until("the binary to end", () => !binaries.some(isRunning));
   expect(readFileSync(path, "utf8")).not.toContain(authToken);
 });
 

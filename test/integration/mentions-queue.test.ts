@@ -56,7 +56,7 @@ test("a mention that a crashed binary had is reported, and not sent again", asyn
   await using box = new Sandbox();
   const editor = await Editor.start(box, { connection_timeout: 60_000 });
   await send(editor, box.write("lost.txt", ""));
-  process.kill(editor.sidecars()[0]!, "SIGKILL");
+  process.kill(editor.binaries()[0]!, "SIGKILL");
   expect(await until("the error", async () => (await editor.complaints())[0])).toContain("lost.txt");
   await send(editor, box.write("later.txt", ""));
   const client = await until("the new binary", () => Client.connect(box, editor.lock).catch(() => undefined));

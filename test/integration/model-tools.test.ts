@@ -175,6 +175,6 @@ test("the user's tools are registered before the start, answer in every way, and
   await expect(register(`input_schema = { type = "string" }`)).rejects.toThrow("input_schema");
   for (const { name } of tools.slice(0, -6)) await expect(register(`name = "${name}"`)).rejects.toThrow("built-in");
 
-  process.kill(editor.sidecars()[0]!, "SIGKILL");
+  process.kill(editor.binaries()[0]!, "SIGKILL");
   await until("the tool to be back", async () => (await call(editor, "table").catch(() => "")) === '{"n":1}');
 });

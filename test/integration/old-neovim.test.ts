@@ -15,5 +15,5 @@ test.skipIf(!old)("an old Neovim gets one message that names the version needed,
     ...(await editor.complaints()),
   ];
   expect(said).toEqual([expect.stringContaining("0.10")]);
-  expect(editor.sidecars()).toEqual([]);
+  expect(editor.binaries()).toEqual([]);
 });

@@ -43,7 +43,7 @@ test("a second setup() keeps the one server, and commands work without any", asy
   const locks = box.locks();
   await editor.setup(box, { log_level: "debug" });
   await editor.setup(box);
-  expect([locks.length, box.locks(), editor.sidecars().length, await editor.complaints()]).toEqual([1, locks, 1, []]);
+  expect([locks.length, box.locks(), editor.binaries().length, await editor.complaints()]).toEqual([1, locks, 1, []]);
 });
 
 test("without setup(), a mention starts the server, unless the user has stopped it", async () => {

@@ -36,7 +36,7 @@ test("a first read of state.port gives the port", async () => {
 test("start() returns the port, with the lock file written", async () => {
   await using box = new Sandbox();
   const editor = await Editor.bare(box);
-  expect(await editor.startServer()).toEqual([true, box.locks()[0]!.port, true]);
+  expect(await editor.startBinary()).toEqual([true, box.locks()[0]!.port, true]);
 });
 
 test("the binary is a direct child, and no command line holds the token", async () => {
@@ -45,7 +45,7 @@ test("the binary is a direct child, and no command line holds the token", async 
   const argvs = await editor.lua(
     "return vim.tbl_map(function(chan) return chan.argv or {} end, vim.api.nvim_list_chans())",
   );
-  expect(editor.sidecars()).toHaveLength(1);
+  expect(editor.binaries()).toHaveLength(1);
   expect(argvs.join()).toContain("claudecode-nvim");
   expect(argvs.join()).not.toContain(editor.lock.authToken);
 });
@@ -67,7 +67,7 @@ test("Start, Stop and Status control the server and report on it, however often 
   const editor = await Editor.bare(box);
   await editor.lua(`require("claudecode").setup({ auto_start = false })`);
   expect(await told(editor, "ClaudeCodeStatus")).toMatch(/not running|stopped/i);
-  expect(editor.sidecars()).toEqual([]);
+  expect(editor.binaries()).toEqual([]);
   for (const commands of [
     ["Start", "Start"],
     ["Stop", "Stop", "Start"],
@@ -75,7 +75,7 @@ test("Start, Stop and Status control the server and report on it, however often 
   ]) {
     await editor.lua(`for _, name in ipairs(...) do vim.cmd("ClaudeCode" .. name) end`, commands);
     const port = await editor.lua(`return require("claudecode").state.port`);
-    await until("one server", () => editor.sidecars().length === 1 && box.locks().length === 1);
+    await until("one server", () => editor.binaries().length === 1 && box.locks().length === 1);
     const lock = box.locks()[0]!;
     expect(lock.port).toBe(port);
     await Client.connect(box, lock);

@@ -97,7 +97,7 @@ describe.each(LAYOUTS)("%s", (layout) => {
     await using desk = await Desk.open(layout);
     await desk.propose();
     await desk.type("ggOmine");
-    process.kill(desk.editor.sidecars()[0]!, "SIGKILL");
+    process.kill(desk.editor.binaries()[0]!, "SIGKILL");
     expect(await desk.kept()).toBe(EDITED);
     await desk.type(" and more<Esc>");
     await desk.tidy();
@@ -209,7 +209,7 @@ describe("accepted text that Claude never writes", () => {
 
   test("stays open, with the reason, until the buffer can take it", async () => {
     await using desk = await accepted();
-    process.kill(desk.editor.sidecars()[0]!, "SIGKILL");
+    process.kill(desk.editor.binaries()[0]!, "SIGKILL");
     await desk.told(/:ClaudeCodeCloseAllDiffs/);
     await desk.type(":set nomodifiable<CR>:ClaudeCodeCloseAllDiffs<CR>");
     await desk.told(/not modifiable/);

@@ -41,11 +41,11 @@ export async function soak(seed: number, goesOn: (counts: Record<string, number>
       clearTimeout(watchdog);
     }
   }
-  const sidecars = world.editor.sidecars();
+  const binaries = world.editor.binaries();
   await world.editor.keys(":qa!<CR>");
   await until(
     "Neovim, the binary and the lock file to go",
-    () => world.editor.hasExited && !sidecars.some(isRunning) && !box.locks().length,
+    () => world.editor.hasExited && !binaries.some(isRunning) && !box.locks().length,
   );
   return world.counts;
 }

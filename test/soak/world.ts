@@ -64,7 +64,7 @@ export class World {
   }
 
   async #connect(): Promise<void> {
-    this.#binary = this.editor.sidecars()[0]!;
+    this.#binary = this.editor.binaries()[0]!;
     this.claude = await SoakClaude.start(this.box, this.editor.lock);
     const sessions = () => this.editor.lua<unknown[]>(`return require("claudecode").sessions()`);
     await until(
@@ -104,7 +104,7 @@ export class World {
         // It may also have given up after several crashes, and then starts anew.
         await until(
           "a new binary",
-          async () => (await editor.lua(`return require("claudecode").start(false)`)) && editor.sidecars().length,
+          async () => (await editor.lua(`return require("claudecode").start(false)`)) && editor.binaries().length,
         );
         editor.lock = await until("the lock file", () => box.locks()[0]);
       }

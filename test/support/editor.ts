@@ -42,7 +42,7 @@ export class Editor {
   }
 
   /** Sets up without `auto_start`, then calls `start()`. Also gives whether the lock file was there on its return. */
-  startServer(options: object = {}): Promise<[ok: boolean, portOrError: any, hasLockFile: boolean]> {
+  startBinary(options: object = {}): Promise<[ok: boolean, portOrError: any, hasLockFile: boolean]> {
     return this.lua(
       `local claudecode = require("claudecode")
       claudecode.setup(...)
@@ -110,7 +110,7 @@ export class Editor {
   }
 
   /** Pids of the `claudecode-nvim` processes this Neovim started. */
-  sidecars(): number[] {
+  binaries(): number[] {
     return children(this.process.pid!)
       .filter(({ command }) => command.includes("bin/claudecode-nvim") || command === "[claudecode-nvim]")
       .map(({ pid }) => pid);

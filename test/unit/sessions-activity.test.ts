@@ -24,7 +24,7 @@ function start(undo: DisposableStack) {
     record(status: "busy" | "waiting") {
       const record = { status, statusUpdatedAt: Number.MAX_SAFE_INTEGER, cwd: folder };
       writeFileSync(join(folder, "sessions/1.json"), JSON.stringify(record));
-      activity.reviewEnded(session); // reads it at once, where the watcher would take a moment
+      activity.proposalEnded(session); // reads it at once, where the watcher would take a moment
       return session.state;
     },
   };
