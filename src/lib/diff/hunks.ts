@@ -27,7 +27,41 @@ export function diff(before: readonly string[], after: readonly string[]): Hunk[
   let tail = 0;
   while (tail < shorter - head && before[before.length - 1 - tail] === after[after.length - 1 - tail]) tail++;
 
-  return gather(native.arrays(before.slice(head, before.length - tail), after.slice(head, after.length - tail)), head);
+  const [old, next] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
+  if (!old.length && !next.length) return [];
+  if (!old.length || !next.length || old.length + next.length === 2)
+    return [{ oldStart: head, oldCount: old.length, newStart: head, newCount: next.length }];
+  const [oldText, nextText] = asTexts(old, next) ?? [];
+  return gather(oldText && nextText ? native.lines(oldText, nextText) : native.arrays(old, next), head);
+}
+
+/** Texts with one line for each item, if the items allow that. Bun compares texts many times faster than arrays. */
+function asTexts(...sides: string[][]): string[] | undefined {
+  const all = (test: (item: string) => boolean): boolean => sides.every((items) => items.every(test));
+  if (all((item) => item !== "" && item.indexOf("\n") === item.length - 1)) return sides.map((items) => items.join(""));
+  return all((item) => !item.includes("\n")) ? sides.map((items) => `${items.join("\n")}\n`) : undefined;
+}
+
+/**
+ * Among repeated lines, an insertion or a deletion fits in several places. Gives how many lines this one could move
+ * up and down without touching its neighbours.
+ */
+export function slideRange(
+  hunks: readonly Hunk[],
+  index: number,
+  before: readonly string[],
+  after: readonly string[],
+): { up: number; down: number } {
+  const [previous, hunk, next] = [hunks[index - 1], hunks[index], hunks[index + 1]];
+  let [up, down] = [0, 0];
+  if (!hunk || (hunk.oldCount && hunk.newCount)) return { up, down };
+  const { oldStart, oldCount, newStart, newCount } = hunk;
+  const [texts, start, count] = oldCount ? [before, oldStart, oldCount] : [after, newStart, newCount];
+  const above = oldStart - (previous ? previous.oldStart + previous.oldCount + 1 : 0);
+  const below = (next ? next.oldStart - 1 : before.length) - oldStart - oldCount;
+  while (up < above && texts[start - up - 1] === texts[start + count - up - 1]) up++;
+  while (down < below && texts[start + down] === texts[start + count + down]) down++;
+  return { up, down };
 }
 
 /** As `diff`, by the lines of two texts in which each line ends in a newline. For a large text it is several times faster. */

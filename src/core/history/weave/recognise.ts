@@ -1,0 +1,172 @@
+/**
+ * Known content is known: when a stretch of the file returns to an earlier state, so do its edits.
+ *
+ * The user presses `u` on Claude's edit and saves. That is no new edit of theirs: Claude's is switched off. They redo
+ * it, and it is on again. The same rule covers `git restore`, a stash and its pop, and the CLI's `/rewind`.
+ */
+import { diff, type Hunk, slideRange } from "../../../lib/diff/hunks";
+import { Dependencies, switched } from "./dependencies";
+import {
+  awaitsVerdict,
+  type Edit,
+  editsOf,
+  extentsOf,
+  type IsOn,
+  isVisible,
+  linesIn,
+  offsetsOf,
+  onIn,
+  type Segment,
+  visibleLines,
+  type Weave,
+} from "./weave";
+
+/** Stretches this close together are searched as one, since a diff may match a blank line between them either way. */
+const MARGIN = 2;
+/** For one stretch: how many earlier states, and how many single edits, are tried. */
+const MAX_STATES = 24;
+const MAX_SINGLES = 48;
+/** A line with this many characters, not counting white space, does not come back by chance. */
+const DISTINCTIVE = 12;
+
+/** Old lines that have edits in them and have changed, with what they have become. */
+interface Stretch {
+  start: number;
+  end: number;
+  edits: { edit: Edit; from: number; to: number }[];
+  hunks: Hunk[];
+}
+
+/** The weave with those edits switched that bring it nearer to `lines`. What still differs is new. */
+export function recognise(weave: Weave, lines: string[], time: number): Weave {
+  if (!weave.edits.size) return weave;
+  const [old, offsets] = [visibleLines(weave), offsetsOf(weave)];
+  const switches: string[] = [];
+  let shift = 0;
+  for (const { start, end, edits, hunks } of stretchesOf(weave, offsets, old, lines)) {
+    const growth = hunks.reduce((sum, { oldCount, newCount }) => sum + newCount - oldCount, 0);
+    const target = lines.slice(start + shift, end + shift + growth);
+    shift += growth;
+    if (!edits.length || !hunks.length) continue;
+    const from = edits.reduce((least, extent) => Math.min(least, extent.from), Infinity);
+    const to = edits.reduce((most, extent) => Math.max(most, extent.to), 0);
+    const segments = [
+      { lines: old.slice(start, offsets[from]), removed: [] },
+      ...weave.segments.slice(from, to),
+      { lines: old.slice(offsets[to], end), removed: [] },
+    ];
+    const isTouched = (first = 0, last = 0): boolean =>
+      hunks.some(({ oldStart, oldCount }) => oldStart <= last + MARGIN && first <= oldStart + oldCount + MARGIN);
+    const newestFirst = edits.toSorted((a, b) => b.edit.switchedAt - a.edit.switchedAt);
+    const singles = newestFirst.values().filter((one) => isTouched(offsets[one.from], offsets[one.to]));
+    const search = new Search(weave, segments, target);
+    for (const id of search.run(
+      newestFirst.map(({ edit }) => edit),
+      singles.take(MAX_SINGLES).map(({ edit }) => edit),
+    ))
+      switches.push(id);
+  }
+  return switched(weave, switches, time);
+}
+
+function stretchesOf(weave: Weave, offsets: number[], old: string[], lines: string[]): Stretch[] {
+  const hunks = diff(old, lines);
+  if (!hunks.length) return [];
+  const pieces: Stretch[] = hunks.map((hunk, index) => {
+    const { up, down } = slideRange(hunks, index, old, lines);
+    return { start: hunk.oldStart - up, end: hunk.oldStart + hunk.oldCount + down, edits: [], hunks: [hunk] };
+  });
+  for (const [id, { from, to }] of extentsOf(weave.segments)) {
+    const edits = [{ edit: weave.edits.get(id) as Edit, from, to }];
+    pieces.push({ start: offsets[from] ?? 0, end: offsets[to] ?? 0, edits, hunks: [] });
+  }
+  const stretches: Stretch[] = [];
+  for (const piece of pieces.sort((a, b) => a.start - b.start)) {
+    const last = stretches.at(-1);
+    if (!last || piece.start > last.end + MARGIN) stretches.push(piece);
+    else {
+      last.end = Math.max(last.end, piece.end);
+      last.edits.push(...piece.edits);
+      last.hunks.push(...piece.hunks);
+    }
+  }
+  return stretches;
+}
+
+const sizeOf = (hunks: Hunk[]): number => hunks.reduce((sum, hunk) => sum + hunk.oldCount + hunk.newCount, 0);
+
+/** Tries switches in one stretch. It takes one only if the target has all that the switch does. */
+class Search {
+  #switches = new Set<string>();
+  #text: string[];
+  #distance: number;
+  readonly #dependencies: Dependencies;
+
+  constructor(
+    private readonly weave: Weave,
+    private readonly segments: Segment[],
+    private readonly target: string[],
+  ) {
+    this.#dependencies = new Dependencies(segments);
+    this.#text = linesIn(segments, onIn(weave));
+    this.#distance = sizeOf(diff(this.#text, target));
+  }
+
+  /** Gives the edits to switch. Both lists have the edit that was switched last first. */
+  run(edits: Edit[], singles: Iterable<Edit>): Set<string> {
+    const times = [...new Set(edits.flatMap(({ born, switchedAt }) => [born, switchedAt]))].sort((a, b) => b - a);
+    const states = times.slice(0, MAX_STATES).map((time) => {
+      // As it was just before that time. What has been switched since was the other way round.
+      const since = edits.filter(({ switchedAt }) => switchedAt >= time);
+      return { on: since.filter(({ on, born }) => !on && born < time), off: since.filter(({ on }) => on) };
+    });
+    const steps = [...states, ...[...singles].map((edit) => ({ on: edit.on ? [] : [edit], off: [edit] }))];
+    const ids = (list: Edit[]): string[] => list.map(({ id }) => id);
+    for (const mustMatch of [true, false]) {
+      for (const { on, off } of steps) {
+        this.#try(this.#dependencies.switchesFor(ids(on), ids(off), this.#isOn(this.#switches)), mustMatch);
+        if (!this.#distance) return this.#switches;
+      }
+    }
+    return this.#switches;
+  }
+
+  #isOn(switches: Set<string>): IsOn {
+    const isOn = onIn(this.weave);
+    return (id) => isOn(id) !== switches.has(id);
+  }
+
+  #try(step: Set<string>, mustMatch: boolean): void {
+    const switches = this.#switches.symmetricDifference(step);
+    const text = linesIn(this.segments, this.#isOn(switches));
+    if (!step.size || (mustMatch && text.length !== this.target.length)) return;
+    const left = diff(text, this.target);
+    const gain = this.#distance - sizeOf(left);
+    if (left.length && (mustMatch || gain <= 0 || gain < sizeOf(diff(this.#text, text)))) return;
+    if (left.length && this.#mayBeChance(switches, left)) return;
+    [this.#switches, this.#text, this.#distance] = [switches, text, sizeOf(left)];
+  }
+
+  /**
+   * The user types a block that ends in `}`, just where Claude's reverted edit had one. That line must not become
+   * Claude's, or a revert would take it. So a switch that gives lines to Claude may not touch other new edits.
+   */
+  #mayBeChance(switches: Set<string>, left: Hunk[]): boolean {
+    const [was, is] = [this.#isOn(this.#switches), this.#isOn(switches)];
+    const isClaudes = (id: string): boolean => is(id) && awaitsVerdict(this.weave.edits.get(id) as Edit, this.weave);
+    const vouched = new Set<string>();
+    const touching: string[] = [];
+    let line = 0;
+    for (const segment of this.segments) {
+      const [start, isShown] = [line, isVisible(segment, is)];
+      if (isShown) line += segment.lines.length;
+      if (isShown === isVisible(segment, was)) continue;
+      const owners = editsOf(segment).filter((id) => isClaudes(id) && isShown === (id === segment.added));
+      if (isShown && segment.lines.some((text) => text.replace(/\s/g, "").length >= DISTINCTIVE))
+        for (const id of owners) vouched.add(id);
+      else if (left.some(({ oldStart, oldCount }) => oldStart <= line && start <= oldStart + oldCount))
+        touching.push(...owners);
+    }
+    return touching.some((id) => !vouched.has(id));
+  }
+}

@@ -1,0 +1,138 @@
+/**
+ * A weave is a file's lines, woven together with lines that it once had. Each line names the edit that added it and
+ * the edits that removed it. An edit can be switched off and on again, wherever later edits have moved its lines.
+ *
+ * Claude changes `b` to `B`. With the edit `e` on, the file reads a, B, c. With it off, it reads a, b, c.
+ *
+ *     a   b (removed by e)   B (added by e)   c
+ *
+ * Everything in this folder is pure.
+ */
+
+/** Why an edit may not be Claude's after all. */
+export type Doubt = "during a command" | "while Neovim was away";
+
+/** Where one of Claude's edits came from. */
+export interface Origin {
+  /** The turn's id in the log. */
+  turn: number;
+  /** When the tool began. */
+  startedAt: number;
+  doubt?: Doubt | undefined;
+}
+
+/**
+ * One hunk of one write. The user's edits are recorded only where they touch the lines of another edit.
+ * Times are operation ids. What happened unseen before operation 7 has the time 6.5.
+ */
+export interface Edit {
+  id: string;
+  on: boolean;
+  born: number;
+  /** When it was last switched on or off. */
+  switchedAt: number;
+  /** Absent for the user's own edit. */
+  claude?: Origin | undefined;
+  /** The operation that kept it. */
+  keptBy?: number | undefined;
+  /** It is off because of a verdict, and not because the file changed by other means. */
+  reverted?: boolean | undefined;
+  /** A later edit of Claude's has put the old lines back. While that one is on, there is nothing to review. */
+  cancelledBy?: string | undefined;
+  /** The user's edit changes nothing but white space, as a formatter's does. */
+  cosmetic?: boolean | undefined;
+}
+
+/** Neighbouring lines that the same edits added and removed. */
+export interface Segment {
+  lines: string[];
+  added?: string | undefined;
+  removed: string[];
+}
+
+export interface Weave {
+  segments: Segment[];
+  edits: ReadonlyMap<string, Edit>;
+}
+
+export type IsOn = (edit: string) => boolean;
+
+export const plain = (lines: string[]): Weave => ({
+  segments: lines.length ? [{ lines, removed: [] }] : [],
+  edits: new Map(),
+});
+
+export const onIn =
+  ({ edits }: Weave): IsOn =>
+  (id) =>
+    edits.get(id)?.on === true;
+
+export const isVisible = ({ added, removed }: Segment, isOn: IsOn): boolean =>
+  (added === undefined || isOn(added)) && !removed.some(isOn);
+
+export const editsOf = ({ added, removed }: Segment): string[] => (added === undefined ? removed : [added, ...removed]);
+
+export function linesIn(segments: readonly Segment[], isOn: IsOn): string[] {
+  const lines: string[] = [];
+  for (const segment of segments) if (isVisible(segment, isOn)) for (const line of segment.lines) lines.push(line);
+  return lines;
+}
+
+export const visibleLines = (weave: Weave): string[] => linesIn(weave.segments, onIn(weave));
+
+/** For each segment, and for the end: how many visible lines come before it. */
+export function offsetsOf(weave: Weave): number[] {
+  const [offsets, isOn] = [[0], onIn(weave)];
+  let line = 0;
+  for (const segment of weave.segments) {
+    if (isVisible(segment, isOn)) line += segment.lines.length;
+    offsets.push(line);
+  }
+  return offsets;
+}
+
+/** By edit: its first segment, and the one after its last. In order of the first. */
+export function extentsOf(segments: readonly Segment[]): Map<string, { from: number; to: number }> {
+  const extents = new Map<string, { from: number; to: number }>();
+  segments.forEach((segment, index) => {
+    for (const id of editsOf(segment)) extents.set(id, { from: extents.get(id)?.from ?? index, to: index + 1 });
+  });
+  return extents;
+}
+
+/** Whether it is Claude's, and waits for a verdict whenever it is on. */
+export function awaitsVerdict({ claude, keptBy, cancelledBy }: Edit, weave: Weave): boolean {
+  return claude !== undefined && keptBy === undefined && !(cancelledBy && weave.edits.get(cancelledBy)?.on);
+}
+
+/** The weave with some fields of these edits changed. Unknown ids are passed over. */
+export function withEdits(weave: Weave, ids: Iterable<string>, change: (edit: Edit) => Partial<Edit>): Weave {
+  let edits: Map<string, Edit> | undefined;
+  for (const id of ids) {
+    const edit = weave.edits.get(id);
+    if (!edit) continue;
+    edits ??= new Map(weave.edits);
+    edits.set(id, { ...edit, ...change(edit) });
+  }
+  return edits ? { ...weave, edits } : weave;
+}
+
+/** Drops empty segments, and joins neighbours that have the same edits. */
+export function joined(segments: readonly Segment[]): Segment[] {
+  const result: Segment[] = [];
+  let isCopy = false;
+  for (const segment of segments) {
+    if (!segment.lines.length) continue;
+    const last = result.at(-1);
+    if (last && last.added === segment.added && last.removed.join() === segment.removed.join()) {
+      const lines: string[] = isCopy ? last.lines : [...last.lines];
+      for (const line of segment.lines) lines.push(line);
+      result[result.length - 1] = { ...last, lines };
+      isCopy = true;
+    } else {
+      result.push(segment);
+      isCopy = false;
+    }
+  }
+  return result;
+}
