@@ -19,9 +19,9 @@ import { passOnFeedback } from "../features/proposals/feedback";
 import { Proposals } from "../features/proposals/proposals";
 import { proposalTools } from "../features/proposals/tools";
 import { Selections } from "../features/selection/selection";
-import { Store, storePath } from "../lib/store/store";
 import { Clients } from "../transport/http/clients";
 import { serveCommandLine } from "./routes";
+import { openStores } from "./stores";
 
 /** Builds every feature, and connects them to each other. */
 export function startFeatures(foundation: Foundation): void {
@@ -49,13 +49,12 @@ export function startFeatures(foundation: Foundation): void {
   passOnFeedback(proposals, bridge, activity, editor, workspace);
   showConflicts(editor, proposals);
 
-  const store = new Store(storePath(), (text) => editor.notify("warn", text));
-  undo.defer(() => store.close());
-  const { recorder, commits } = trackChanges(foundation, { store, bridge, sessions, activity, follower });
+  const { store, history } = openStores(foundation);
+  const { recorder, commits } = trackChanges(foundation, { store, history, bridge, sessions, activity, follower });
   const holds = new Holds(foundation, { store, bridge, sessions, activity, follower });
-  proposals.on("answered", ({ session, target, draft }, verdict) => {
+  proposals.on("answered", ({ session, target, draft, contents }, verdict) => {
     if (verdict === "accepted" && session && draft)
-      recorder.noteAccepted(session, target, (bytes) => draft.isIn(bytes));
+      recorder.noteAccepted(session, target, { proposed: contents, isIn: (bytes) => draft.isIn(bytes) });
   });
   recorder.on("changed", (call, paths) => holds.after(call, paths));
   commits.on("moved", (repository) => holds.dropCommitted(repository));

@@ -172,11 +172,11 @@ test("a folder that was moved, with a link left in its place, comes back with it
   const path = box.write("d/x", "mine\n");
   const { editor, claude } = await start(box);
   await claude.shell("mv d e && ln -s e d");
-  expect(await listed(editor)).toEqual(["d:1", "x:1", "x:1"]);
+  expect(await listed(editor)).toEqual(["d:1", "x:1"]);
   await editor.command("ClaudeCodeRevert! all");
   expect([await listed(editor), realpathSync(path), box.read("d/x")]).toEqual([[], path, "mine\n"]);
   await editor.command("ClaudeCodeRevert undo");
-  expect([(await listed(editor)).length, box.read("e/x"), await editor.complaints()]).toEqual([3, "mine\n", []]);
+  expect([(await listed(editor)).length, box.read("e/x"), await editor.complaints()]).toEqual([2, "mine\n", []]);
 });
 
 test("a deleted file is not brought back through a link that has taken its folder's place", async () => {

@@ -155,7 +155,6 @@ describe("shell commands", () => {
       "gone.sh:1",
       "image.bin:1",
       "new.txt:1",
-      "old.txt:1",
     ]);
     expect(entries.every((entry) => entry.includes("changed during a command"))).toBe(true);
 
@@ -163,7 +162,7 @@ describe("shell commands", () => {
       `_G.pick = 3; vim.ui.select = function(items, options, choose) _G.asked = options.prompt; choose(items[_G.pick]) end`,
     );
     await editor.command("ClaudeCodeRevert all");
-    expect(await listed(editor)).toHaveLength(6);
+    expect(await listed(editor)).toHaveLength(5);
     expect(await editor.lua("_G.pick = 1; return _G.asked")).toContain("changed during a command");
     await editor.command("ClaudeCodeRevert all");
     expect(await listed(editor)).toEqual([]);
@@ -179,7 +178,7 @@ describe("shell commands", () => {
     );
 
     await editor.command("ClaudeCodeRevert undo");
-    expect([(await listed(editor)).length, box.read("new.txt")]).toEqual([6, "old.txt\r\n"]);
+    expect([(await listed(editor)).length, box.read("new.txt")]).toEqual([5, "old.txt\r\n"]);
   });
 
   test("Neovim's saves and another session's edits meanwhile are subtracted", async () => {

@@ -13,6 +13,7 @@ const COMMANDS: Record<string, string> = {
   Changes: "* ",
   Keep: "* ",
   Revert: "* bang",
+  Rewind: "+ bang",
   Conflict: "0 ",
   Sessions: "0 ",
   Install: "0 ",
@@ -50,7 +51,7 @@ const PLUGS = [
 /** The mappings that also work outside Normal mode. */
 const PLUGS_BY_MODE = { x: words("Send TreeAdd HunkAccept HunkReject"), t: ["", "Focus", "Close"] };
 
-const COMMAND_WORDS = { Changes: "turn", Keep: "file turn all", Revert: "file turn all undo" };
+const COMMAND_WORDS = { Changes: "turn", Keep: "file turn all undo", Revert: "file turn all undo" };
 
 const PROVIDER = "setup open close simple_toggle focus_toggle get_active_bufnr is_available";
 const FUNCTIONS = {

@@ -10,7 +10,7 @@ const fail = (text: string) => {
   throw new Error(text);
 };
 // How soon a loaded machine grants the lock is no part of the test.
-const store = new Store(path, fail, PATIENCE);
+const store = new Store(path, fail, { patienceMs: PATIENCE });
 const table = new HoldTable(store);
 // The holder is the test's own process, as a Claude outlives a killed binary: a win stays a win.
 const holder = {

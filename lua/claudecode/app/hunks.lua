@@ -9,7 +9,7 @@ local function command(act)
     if proposal then
       act(require("claudecode.features.proposals.hunks").actions(proposal), call)
     else
-      act(require("claudecode.features.changes.commands").hunks, call)
+      act(require("claudecode.features.changes.hunks").actions, call)
     end
   end
 end

@@ -1,5 +1,4 @@
 import { styleText } from "node:util";
-import { storePath } from "../../lib/store/store";
 import { lockFolder } from "../../transport/discovery/locks";
 import { pluginFolder } from "../support/plugin-folder";
 import { JSON_FLAG, print, printJson, subcommand } from "../support/subcommand";
@@ -8,7 +7,7 @@ import { applyFix, type Finding, type Fixable } from "./finding";
 import { checkLocks } from "./locks";
 import { checkBinary, checkCli, checkNeovim, checkProxy } from "./programs";
 import { checkSockets } from "./sockets";
-import { checkStore } from "./store";
+import { checkStores } from "./store";
 
 const COLOURS = { ok: "green", info: "cyan", warning: "yellow", failure: "red" } as const;
 
@@ -35,7 +34,7 @@ export const doctor = subcommand({
       checkBinary(pluginFolder(args.plugin)),
       checkLocks(lockFolder()),
       checkBridges(),
-      checkStore(storePath()),
+      checkStores(),
       checkProxy(process.env),
       checkSockets(process.env),
     ]);

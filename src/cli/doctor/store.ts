@@ -1,23 +1,33 @@
 import { existsSync, statSync } from "node:fs";
-import { NewerStoreError, openStore } from "../../lib/store/store";
+import { HISTORY } from "../../core/history/schema";
+import { type Format, STATE } from "../../lib/store/schema";
+import { NewerStoreError, openStore, storePath } from "../../lib/store/store";
 import { messageOf } from "../../lib/system/errors";
 import { MIB } from "../../lib/system/files";
 import { type Finding, findings } from "./finding";
 
-export function checkStore(path: string): Finding {
+/** For each file: what it is called, and a query that sums up what it holds. */
+const CONTENTS = new Map([
+  [STATE, { title: "The store of holds", summary: "SELECT count(*) || ' holds' FROM holds" }],
+  [HISTORY, { title: "The history of changes", summary: "SELECT count(*) || ' turns' FROM turns" }],
+]);
+
+export const checkStores = (): Finding[] => [...CONTENTS].map(([format, contents]) => checkStore(format, contents));
+
+function checkStore(format: Format, { title, summary }: { title: string; summary: string }): Finding {
+  const path = storePath(format);
   const found = findings("store");
-  const store = `The store of changes and holds, ${path},`;
+  const store = `${title}, ${path},`;
   if (!existsSync(path)) return found.ok(`${store} is made at Claude's first edit.`);
   try {
-    using db = openStore(path, { readonly: true });
+    using db = openStore(path, { format, readonly: true });
     const value = (query: string): unknown => db.query(query).values()[0]?.[0];
     if (value("PRAGMA quick_check") !== "ok") throw new Error("it fails SQLite's check");
     const { mode, size } = statSync(path);
     if (process.platform !== "win32" && mode & 0o077)
       return found.warning(`${store} is open to other users.`, "Run chmod 600 on it.");
-    const counts = `${value("SELECT count(*) FROM changes")} files to review, ${value("SELECT count(*) FROM holds")} holds`;
     return found.ok(
-      `${store} is sound: format ${value("PRAGMA user_version")}, ${counts}, ${(size / MIB).toFixed(1)} MiB.`,
+      `${store} is sound: format ${value("PRAGMA user_version")}, ${value(summary)}, ${(size / MIB).toFixed(1)} MiB.`,
     );
   } catch (error) {
     if (error instanceof NewerStoreError)

@@ -23,6 +23,8 @@ export interface ToolCall {
   session: Session;
   name: string;
   cwd: string;
+  /** The CLI's id for the prompt that led to it. */
+  promptId?: string | undefined;
   /** For a tool that edits one file: its absolute path. */
   path?: string | undefined;
   /** For a shell tool. */
@@ -47,7 +49,7 @@ export class Bridge extends EventEmitter<{
   /** Its first hook has come. */
   bridged: [Session, cwd: string];
   /** The CLI prompts by itself too, when a background task has ended. */
-  prompt: [Session, byUser: boolean];
+  prompt: [Session, { text: string; id: string | undefined; byUser: boolean }];
   /** It has left its conversation: by `/clear`, `/resume` or exiting. */
   left: [Session];
 }> {
@@ -94,7 +96,11 @@ export class Bridge extends EventEmitter<{
     switch (event) {
       case "UserPromptSubmit":
         this.activity.observe(session, "working");
-        this.emit("prompt", session, !payload.prompt?.startsWith("<task-notification>"));
+        this.emit("prompt", session, {
+          text: payload.prompt ?? "",
+          id: payload.prompt_id,
+          byUser: !payload.prompt?.startsWith("<task-notification>"),
+        });
         return output();
       case "PreToolUse": {
         this.activity.observe(session, "working");
@@ -134,6 +140,7 @@ export class Bridge extends EventEmitter<{
     const [oldest] = this.#pids.keys();
     if (oldest !== undefined && this.#pids.size > MAX_CONVERSATIONS) this.#pids.delete(oldest);
     const session = this.sessions.identify(this.#pids.get(session_id), launch);
+    session.conversation = session_id;
     if (!session.bridged) {
       session.bridged = true;
       this.emit("bridged", session, cwd ?? session.cwd);
@@ -188,6 +195,7 @@ function toolCall(
     session,
     name,
     cwd,
+    promptId: payload.prompt_id,
     path: path ? resolve(cwd, path) : undefined,
     command: SHELL_TOOLS.includes(name) ? input.command : undefined,
     background: input.run_in_background || response.backgroundTaskId !== undefined,

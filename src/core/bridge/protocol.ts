@@ -26,6 +26,7 @@ export const Payload = z.object({
   cwd: text,
   agent_id: text,
   prompt: text,
+  prompt_id: text,
   tool_name: text,
   tool_use_id: text,
   tool_input: z

@@ -10,6 +10,8 @@ import { bufferLines, planPatch } from "./patch";
 
 export const MAX_FILE_BYTES = 32 * MIB;
 const MAX_WATCHED = 256;
+/** For more files than this, it is quicker to ask Neovim first which of them it has loaded. */
+const FEW = 8;
 const MAX_ATTEMPTS = 20;
 /** A command's last write is reported by its watcher within this time. */
 const LINGER_MS = 100;
@@ -19,8 +21,15 @@ const CLOCK_TICK_MS = 20;
 /** Gives the base for merging into this buffer, where the file's new bytes already hold some of its edits. */
 export type BaseFinder = (path: string, bytes: Buffer, buf: number) => Buffer | undefined;
 
-/** Keeps the buffers of the files that Claude writes in step with the disk. Paths in events are real paths. */
-export class Follower extends EventEmitter<{ changed: [path: string]; followed: [path: string] }> {
+/**
+ * Keeps the buffers of the files that Claude writes in step with the disk. Paths in events are real paths.
+ * A file that has `changed` is later `followed`, or is among the `unloaded` ones, which have no buffer.
+ */
+export class Follower extends EventEmitter<{
+  changed: [path: string];
+  followed: [path: string];
+  unloaded: [paths: string[]];
+}> {
   findBase: BaseFinder = () => undefined;
   /** Oldest first. */
   readonly #watched = new Map<string, () => void>();
@@ -93,6 +102,20 @@ export class Follower extends EventEmitter<{ changed: [path: string]; followed: 
       });
     this.#running.set(path, run);
     return run;
+  }
+
+  /** Follows those of these real paths that have a buffer. With `andWatch`, it also expects further writes to them. */
+  async followAll(paths: string[], { andWatch = false } = {}): Promise<void> {
+    const distinct = [...new Set(paths)];
+    if (distinct.length > FEW) for (const path of distinct) this.emit("changed", path);
+    const loaded =
+      distinct.length > FEW && new Set((await this.editor.call(lua.loaded, undefined, Infinity)).map(realPath));
+    const { shown = [], others = [] } = Object.groupBy(distinct, (path) =>
+      !loaded || loaded.has(path) ? "shown" : "others",
+    );
+    if (andWatch) for (const path of shown) this.expect(path);
+    if (others.length) this.emit("unloaded", others);
+    await Promise.all(shown.map((path) => this.follow(path)));
   }
 
   async #update(path: string): Promise<void> {

@@ -9,6 +9,8 @@ export class Session {
   pid: number | undefined;
   /** The process in our terminal, if we have one for it: Claude, or a wrapper around it. */
   terminalPid: number | undefined;
+  /** The CLI's `session_id`, as its last hook gave it. */
+  conversation = "";
   state: SessionState = "starting";
   /** Whether its hooks reach us. */
   bridged = false;

@@ -1,107 +1,157 @@
 import type { Bridge } from "../../core/bridge/bridge";
 import type { Follower } from "../../core/buffers/follower";
 import type { Foundation } from "../../core/foundation";
+import { expire, withholdExcluded } from "../../core/history/expiry";
+import type { History } from "../../core/history/history";
+import { importVersion1 } from "../../core/history/import/import";
 import type { Activity } from "../../core/sessions/activity";
 import type { Sessions } from "../../core/sessions/sessions";
 import type { Store } from "../../lib/store/store";
 import { messageOf } from "../../lib/system/errors";
 import { realPath } from "../../lib/system/files";
+import { plural } from "../../lib/system/text";
 import * as lua from "../../transport/nvim/contract/changes";
 import * as core from "../../transport/nvim/contract/core";
 import { SharedCommands } from "./commands";
 import { Commits } from "./commits";
-import { Ledger } from "./ledger";
+import { Coverage } from "./coverage";
+import { entriesOf } from "./listing";
 import { Recorder } from "./recorder";
-import { Verdicts } from "./verdicts";
+import { changeOfSave, logSave } from "./saves";
+import { Selector } from "./verdicts/selector";
+import { Undo } from "./verdicts/undo";
+import { Verdicts } from "./verdicts/verdicts";
+import { Writer } from "./verdicts/writer";
 import { ChangesView } from "./view";
 
 interface Parts {
+  /** state.db */
   store: Store;
+  history: History;
   bridge: Bridge;
   sessions: Sessions;
   activity: Activity;
   follower: Follower;
 }
 
-/** Review after the write: connects recording, the store, the editor's view and the user's verdicts. */
-export function trackChanges(foundation: Foundation, parts: Parts): { recorder: Recorder; commits: Commits } {
-  const { editor, workspace, hello } = foundation;
-  const { store, bridge, sessions, activity, follower } = parts;
-  const ledger = new Ledger(store, { pid: hello.pid, root: () => realPath(workspace.root) });
-  const view = new ChangesView(editor, workspace, ledger);
-  const commits = new Commits(
-    ledger,
-    new SharedCommands(store, hello.pid),
-    hello.pid,
-    () => view.paths(),
-    (paths) => view.publish(paths),
-  );
-  const recorder = new Recorder(foundation, { ...parts, ledger, commits });
-
-  // A note for a session that has ended goes to the next one that speaks.
+/** Gives the function that passes a note to a session's model. One for a session that has ended goes to the next that speaks. */
+function messengerFor({ bridge, sessions }: Parts): (session: string, text: string) => void {
   const orphans: string[] = [];
   bridge.on("prompt", (session) => {
     for (const text of orphans.splice(0)) bridge.tell(session, text);
   });
-  const verdicts = new Verdicts(editor, workspace, ledger, view, {
-    wrote(path, write) {
-      recorder.noteWrite(path, write);
-      follower.expect(path);
-      if (write.after.kind === "absent") editor.tell(lua.removed, { path });
-      void follower.follow(path);
-    },
-    tell(id, text) {
-      const session = sessions.all.find((one) => one.id === id);
-      if (session) bridge.tell(session, text);
-      else orphans.push(text);
-    },
-  });
-
-  // In turn, so that each of the user's commands sees what the one before it did.
-  let queue: Promise<unknown> = Promise.resolve();
-  const inTurn = (work: () => unknown): void => {
-    queue = queue
-      .then(work)
-      .catch((error) => editor.notify("error", `Claude's changes cannot be read or stored: ${messageOf(error)}`));
+  return (id, text) => {
+    const session = sessions.all.find((one) => one.id === id);
+    if (session) bridge.tell(session, text);
+    else orphans.push(text);
   };
-  const afterCommits = (work: () => unknown): void => inTurn(() => commits.checkAll().then(work));
-  const refresh = (): void => afterCommits(() => view.publish(view.paths()));
-  const prune = (): void =>
-    inTurn(() => {
-      const dropped = store.exists ? ledger.prune(Date.now()) : 0;
-      if (dropped)
-        editor.notify("warn", `The store is full: the oldest changes, to ${dropped} files, can no longer be undone.`);
-      if (dropped) refresh();
+}
+
+/** Review after the write: connects the recorder, the history, what Lua shows, and the user's verdicts. */
+export function trackChanges(foundation: Foundation, parts: Parts): { recorder: Recorder; commits: Commits } {
+  const { editor, workspace, hello } = foundation;
+  const { store, history, sessions, activity, follower } = parts;
+  const coverage = new Coverage(history, workspace);
+  const view = new ChangesView(editor, history, coverage);
+  const commits = new Commits(history, new SharedCommands(store, hello.pid), () =>
+    coverage.files().map(({ path }) => path),
+  );
+  const recorder = new Recorder(foundation, { ...parts, commits });
+  const selector = new Selector(editor, history, coverage, sessions);
+  const writer = new Writer(history, workspace, (changes) => {
+    for (const change of changes) recorder.noteWrite(change);
+    const removed = changes.filter(({ before, after }) => before.kind !== "absent" && after.kind === "absent");
+    if (removed.length) editor.tell(lua.removed, { paths: removed.map(({ path }) => path) });
+    void follower.followAll(
+      changes.flatMap(({ from, path }) => [from ?? path, path]),
+      { andWatch: true },
+    );
+  });
+  const shared = { editor, workspace, history, coverage, selector, writer, tell: messengerFor(parts) };
+  const [verdicts, undo] = [new Verdicts(shared), new Undo(shared)];
+
+  // One at a time, so that each of the user's commands sees what the one before it did.
+  let queue: Promise<unknown> = Promise.resolve();
+  const inOrder = (work: () => unknown): void => {
+    queue = queue.then(work).catch((error) => editor.notify("error", messageOf(error)));
+  };
+  const afterCommits = (work: () => unknown): void => inOrder(() => commits.checkAll().then(work));
+  const onRequest =
+    <Request>(work: (request: Request & { askedAt: number }) => unknown) =>
+    (request: Request): void => {
+      const askedAt = Date.now();
+      afterCommits(() => work({ ...request, askedAt }));
+      inOrder(() => withholdExcluded(history));
+    };
+  const refresh = (): void => {
+    inOrder(() => {
+      const finished = writer.recover();
+      if (finished) editor.notify("warn", `Finished an interrupted revert, in ${plural(finished, "file")}.`);
+    });
+    afterCommits(() => view.refresh());
+  };
+  const tidy = (): void =>
+    inOrder(() => {
+      const lost = expire(history, Date.now());
+      if (!lost) return;
+      editor.notify(
+        "warn",
+        `The history is past its limits: ${plural(lost, "unreviewed turn")} can no longer be undone.`,
+      );
+      view.refresh();
     });
 
-  recorder.on("stored", (paths) => view.publish(paths));
-  follower.on("followed", (path) => view.has(path) && inTurn(() => view.publish([path])));
-  activity.on("idle", prune);
+  history.on("appended", (looks) => {
+    const isCovered = coverage.test();
+    view.show(looks.filter(({ file }) => isCovered(file)));
+  });
+  recorder.on("working", (project) => coverage.addProject(project) && refresh());
+  follower.on("followed", (path) => inOrder(() => view.refreshPath(path)));
+  activity.on("idle", tidy);
   editor.on(core.foldersChanged, refresh);
   editor.on(lua.outdated, refresh);
   editor.on(lua.marksWanted, ({ path }) => view.mark(realPath(path)));
-  editor.on(lua.saved, ({ path }) => view.publish([realPath(path)]));
-  editor.on(lua.keep, ({ scope }) => {
-    const askedAt = Date.now();
-    afterCommits(() => verdicts.keep({ ...scope, askedAt }));
+  editor.on(lua.saved, (save) => {
+    const change = changeOfSave(save);
+    recorder.noteWrite(change);
+    logSave(history, change, save.after !== undefined);
   });
-  editor.on(lua.revert, ({ scope, reason, force }) => {
-    const askedAt = Date.now();
-    afterCommits(() => verdicts.revert({ ...scope, askedAt }, reason, force));
-  });
-  editor.on(lua.undo, () => inTurn(() => verdicts.undo()));
-  editor.on(lua.list, ({ scope }) =>
+  editor.on(
+    lua.keep,
+    onRequest((request) => verdicts.keep(request)),
+  );
+  editor.on(
+    lua.revert,
+    onRequest((request) => verdicts.revert(request)),
+  );
+  editor.on(
+    lua.rewind,
+    onRequest((request) => verdicts.rewind(request, request.number)),
+  );
+  editor.on(
+    lua.undo,
+    onRequest(({ kind, current_file }) => undo.undo(kind, current_file)),
+  );
+  editor.on(lua.list, (request) =>
     afterCommits(async () => {
-      const entries: lua.Listed[][] = [];
-      await verdicts.each({ kind: scope }, (current, placed) => entries.push(view.entries(current, placed)));
-      view.publish(view.paths());
-      editor.tell(lua.listed, {
-        title: scope === "turn" ? "Claude's last turn" : "Claude's changes",
-        entries: entries.flat(),
+      const entries: lua.Listed[] = [];
+      const selected = (await selector.select({ ...request, askedAt: Infinity })).map(({ look, placed }) => {
+        for (const entry of entriesOf(look, placed, (path) => workspace.short(path))) entries.push(entry);
+        return look;
       });
+      view.refresh(selected);
+      const { scope } = request;
+      const title =
+        scope.kind === "number"
+          ? `Claude's turn ${scope.number}`
+          : scope.kind === "turn"
+            ? "Claude's last turn"
+            : "Claude's changes";
+      editor.tell(lua.listed, { title, entries });
     }),
   );
-  prune();
+  inOrder(() => importVersion1(history, store, workspace.excluder()));
+  tidy();
   refresh();
   return { recorder, commits };
 }

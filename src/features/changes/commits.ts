@@ -1,33 +1,30 @@
 import { EventEmitter } from "node:events";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
+import type { Look } from "../../core/history/files";
+import type { History, NewChange } from "../../core/history/history";
+import { type Hunk, hunksOf, keepOf } from "../../core/history/hunks";
+import { visibleLines } from "../../core/history/weave/weave";
 import { diff } from "../../lib/diff/hunks";
 import { checkedOut, dirtyFiles, filesBetween, git, gitPath, repositoryOf } from "../../lib/git/git";
 import { linesOf } from "../../lib/system/file-state";
-import { isAlive } from "../../lib/system/process";
 import { watchFile } from "../../lib/system/watcher";
 import type { SharedCommands } from "./commands";
-import { EMPTY, type History, hunksOf, keep, rebase } from "./history";
-import { readInPlace } from "./in-place";
-import type { Entry, Ledger } from "./ledger";
 import { overlaps } from "./placement";
-import { visible } from "./weave";
 
 /** A commit by the user keeps the changes in it. One made while a command of Claude's runs is Claude's, and does not. */
 export class Commits extends EventEmitter<{ moved: [repository: string] }> {
   /** By repository: how many of Claude's commands are running in it. */
   readonly #busy = new Map<string, number>();
-  /** By repository: the commit that every entry in it is known to have been checked against. */
+  /** By repository: the commit that was checked out at our last look. */
   readonly #checked = new Map<string, string>();
   readonly #watched = new Map<string, Promise<() => void>>();
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly history: History,
     private readonly shared: SharedCommands,
-    private readonly pid: number,
     /** The paths that are listed here. */
     private readonly listed: () => string[],
-    private readonly onKept: (paths: string[]) => void,
   ) {
     super();
   }
@@ -38,7 +35,11 @@ export class Commits extends EventEmitter<{ moved: [repository: string] }> {
   }
 
   async checkAll(): Promise<void> {
-    await Promise.all([...new Set(this.listed().map(repositoryOf))].map((repository) => this.check(repository)));
+    await Promise.all(
+      [...new Set([...new Set(this.listed().map(dirname))].map(repositoryOf))].map((repository) =>
+        this.check(repository),
+      ),
+    );
   }
 
   /** Gives the function to call when the command has ended. */
@@ -68,40 +69,39 @@ export class Commits extends EventEmitter<{ moved: [repository: string] }> {
     if (!this.#watched.has(repository)) this.#watched.set(repository, this.#watch(repository));
     if (this.#checked.get(repository) === head) return head;
     if (this.#checked.has(repository)) this.emit("moved", repository);
-    const byUser = mayBeByUser && !this.shared.explain(repository, head);
-    const entries = this.listed()
-      .filter((path) => repositoryOf(path) === repository)
-      .flatMap((path) => this.ledger.get(path) ?? [])
-      // Another running Neovim alone knows whether its Claude made the commit.
-      .filter(({ commit, owner }) => commit !== head && (owner === this.pid || !isAlive(owner)));
-    for (const [commit, group] of Map.groupBy(entries, (entry) => entry.commit ?? "")) {
-      const touched = new Set(byUser ? await filesBetween(repository, commit, head).catch(() => []) : []);
-      await this.#keepCommitted(
-        repository,
-        group.filter(({ path }) => touched.has(path)),
-      );
-      for (const { path } of group) this.ledger.update(path, () => ({ commit: head }));
-    }
+    const { store } = this.history;
+    const [last] = store.all<{ id: string }>("SELECT id FROM checked_commits WHERE repository = ?", repository);
+    if (last && last.id !== head && mayBeByUser && !this.shared.explain(repository, head))
+      await this.#keepCommitted(repository, await filesBetween(repository, last.id, head).catch(() => []));
+    if (last?.id !== head)
+      store.write((db) => db.query("REPLACE INTO checked_commits VALUES (?, ?)").run(repository, head));
     this.#checked.set(repository, head);
     return head;
   }
 
-  async #keepCommitted(repository: string, entries: Entry[]): Promise<void> {
-    if (!entries.length) return;
-    const paths = entries.map(({ path }) => path);
-    const dirty = await dirtyFiles(repository, paths);
-    for (const path of paths) {
-      const committed =
-        dirty.has(path) &&
-        (await git(repository, ["cat-file", "blob", `HEAD:${gitPath(repository, path)}`], { allow: 128 }));
-      this.ledger.update(path, ({ history }) => {
-        const current = rebase(history, readInPlace(path));
-        // Changes that are stashed, or on another branch, are not in the commit and may come back.
-        if (!hunksOf(current).length) return {};
-        return { history: committed ? withoutCommitted(current, committed) : EMPTY };
-      });
-    }
-    this.onKept(paths);
+  async #keepCommitted(repository: string, touched: string[]): Promise<void> {
+    const { files } = this.history;
+    const inCommit = new Set(touched);
+    const open = files.open().filter(({ path }) => inCommit.has(path));
+    const dirty = open.length
+      ? await dirtyFiles(
+          repository,
+          open.map(({ path }) => path),
+        )
+      : [];
+    const committed = new Map<string, Buffer>();
+    for (const path of dirty)
+      committed.set(
+        path,
+        await git(repository, ["cat-file", "blob", `HEAD:${gitPath(repository, path)}`], { allow: 128 }),
+      );
+    const changes = open.flatMap((file): NewChange[] => {
+      const look = files.look(file);
+      const hunks = hunksIn(look, committed.get(file.path));
+      const verdict = keepOf(look.weave, hunks);
+      return hunks.length ? [{ file: file.id, path: file.path, before: look.state, after: look.state, verdict }] : [];
+    });
+    this.history.append({ kind: "commit" }, changes);
   }
 
   /** Git appends to this log at each commit. */
@@ -114,12 +114,10 @@ export class Commits extends EventEmitter<{ moved: [repository: string] }> {
   }
 }
 
-/** After a commit of part of a file, the hunks that it left out are still to review. */
-function withoutCommitted(history: History, committed: Buffer): History {
+/** The hunks that a commit has. `committed` is its text of the file, where that differs from the disk's. */
+function hunksIn({ weave }: Look, committed: Buffer | undefined): Hunk[] {
+  if (!committed) return hunksOf(weave);
   const bare = (lines: string[]): string[] => lines.map((line) => line.replace(/\r?\n$/, ""));
-  const uncommitted = diff(bare(visible(history.body)), bare(linesOf(committed)));
-  return keep(
-    history,
-    hunksOf(history).filter((hunk) => hunk.conflicted || !uncommitted.some((edit) => overlaps(hunk, edit))),
-  );
+  const uncommitted = diff(bare(visibleLines(weave.body)), bare(linesOf(committed)));
+  return hunksOf(weave).filter((hunk) => hunk.conflicted || !uncommitted.some((edit) => overlaps(hunk, edit)));
 }

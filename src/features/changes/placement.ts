@@ -1,10 +1,10 @@
 /** Where hunks, which are in the file's lines, lie in a buffer that may have unsaved edits. */
 
 import { asBuffer, bufferLines } from "../../core/buffers/patch";
+import type { Hunk } from "../../core/history/hunks";
 import { diff, type Hunk as Edit } from "../../lib/diff/hunks";
 import { bytesOf, type FileState } from "../../lib/system/file-state";
 import type { BufferState } from "../../transport/nvim/contract/buffers";
-import type { Hunk } from "./history";
 
 export interface Placed {
   hunk: Hunk;
@@ -20,11 +20,15 @@ export function overlaps({ start, count }: { start: number; count: number }, edi
   return start < edit.oldStart + edit.oldCount && edit.oldStart < start + count;
 }
 
+/** How the buffer differs from the file. */
+export function editsIn(buffer: BufferState | undefined, state: FileState): Edit[] {
+  return buffer && state.kind === "file" ? diff(asBuffer(bytesOf(state), buffer).lines, bufferLines(buffer.text)) : [];
+}
+
 export function place(hunks: Hunk[], state: FileState, buffer: BufferState | undefined): Placed[] {
   // An unmodified buffer can differ too: it may not have followed the last revert yet.
   const isModified = buffer?.modified === true;
-  const edits =
-    buffer && state.kind === "file" ? diff(asBuffer(bytesOf(state), buffer).lines, bufferLines(buffer.text)) : [];
+  const edits = editsIn(buffer, state);
   let [next, shift] = [0, 0];
   return hunks.map((hunk) => {
     if (hunk.whole)
@@ -32,7 +36,7 @@ export function place(hunks: Hunk[], state: FileState, buffer: BufferState | und
         hunk,
         start: 0,
         count: hunk.whole === "created" ? hunk.count : 0,
-        edited: isModified && edits.length > 0 && hunk.whole !== "mode",
+        edited: isModified && edits.length > 0 && hunk.whole !== "mode" && hunk.whole !== "moved",
       };
     for (
       let edit = edits[next];
@@ -51,4 +55,19 @@ export function place(hunks: Hunk[], state: FileState, buffer: BufferState | und
       edited: isModified && last > next,
     };
   });
+}
+
+/** As Lua's hunks/locate.lua finds them: removed lines count on the row after them, or failing any hunk, the row before. */
+export function inRows(placed: Placed[], first: number, last: number): Placed[] {
+  const found = placed.filter(
+    ({ hunk, start, count }) =>
+      hunk.whole !== "moved" && (hunk.whole || (start < last && start + Math.max(count, 1) >= first)),
+  );
+  const below = placed.filter(({ hunk, start, count }) => !hunk.whole && count === 0 && start === last);
+  const lines = found.length && first === last ? found : [...found, ...below];
+  // A move is the first row's hunk, and any other row's if the file has no more.
+  const moves = placed.filter(
+    ({ hunk }) => hunk.whole === "moved" && (placed.length === 1 || (first === 1 && (last > 1 || !lines.length))),
+  );
+  return [...moves, ...lines];
 }

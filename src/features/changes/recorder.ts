@@ -3,6 +3,8 @@ import type { Bridge, ToolCall } from "../../core/bridge/bridge";
 import { BEFORE_TOOL_MS } from "../../core/bridge/files";
 import type { Follower } from "../../core/buffers/follower";
 import type { Foundation } from "../../core/foundation";
+import type { History, NewChange, NewOperation } from "../../core/history/history";
+import { projectOfTool } from "../../core/projects/projects";
 import type { Activity } from "../../core/sessions/activity";
 import type { Session } from "../../core/sessions/session";
 import type { Sessions } from "../../core/sessions/sessions";
@@ -11,55 +13,39 @@ import { messageOf } from "../../lib/system/errors";
 import { ABSENT, bytesOf, type FileState, MAX_UNDO_BYTES, readState, sameState } from "../../lib/system/file-state";
 import { MIB, realPath } from "../../lib/system/files";
 import * as lua from "../../transport/nvim/contract/changes";
+import { changesBy } from "./attribution";
 import type { Commits } from "./commits";
-import { present, record } from "./history";
-import { readInPlace } from "./in-place";
-import type { Ledger } from "./ledger";
-import { fromReport, isReported } from "./original";
+import { CurrentTurns } from "./current-turns";
+import { fromReport } from "./original";
 import { Snapshots } from "./snapshot/snapshots";
-import { type Write, withOnly } from "./subtract";
+import { claudesShare } from "./subtract";
+import type { Accepted, ToolRun } from "./tool-run";
 import { WriteQueue } from "./write-queue";
 
 /** An edit that has been under way for longer is waiting for the user, and has not written. */
 const LANDING_MS = 1000;
+/** A command that changed more than this is logged as several operations, so that it need not all be in memory. */
+const BATCH_BYTES = 8 * MIB;
 
 const canWrite = ({ path, command }: ToolCall): boolean => Boolean(path) || command !== undefined;
 
-/** A tool that has started, and may be writing. */
-interface Operation {
-  call: ToolCall;
-  turn: number;
-  startedAt: number;
-  /** By path: what others wrote meanwhile. */
-  writes: Map<string, Write[]>;
-  /** The real path, for an edit. */
-  target?: string;
-  /** Set once the user has accepted its proposal: tells whether a file holds the accepted text. */
-  isAccepted?: ((bytes: Buffer) => boolean) | undefined;
-  finishing?: boolean;
-  /** Set for a command that has gone on in the background: whether a commit meanwhile is Claude's. */
-  detached?: { ownsCommits: boolean } | undefined;
-  /** Gives what each file that may have changed was, and what git has checked out. */
-  finish(): Promise<{ before: Map<string, () => FileState>; commit: string | undefined }>;
-}
-
 /** The tool may start once `ready` has settled. */
-type Watch = Pick<Operation, "target" | "finish"> & { ready?: Promise<unknown> };
+type Watch = Pick<ToolRun, "target" | "finish"> & { ready?: Promise<unknown> };
 
 interface Parts {
   bridge: Bridge;
   sessions: Sessions;
   activity: Activity;
   follower: Follower;
-  ledger: Ledger;
+  history: History;
   commits: Commits;
 }
 
-/** Records each file's bytes before and after every tool that can write. */
-export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]]; stored: [paths: string[]] }> {
-  readonly #operations = new Map<string, Operation>();
-  readonly #turns = new WeakMap<Session, number>();
+/** Notes each file's bytes before and after every tool that can write, and logs the difference. */
+export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]]; working: [project: string] }> {
+  readonly #runs = new Map<string, ToolRun>();
   readonly #writeQueue = new WriteQueue((error) => this.#sayLost(error));
+  readonly #turns: CurrentTurns;
   readonly #snapshots: Snapshots;
 
   constructor(
@@ -69,6 +55,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     super();
     const { editor, workspace, hello, undo, log } = foundation;
     const { bridge, sessions, activity } = parts;
+    this.#turns = new CurrentTurns(bridge);
     this.#snapshots = new Snapshots(
       hello.temp_dir,
       () => workspace.excluder(),
@@ -77,100 +64,92 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     undo.defer(() => this.#snapshots.close());
 
     bridge.on("bridged", (_, cwd) => {
-      Promise.try(() => this.#snapshots.prepare(Snapshots.rootOf(cwd, cwd))).catch((error) =>
-        log.warn(messageOf(error)),
-      );
+      const project = projectOfTool(cwd, cwd);
+      this.emit("working", project);
+      Promise.try(() => this.#snapshots.prepare(project)).catch((error) => log.warn(messageOf(error)));
     });
-    bridge.on("prompt", (session, byUser) => byUser && this.#turns.set(session, Date.now()));
     // An interrupted command fires no hook, though it may have changed files.
     activity.on("idle", (session) => void this.#finishAll(session, session.hasBackgroundCommand));
     sessions.on("ended", async (session) => {
       await this.#finishAll(session, false);
       if (!sessions.all.length) this.#snapshots.release();
     });
-    editor.on(lua.saved, ({ path, before, after }) => {
-      const state = readState(realPath(path));
-      const holding = (bytes: Buffer | undefined): FileState =>
-        bytes && state.kind === "file" ? { ...state, bytes } : ABSENT;
-      this.noteWrite(realPath(path), { before: holding(before), after: after ? holding(after) : state });
-    });
   }
 
-  /** The user has accepted this session's proposal for a file. That text is reviewed, so its write is no change. */
-  noteAccepted(session: Session, target: string, isAccepted: (bytes: Buffer) => boolean): void {
-    for (const operation of this.#operations.values()) {
-      if (operation.call.session === session && operation.target === target) operation.isAccepted = isAccepted;
-    }
+  /** The user has accepted this session's proposal for a file, so its write needs no second review. */
+  noteAccepted(session: Session, target: string, accepted: Accepted): void {
+    for (const run of this.#runs.values())
+      if (run.call.session === session && run.target === target) run.accepted = accepted;
   }
 
   /** Tells the running tools of a write that is not theirs. */
-  noteWrite(path: string, write: Write): void {
-    for (const { writes, target } of this.#operations.values()) {
-      if ((target ?? path) === path) writes.set(path, [...(writes.get(path) ?? []), write]);
-    }
+  noteWrite({ from, path, before, after }: Pick<NewChange, "from" | "path" | "before" | "after">): void {
+    const time = Date.now();
+    const note = (at: string, write: { before: FileState; after: FileState }): void => {
+      for (const { writes, target } of this.#runs.values())
+        if ((target ?? at) === at) writes.set(at, [...(writes.get(at) ?? []), { ...write, time }]);
+    };
+    const isMove = (from ?? path) !== path;
+    if (isMove) note(from ?? path, { before, after: ABSENT });
+    note(path, { before: isMove ? ABSENT : before, after });
   }
 
   async before(call: ToolCall): Promise<undefined> {
-    if (canWrite(call)) await this.#catchUp();
+    if (!canWrite(call)) return;
+    await this.#catchUp();
     await this.#begin(call);
   }
 
   /** Records what background commands have written so far, since the next tool may build on it. */
   async #catchUp(): Promise<void> {
-    for (const operation of [...this.#operations.values()]) {
-      if (!operation.detached || operation.finishing) continue;
-      const renewed = this.#begin({ ...operation.call, id: crypto.randomUUID() }, operation.detached);
-      await Promise.all([renewed, this.#finish(operation, true)]);
+    for (const run of [...this.#runs.values()]) {
+      if (!run.detached || run.finishing) continue;
+      const renewed = this.#begin({ ...run.call, id: crypto.randomUUID() }, run.detached);
+      await Promise.all([renewed, this.#finish(run, true)]);
     }
   }
 
   async after(call: ToolCall): Promise<void> {
-    const isUnseen = !this.#operations.has(call.id) && canWrite(call);
+    const isUnseen = !this.#runs.has(call.id) && canWrite(call);
     // The binary has started again since the tool did. An edit's report still tells what the file was.
     if (isUnseen && call.path) await this.#begin(call);
-    if (isUnseen && !call.failed && !(call.path && this.#reported(call, readState(realPath(call.path))))) {
+    const isReported = (path: string): boolean =>
+      call.original !== undefined && fromReport(call.original, readState(realPath(path))) !== undefined;
+    if (isUnseen && !call.failed && !(call.path && isReported(call.path))) {
       if (call.path) void this.parts.follower.follow(call.path);
       this.foundation.editor.notify("warn", `The binary missed this ${call.name} call, so its changes are not listed.`);
     }
-    const operation = this.#operations.get(call.id);
-    if (!operation) return;
-    operation.call = call;
+    const run = this.#runs.get(call.id);
+    if (!run) return;
+    run.call = call;
     if (call.background) await this.#begin({ ...call, id: `${call.id} background` }, { ownsCommits: true });
-    await this.#finish(operation, !(call.failed && call.path));
+    await this.#finish(run, !(call.failed && call.path));
   }
 
-  #reported({ original }: ToolCall, like: FileState): FileState | undefined {
-    return original === undefined ? undefined : fromReport(original, like);
-  }
-
-  async #begin(call: ToolCall, detached?: Operation["detached"]): Promise<void> {
-    const started = {
-      call,
-      turn: this.#turns.get(call.session) ?? Date.now(),
-      startedAt: Date.now(),
-      writes: new Map(),
-      detached,
-    };
-    this.#turns.set(call.session, started.turn);
-    if (!canWrite(call)) return;
+  async #begin(call: ToolCall, detached?: ToolRun["detached"]): Promise<void> {
+    const project = projectOfTool(call.cwd, call.session.cwd);
+    const started = { call, project, detached, turn: this.#turns.of(call), startedAt: Date.now(), writes: new Map() };
+    const since = this.parts.history.operations.last;
     const { ready, ...watch } = call.path
       ? this.#watchEdit(realPath(call.path))
-      : this.#watchCommand(call, detached?.ownsCommits ?? true);
-    if (!this.#operations.size) this.foundation.editor.tell(lua.recording, { on: true });
-    this.#operations.set(call.id, { ...started, ...watch });
+      : this.#watchCommand(project, detached?.ownsCommits ?? true);
+    if (!this.#runs.size) this.foundation.editor.tell(lua.recording, { on: true });
+    this.#runs.set(call.id, { ...started, since, ...watch });
+    this.emit("working", project);
     await ready;
   }
 
   #watchEdit(target: string): Watch {
     const state = readState(target);
     this.parts.follower.expect(target);
-    const commit = this.parts.commits.check(repositoryOf(target));
-    return { target, finish: async () => ({ before: new Map([[target, () => state]]), commit: await commit }) };
+    // A commit that the user made before this edit must not keep it.
+    const checked = this.parts.commits.check(repositoryOf(target));
+    return { target, finish: () => checked.then(() => new Map([[target, () => state]])) };
   }
 
-  #watchCommand({ cwd, session }: ToolCall, ownsCommits: boolean): Watch {
+  #watchCommand(root: string, ownsCommits: boolean): Watch {
     const { editor } = this.foundation;
-    const [root, startedAt] = [Snapshots.rootOf(cwd, session.cwd), performance.now()];
+    const startedAt = performance.now();
     const snapshot = Promise.try(() => this.#snapshots.begin(root)).then(
       (finish) => {
         const isLate = performance.now() - startedAt > BEFORE_TOOL_MS;
@@ -187,82 +166,77 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
       ? this.parts.commits.duringCommand(repositoryOf(root))
       : Promise.resolve(() => this.parts.commits.check(repositoryOf(root)));
     const stopWatching = this.parts.follower.watchBuffers();
-    const finish: Operation["finish"] = async () => {
+    const finish: ToolRun["finish"] = async () => {
       stopWatching();
-      const [before, commit] = await Promise.all([snapshot.then((finish) => finish?.()), commits.then((end) => end())]);
-      return { before: before ?? new Map(), commit };
+      const [before] = await Promise.all([snapshot.then((finish) => finish?.()), commits.then((end) => end())]);
+      return before ?? new Map();
     };
     return { finish, ready: Promise.all([snapshot, commits]) };
   }
 
   async #finishAll(session: Session, goOnWatching: boolean): Promise<void> {
-    const own = [...this.#operations.values()].filter(({ call }) => call.session === session);
+    const own = [...this.#runs.values()].filter(({ call }) => call.session === session);
     // A background command outlives its turn, and a commit between turns is the user's.
     const lasting = goOnWatching && own.find(({ call, finishing }) => call.background && !finishing);
     if (lasting) void this.#begin({ ...lasting.call, id: crypto.randomUUID() }, { ownsCommits: false });
     // An edit that never reported back was rejected.
-    await Promise.all(own.map((operation) => this.#finish(operation, !operation.target)));
+    await Promise.all(own.map((run) => this.#finish(run, !run.target)));
   }
 
-  async #finish(operation: Operation, mayHaveWritten: boolean): Promise<void> {
-    const { editor } = this.foundation;
-    const { id } = operation.call;
-    if (operation.finishing) return;
-    operation.finishing = true;
+  async #finish(run: ToolRun, mayHaveWritten: boolean): Promise<void> {
+    const { id } = run.call;
+    if (run.finishing) return;
+    run.finishing = true;
     const changed: string[] = [];
     try {
-      const { before, commit } = await operation.finish();
-      this.#operations.delete(id);
-      for (const [path, read] of mayHaveWritten ? before : [])
-        if (this.#record(operation, path, read(), commit)) changed.push(path);
-      if (changed.length) {
-        this.#writeQueue.run(() => {
-          this.parts.ledger.lastTurn = operation.turn;
-          this.emit("stored", changed);
-        });
-      }
+      const starts = await run.finish();
+      this.#runs.delete(id);
+      if (mayHaveWritten) this.#record(run, starts, changed);
     } catch (error) {
       this.#sayLost(error);
     } finally {
-      this.#operations.delete(id);
-      if (!this.#operations.size) editor.tell(lua.recording, { on: false });
+      this.#runs.delete(id);
+      if (!this.#runs.size) this.foundation.editor.tell(lua.recording, { on: false });
     }
-    for (const path of changed) void this.parts.follower.follow(path);
-    this.emit("changed", operation.call, changed);
+    void this.parts.follower.followAll(changed);
+    this.emit("changed", run.call, changed);
   }
 
-  /** Gives whether the tool changed the file. */
-  #record(operation: Operation, path: string, start: FileState, commit: string | undefined): boolean {
-    const { call, turn, target, writes, isAccepted } = operation;
-    const { editor, workspace, hello } = this.foundation;
-    const after = readInPlace(path);
+  /** Adds the paths that the tool changed to `changed`. */
+  #record(run: ToolRun, starts: Map<string, () => FileState>, changed: string[]): void {
+    const { editor, workspace } = this.foundation;
     // Another session's edit that is just landing reports itself in a moment. This session's may have been refused.
-    const isLanding = (other: Operation): boolean =>
-      other.target === path && other.call.session !== call.session && Date.now() - other.startedAt < LANDING_MS;
-    if (!target && this.#operations.values().some(isLanding)) return false;
-    const elsewhere = !target && !writes.has(path) ? this.parts.ledger.get(path) : undefined;
-    const wasRecorded = elsewhere && elsewhere.updatedAt > operation.startedAt && elsewhere.history.lost === undefined;
-    const others = writes.get(path) ?? [];
-    // Another program may have written the file while the edit waited for permission.
-    const { original } = call;
-    const isKnown =
-      original === undefined ||
-      [start, ...others.map((write) => write.after)].some((state) => isReported(state, original));
-    const base = isKnown ? start : (this.#reported(call, start.kind === "file" ? start : after) ?? start);
-    const before = wasRecorded ? present(elsewhere.history) : withOnly(base, others);
-    if (sameState(before, after)) return false;
-    this.noteWrite(path, { before, after });
-    if (isAccepted?.(bytesOf(after))) return true;
-
-    const change = { session: call.session.id, turn, startedAt: operation.startedAt, byCommand: !target };
-    this.#writeQueue.run(() => {
-      const entry = this.parts.ledger.update(path, ({ history }) => {
-        return { history: record(history, before, after, change), commit, owner: hello.pid, updatedAt: Date.now() };
-      });
-      if (entry.history.lost !== undefined)
+    for (const { target, call, startedAt } of run.target ? [] : this.#runs.values())
+      if (target && call.session !== run.call.session && Date.now() - startedAt < LANDING_MS) starts.delete(target);
+    let [batch, bytes] = [[] as NewChange[], 0];
+    for (const change of changesBy(run, starts, this.parts.history, workspace)) {
+      const { from = change.path, path, before, after } = change;
+      changed.push(...new Set([from, path]));
+      this.noteWrite(change);
+      if (before.kind === "unsaved" || after.kind === "unsaved")
         editor.notify("warn", `No undo for ${workspace.short(path)}: unreadable, or over ${MAX_UNDO_BYTES / MIB} MiB.`);
-    });
-    return true;
+      batch.push(change);
+      bytes += bytesOf(before).length + bytesOf(after).length;
+      if (bytes < BATCH_BYTES) continue;
+      this.#log(run, batch);
+      [batch, bytes] = [[], 0];
+    }
+    this.#log(run, batch);
+  }
+
+  #log({ turn, startedAt, target, accepted }: ToolRun, changes: NewChange[]): void {
+    const append = (operation: NewOperation, list: NewChange[]): void =>
+      this.#writeQueue.run(() => this.parts.history.append(operation, list));
+    const [change] = changes;
+    if (!change) return;
+    const { path, before, after } = change;
+    if (!accepted?.isIn(bytesOf(after))) {
+      append({ kind: target ? "edit" : "command", turn, startedAt }, changes);
+      return;
+    }
+    const share = claudesShare(before, fromReport(accepted.proposed, after) ?? after, after);
+    append({ kind: "accepted", turn, startedAt }, [{ ...change, after: share }]);
+    if (!sameState(share, after)) append({ kind: "write" }, [{ path, before: share, after }]);
   }
 
   #sayLost(error: unknown): void {

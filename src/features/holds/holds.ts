@@ -83,6 +83,7 @@ export class Holds {
     // A revert ends a hold even if the user goes on to edit the file.
     const recheck = gitRechecker(table);
     follower.on("followed", (path) => this.#guarded(() => recheck(path)));
+    follower.on("unloaded", (paths) => this.#guarded(() => Promise.all(paths.map(recheck))));
     undo.defer(() => void this.#guarded(() => sessions.all.forEach(rest)));
 
     editor.on(lua.list, async () => {

@@ -1,9 +1,15 @@
-/**
- * Step n takes the store from format version n to n + 1, and the version is SQLite's `user_version`.
- * A released step is never changed: a new format is a new step.
- */
-export const MIGRATIONS = [
-  `CREATE TABLE changes (
+/** What one SQLite file holds. Its version is SQLite's `user_version`. */
+export interface Format {
+  name: string;
+  /** Each step brings a file up to its version. A released step is never changed: a new format is a new step. */
+  steps: { version: number; sql: string }[];
+  /** Tables that are too large to copy when the work has to go on in memory. */
+  bulky?: string[];
+}
+
+export const latestVersion = ({ steps }: Format): number => steps.at(-1)?.version ?? 0;
+
+const VERSION_1 = `CREATE TABLE changes (
      path TEXT PRIMARY KEY, root TEXT NOT NULL, updated_at INTEGER NOT NULL, layout TEXT NOT NULL, bytes BLOB NOT NULL
    );
    CREATE TABLE reverts (
@@ -26,7 +32,10 @@ export const MIGRATIONS = [
      key TEXT PRIMARY KEY, path TEXT NOT NULL, holder TEXT NOT NULL, taken_at INTEGER NOT NULL, landed INTEGER NOT NULL,
      in_flight INTEGER NOT NULL, content TEXT NOT NULL
    );
-   CREATE INDEX holds_by_holder ON holds (holder);`,
-];
+   CREATE INDEX holds_by_holder ON holds (holder);`;
 
-export const FORMAT_VERSION = MIGRATIONS.length;
+/**
+ * The holds, and which commands are running. It stays at version 1, because a 0.5.0 that is still running would give
+ * up on a higher one. That release also kept its changes here, in `changes`, `reverts` and `turns`.
+ */
+export const STATE: Format = { name: "state.db", steps: [{ version: 1, sql: VERSION_1 }] };

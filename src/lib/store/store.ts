@@ -5,15 +5,17 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { codeOf, messageOf } from "../system/errors";
 import { makePrivateFolder } from "../system/files";
-import { FORMAT_VERSION, MIGRATIONS } from "./schema";
+import { type Format, latestVersion, STATE } from "./schema";
 
 /** How long another process's lock is waited for. The wait blocks the binary, and Claude waits on that. */
 const PATIENCE_MS = 1000;
 const RETRY_MS = 2;
 const USER_VERSION_OFFSET = 60;
 
-export const storePath = (): string =>
-  join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "claudecode-nvim", "state.db");
+export const stateFolder = (): string =>
+  join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "claudecode-nvim");
+
+export const storePath = (format: Format = STATE): string => join(stateFolder(), format.name);
 
 export class NewerStoreError extends Error {
   constructor(path: string, version: number) {
@@ -38,11 +40,11 @@ function versionOnDisk(path: string): number {
   return header.toString("latin1", 0, 6) === "SQLite" ? header.readInt32BE(USER_VERSION_OFFSET) : 0;
 }
 
-function migrate(db: Database): Database {
-  if (versionOf(db) === FORMAT_VERSION) return db;
+function migrate(db: Database, format: Format): Database {
+  if (versionOf(db) === latestVersion(format)) return db;
   db.transaction(() => {
-    for (const step of MIGRATIONS.slice(versionOf(db))) db.run(step);
-    db.run(`PRAGMA user_version = ${FORMAT_VERSION}`);
+    for (const { sql } of format.steps.filter(({ version }) => version > versionOf(db))) db.run(sql);
+    db.run(`PRAGMA user_version = ${latestVersion(format)}`);
   }).immediate();
   return db;
 }
@@ -60,9 +62,9 @@ function switchToWal(db: Database, patienceMs: number): void {
 }
 
 /** Opens the store, making and migrating it as needed; with `readonly`, it only looks. */
-export function openStore(path: string, { readonly = false, patienceMs = PATIENCE_MS } = {}): Database {
+export function openStore(path: string, { format = STATE, readonly = false, patienceMs = PATIENCE_MS } = {}): Database {
   const stored = existsSync(path) ? versionOnDisk(path) : 0;
-  if (stored > FORMAT_VERSION) throw new NewerStoreError(path, stored);
+  if (stored > latestVersion(format)) throw new NewerStoreError(path, stored);
   if (!readonly) {
     makePrivateFolder(dirname(path));
     closeSync(openSync(path, "a", 0o600)); // SQLite gives its other files the same mode
@@ -75,11 +77,11 @@ export function openStore(path: string, { readonly = false, patienceMs = PATIENC
     : new Database(path, { strict: true, readonly });
   try {
     db.run(`PRAGMA busy_timeout = ${patienceMs}`);
-    if (versionOf(db) > FORMAT_VERSION) throw new NewerStoreError(path, versionOf(db));
+    if (versionOf(db) > latestVersion(format)) throw new NewerStoreError(path, versionOf(db));
     if (readonly) return db;
     if (versionOf(db) === 0) db.run("PRAGMA auto_vacuum = FULL");
-    switchToWal(migrate(db), patienceMs);
-    db.run("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608");
+    switchToWal(migrate(db, format), patienceMs);
+    db.run("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = ON");
     return db;
   } catch (error) {
     db.close();
@@ -87,14 +89,17 @@ export function openStore(path: string, { readonly = false, patienceMs = PATIENC
   }
 }
 
-/** The SQLite file that all of the user's Neovims share. Where it cannot be used, the work goes on in memory. */
+/** An SQLite file that all of the user's Neovims share. Where it cannot be used, the work goes on in memory. */
 export class Store {
   #db: Database | undefined;
+  #depth = 0;
+  /** Once the work is in memory: the file, which still has the bulky tables' rows. */
+  #outgrown: Database | undefined;
 
   constructor(
     readonly path: string,
-    private readonly warn: (text: string) => void,
-    private readonly patienceMs = PATIENCE_MS,
+    private readonly warn: (text: string, isUnwritable: boolean) => void,
+    private readonly options: { format?: Format; patienceMs?: number } = {},
   ) {}
 
   /** False until something has been stored, so that a reader need not create it. */
@@ -104,24 +109,56 @@ export class Store {
 
   /** `work` may run twice, so it must have no effect outside the store. */
   read<Result>(work: (db: Database) => Result): Result {
+    // A failure inside a transaction is for whoever began it to handle.
+    if (this.#db && this.#depth) return work(this.#db);
+    this.#depth++;
     try {
-      this.#db ??= openStore(this.path, { patienceMs: this.patienceMs });
+      this.#db ??= openStore(this.path, this.options);
       return work(this.#db);
     } catch (error) {
       if (isLocked(error) || (this.#db && !isDamage(error) && !isUnwritable(error))) throw error;
       this.#db = isDamage(error) ? this.#setAside() : this.#moveToMemory(error);
       return work(this.#db);
+    } finally {
+      this.#depth--;
     }
+  }
+
+  /** The rows of a query. It does not create the store. */
+  all<Row>(query: string, ...values: (string | number)[]): Row[] {
+    return this.exists ? this.read((db) => db.query<Row, typeof values>(query).all(...values)) : [];
   }
 
   /** As `read`, in one transaction that no other process can interleave with. */
   write<Result>(work: (db: Database) => Result): Result {
+    if (this.#db?.inTransaction) return work(this.#db);
     return this.read((db) => db.transaction(() => work(db)).immediate());
+  }
+
+  /** As `write`, but the transaction also survives a power cut. That costs a flush of the disk. */
+  writeDurably<Result>(work: (db: Database) => Result): Result {
+    this.read((db) => db.run("PRAGMA synchronous = FULL"));
+    try {
+      return this.write(work);
+    } finally {
+      this.read((db) => db.run("PRAGMA synchronous = NORMAL"));
+    }
+  }
+
+  /** Looks for a row of a bulky table, which may have stayed behind in the file. */
+  find<Row>(query: (db: Database) => Row | null): Row | undefined {
+    return this.read(query) ?? (this.#outgrown && query(this.#outgrown)) ?? undefined;
+  }
+
+  /** Deleted text lingers in SQLite's write-ahead log until that is emptied. */
+  scrub(): void {
+    this.read((db) => db.run("PRAGMA wal_checkpoint(TRUNCATE)"));
   }
 
   close(): void {
     this.#db?.close();
-    this.#db = undefined;
+    this.#outgrown?.close();
+    [this.#db, this.#outgrown] = [undefined, undefined];
   }
 
   #setAside(): Database {
@@ -130,8 +167,8 @@ export class Store {
     try {
       for (const suffix of ["", "-wal", "-shm"])
         if (existsSync(this.path + suffix)) renameSync(this.path + suffix, aside + suffix);
-      const db = openStore(this.path, { patienceMs: this.patienceMs });
-      this.warn(`The store was damaged, and is set aside as ${aside}. Earlier changes are no longer listed.`);
+      const db = openStore(this.path, this.options);
+      this.warn(`The store was damaged, and is set aside as ${aside}. What it held is no longer listed.`, false);
       return db;
     } catch (error) {
       return this.#moveToMemory(error);
@@ -143,20 +180,25 @@ export class Store {
       error instanceof NewerStoreError
         ? error.message
         : `${this.path} cannot be written (${messageOf(error)}). Free some space or mend its folder`;
-    this.warn(`The store ${cause}. Until then, changes and holds last only as long as this Neovim.`);
-    const memory = migrate(new Database(":memory:", { strict: true }));
+    this.warn(
+      `The store ${cause}. Until then, changes and holds last only as long as this Neovim.`,
+      !(error instanceof NewerStoreError),
+    );
+    const { format = STATE } = this.options;
+    const memory = migrate(new Database(":memory:", { strict: true }), format);
     try {
       for (const { name } of memory
         .query<{ name: string }, []>("SELECT name FROM sqlite_master WHERE type = 'table'")
         .all()) {
+        if (format.bulky?.includes(name)) continue;
         for (const row of this.#db?.query(`SELECT * FROM ${name}`).values() ?? []) {
-          memory.run(`INSERT INTO ${name} VALUES (${row.map(() => "?")})`, row);
+          memory.run(`REPLACE INTO ${name} VALUES (${row.map(() => "?")})`, row);
         }
       }
     } catch {
       // What could not be read stays in the file for a later start.
     }
-    this.close();
+    this.#outgrown = this.#db;
     return memory;
   }
 }

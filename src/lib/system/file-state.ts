@@ -1,8 +1,7 @@
 import * as fs from "node:fs";
-import { dirname } from "node:path";
 import { markedEncoding } from "../diff/encoding";
 import { codeOf } from "./errors";
-import { MIB, readRegularFile, writeAtomically } from "./files";
+import { MIB, readRegularFile } from "./files";
 
 /** A larger text file is one hunk, like a binary one. */
 export const MAX_BY_HUNK_BYTES = 8 * MIB;
@@ -41,35 +40,6 @@ export function readState(path: string, stat = lstatIfThere(path)): FileState {
   return { kind: "unsaved", stamp: stampOf(stat) };
 }
 
-/** Makes the path hold this state, in one step. */
-export function writeState(path: string, state: FileState): void {
-  if (state.kind === "unsaved") throw new Error(`there is no saved copy of ${path}`);
-  if (state.kind === "absent") {
-    fs.rmSync(path, { force: true });
-    return;
-  }
-  fs.mkdirSync(dirname(path), { recursive: true });
-  if (lstatIfThere(path)?.isDirectory()) fs.rmdirSync(path); // only an empty one gives way
-  const before = lstatIfThere(path);
-  if (state.kind === "file") {
-    writeAtomically(path, state.bytes, state.mode);
-    if (before && process.getuid?.() === 0) fs.chownSync(path, before.uid, before.gid);
-    return;
-  }
-  const temporary = `${path}.claudecode-${process.pid}.tmp`;
-  fs.symlinkSync(state.bytes, temporary);
-  fs.renameSync(temporary, path);
-}
-
-/** Removes the empty folders from `folder` upwards, for as long as `mayGo` allows. */
-export function removeEmptyFolders(folder: string, mayGo: (folder: string, stat: fs.Stats) => boolean): void {
-  try {
-    for (let at = folder; mayGo(at, fs.lstatSync(at)); at = dirname(at)) fs.rmdirSync(at);
-  } catch {
-    // It is not empty.
-  }
-}
-
 export const bytesOf = (state: FileState): Buffer => ("bytes" in state ? state.bytes : Buffer.alloc(0));
 
 /** What a file is apart from its bytes, as one line: its mode, or that it is a link. None for an absent one. */
@@ -80,12 +50,6 @@ export function headOf(state: FileState): string[] {
 
 export const sameState = (a: FileState, b: FileState): boolean =>
   headOf(a)[0] === headOf(b)[0] && bytesOf(a).equals(bytesOf(b));
-
-export function stateOf(head: string | undefined, lines: string[]): FileState {
-  const bytes = Buffer.from(lines.join(""), "latin1");
-  if (head === undefined) return ABSENT;
-  return head === "link" ? { kind: "link", bytes } : { kind: "file", mode: Number.parseInt(head, 8), bytes };
-}
 
 /** Whether the bytes are compared as one piece. A few NULs in a text do not make it binary. */
 export function isWhole(bytes: Buffer): boolean {

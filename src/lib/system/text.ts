@@ -5,3 +5,5 @@ export const cut = (text: string, most: number, mark = "…"): string =>
   text.length > most ? text.slice(0, most).toWellFormed() + mark : text;
 
 export const oneLine = (text: string, most = MAX_LINE): string => cut(text.trim().replace(/\s+/g, " "), most);
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

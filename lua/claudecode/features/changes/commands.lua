@@ -1,169 +1,115 @@
----The user's commands on what Claude has written.
-local buffers = require("claudecode.core.buffers")
-local link = require("claudecode.binary.link")
-local locate = require("claudecode.core.hunks.locate")
+---The commands that list, keep, revert and rewind what Claude has written.
 local messages = require("claudecode.util.messages")
 local mirror = require("claudecode.features.changes.mirror")
 local paths = require("claudecode.util.paths")
-local signs = require("claudecode.features.changes.signs")
-local windows = require("claudecode.core.buffers.windows")
+local request = require("claudecode.features.changes.request")
 
 local M = { commands = {} }
 
----@param name string
----@param payload any
-local function request(name, payload)
-  if not require("claudecode.config").get().hooks and mirror.count() == 0 then
-    messages.warn("Claude's changes are not recorded, because hooks = false turns the bridge off.")
-  elseif not link.notify(name, payload) then
-    messages.error("The claudecode-nvim binary is not running. Run :ClaudeCodeStart.")
+local MAX_OFFERED = 100
+
+---By command: what it takes beside a turn's number.
+local WORDS = {
+  ClaudeCodeChanges = { "turn" },
+  ClaudeCodeKeep = { "file", "turn", "all", "undo" },
+  ClaudeCodeRevert = { "file", "turn", "all", "undo" },
+  ClaudeCodeRewind = {},
+}
+
+---@param call vim.api.keyset.create_user_command.command_args
+---@param word string
+---@return table?
+local function scope_of(call, word)
+  if word:find("^%d+$") then
+    return { kind = "number", number = tonumber(word) }
+  elseif word == "all" and call.name == "ClaudeCodeChanges" or vim.list_contains(WORDS[call.name], word) then
+    return word ~= "file" and { kind = word } or request.file()
   end
+  local choices = table.concat(WORDS[call.name], ", ") .. (WORDS[call.name][1] and " or " or "")
+  messages.error('"%s" is not a scope. Give %sthe number of a turn, as :ClaudeCodeHistory lists it.', word, choices)
 end
 
----`Scope` in src/transport/nvim/contract/changes.ts.
----@param kind string
----@param first? integer
----@param last? integer
----@return table?
-local function scope_of(kind, first, last)
-  if kind == "turn" or kind == "all" then
-    return { kind = kind }
-  elseif kind ~= "file" and not first then
-    return messages.error('"%s" is not a scope. Give file, turn or all.', kind)
-  elseif not buffers.is_file(0) then
-    return messages.warn("This buffer is not a file. Move into one, or into a proposal.")
-  end
-  local buffer = first and require("claudecode.core.buffers.base").state_of(vim.api.nvim_get_current_buf())
-  return { kind = kind, path = vim.api.nvim_buf_get_name(0), first = first, last = last, buffer = buffer }
+---@param call vim.api.keyset.create_user_command.command_args
+---@return string word, string? reason
+local function word_and_reason(call)
+  local word, reason = call.args:match("^%s*(%S*)%s*(.*)$")
+  return word, reason ~= "" and reason or nil
 end
 
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.commands.list(call)
-  local scope = call.args == "" and "all" or vim.trim(call.args)
-  if scope ~= "all" and scope ~= "turn" then
-    return messages.error('"%s" is not a scope. Give turn, or nothing for all.', scope)
+  local scope = scope_of(call, call.args == "" and "all" or vim.trim(call.args))
+  if scope then
+    require("claudecode.features.changes.quickfix").clear()
+    request.send("changes_list", { scope = scope })
   end
-  require("claudecode.features.changes.quickfix").clear()
-  request("changes_list", { scope = scope })
 end
 
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.commands.keep(call)
-  local scope = scope_of(call.args == "" and "file" or vim.trim(call.args))
-  if scope then
-    request("changes_keep", { scope = scope })
+  local scope = scope_of(call, call.args == "" and "file" or vim.trim(call.args))
+  if scope and scope.kind == "undo" then
+    request.send("changes_undo", { kind = "keep" })
+  elseif scope then
+    request.send("changes_keep", { scope = scope })
   end
 end
 
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.commands.revert(call)
-  local kind, reason = call.args:match("^%s*(%S*)%s*(.*)$")
-  if kind == "undo" then
-    return request("changes_undo", true)
+  local word, reason = word_and_reason(call)
+  local scope = scope_of(call, word == "" and "file" or word)
+  if scope and scope.kind == "undo" then
+    request.send("changes_undo", { kind = "revert" })
+  elseif scope then
+    request.send("changes_revert", { scope = scope, reason = reason, force = call.bang })
   end
-  local scope = scope_of(kind == "" and "file" or kind)
+end
+
+---@param call vim.api.keyset.create_user_command.command_args
+function M.commands.rewind(call)
+  local word, reason = word_and_reason(call)
+  local scope = scope_of(call, word)
   if scope then
-    request("changes_revert", { scope = scope, reason = reason ~= "" and reason or nil, force = call.bang })
+    request.send("changes_rewind", { number = scope.number, reason = reason, force = call.bang })
   end
 end
 
----@param path string
----@param buf? integer
----@return claudecode.Span[]
-local function hunks_in(path, buf)
-  return buf and signs.hunks(buf)
-    or vim.tbl_map(function(start)
-      return { start = start, count = 1 }
-    end, mirror.get(path) or {})
-end
-
----The file with hunks after or before this one, round the end.
----@param here string
----@param direction 1|-1
----@return string?
-local function next_file(here, direction)
-  local files = vim.iter(mirror.paths())
-  files = (direction > 0 and files or files:rev()):totable()
-  return vim.iter(files):find(function(path)
-    return direction > 0 and path > here or direction < 0 and path < here
-  end) or files[1]
-end
-
----@param row integer
-local function jump(row)
-  vim.cmd("normal! m'")
-  vim.api.nvim_win_set_cursor(0, { row, 0 })
-  vim.cmd("normal! zv")
-end
-
----@param direction 1|-1
----@param row integer
----@param may_return boolean Whether it may come round to the current file.
----@return boolean moved
-local function go(direction, row, may_return)
-  local buf = vim.api.nvim_get_current_buf()
-  local here = buffers.is_file(buf) and paths.real(vim.api.nvim_buf_get_name(buf)) or ""
-  local hunk = locate.beyond(hunks_in(here, buf), buf, row, direction)
-  local path = not hunk and next_file(here, direction)
-  if path and (may_return or path ~= here) then
-    buf = buffers.load(path)
-    vim.bo[buf].buflisted = true
-    vim.api.nvim_set_current_win(windows.host_window(path) or windows.open_main_window(buf))
-    vim.cmd("hide buffer " .. buf)
-    local hunks = hunks_in(path, buf)
-    hunk = hunks[direction > 0 and 1 or #hunks]
-  end
-  if hunk then
-    jump(locate.row(hunk, buf))
-  end
-  return hunk ~= nil
-end
-
----@type claudecode.HunkActions
-M.hunks = {
-  go = function(direction)
-    if not go(direction, vim.fn.line("."), true) then
-      messages.info("There is no proposal here, and no unreviewed change to go to.")
-    end
-  end,
-
-  accept = function(first, last)
-    local scope = scope_of("rows", first, last)
-    if scope then
-      request("changes_keep", { scope = scope })
-      if #locate.within(hunks_in(paths.real(scope.path), scope.buffer.buf), first, last) > 0 then
-        go(1, last, false)
+---The turns of the innermost project around the current file; else around Neovim's folder.
+---@return claudecode.TurnRange?
+local function range_here()
+  for _, place in ipairs({ request.current_file() or vim.fn.getcwd(), vim.fn.getcwd() }) do
+    local path, found = paths.real(place) .. "/", nil
+    for _, range in ipairs(mirror.ranges) do
+      if vim.startswith(path, range.project .. "/") and #range.project > #(found and found.project or "") then
+        found = range
       end
     end
-  end,
+    if found then
+      return found
+    end
+  end
+end
 
-  reject = function(first, last, reason)
-    local scope = scope_of("rows", first, last)
-    if scope then
-      request("changes_revert", { scope = scope, reason = reason, force = false })
+---Offers the command's words, and then the turns' numbers, newest first. The reason that may follow is free text.
+---@param lead string
+---@param line string
+---@param position integer
+---@return string[]
+function M.complete(lead, line, position)
+  if line:sub(1, position - #lead):find("ClaudeCode%a*!?%s+%S") then
+    return {}
+  end
+  local offered = vim.tbl_filter(function(word)
+    return vim.startswith(word, lead)
+  end, WORDS[vim.fn.fullcommand(line:match("ClaudeCode%a*"))] or {})
+  local range = range_here() or { first = 1, last = 0 }
+  for number = range.last, range.first, -1 do
+    if #offered < MAX_OFFERED and vim.startswith(tostring(number), lead) then
+      offered[#offered + 1] = tostring(number)
     end
-  end,
-
-  preview = function(row)
-    local buf = vim.api.nvim_get_current_buf()
-    local hunks = signs.hunks(buf)
-    -- The marks of a buffer that has just been loaded are still on their way.
-    if not hunks and buffers.is_file(buf) and mirror.get(paths.real(vim.api.nvim_buf_get_name(buf))) then
-      return signs.when_set(buf, function()
-        if vim.api.nvim_get_current_buf() == buf then
-          M.hunks.preview(row)
-        end
-      end)
-    end
-    local mark = locate.within(hunks or {}, row, row)[1]
-    if not mark then
-      messages.warn("There is no hunk here. :ClaudeCodeHunkNext goes to one.")
-    elseif mark.old == "" then
-      messages.info("This hunk has no old lines to show.")
-    else
-      signs.preview(mark)
-    end
-  end,
-}
+  end
+  return offered
+end
 
 return M

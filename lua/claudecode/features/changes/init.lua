@@ -128,21 +128,25 @@ function M.calls.marks(params)
   end
 end
 
----Empties the file's buffers as one undo step, so that `u` and `:write` bring the file back.
----@param params { path: string }
+---Empties the files' buffers as one undo step, so that `u` and `:write` bring a file back.
+---@param params { paths: string[] }
 function M.calls.removed(params)
-  for _, buf in ipairs(buffers.of(params.path)) do
+  for _, buf in ipairs(buffers.loaded_files()) do
     local options = vim.bo[buf]
-    if options.modifiable and not options.modified then
+    if options.modifiable and not options.modified and vim.list_contains(params.paths, path_of(buf)) then
       vim.api.nvim_buf_call(buf, function()
-        require("claudecode.core.buffers.in_place").apply(
-          buf,
-          { { start = 0, count = vim.api.nvim_buf_line_count(buf), text = "" } }
-        )
+        local everything = { start = 0, count = vim.api.nvim_buf_line_count(buf), text = "" }
+        require("claudecode.core.buffers.in_place").apply(buf, { everything })
       end)
       options.modified = false
     end
   end
+end
+
+---@param params { ranges: claudecode.TurnRange[] }
+function M.calls.numbers(params)
+  listen()
+  mirror.ranges = params.ranges
 end
 
 ---@param params { title: string, entries: claudecode.Listed[] }
@@ -164,11 +168,6 @@ function M.calls.conflicts(params)
   else
     quickfix.show("Conflicts with a revert", entries)
   end
-  messages.warn(
-    "Not reverted: %d %s with later edits.",
-    #entries,
-    #entries == 1 and "hunk conflicts" or "hunks conflict"
-  )
 end
 
 ---@param params { paths: string[] }
@@ -179,6 +178,20 @@ function M.calls.confirm(params)
   return function(done)
     vim.ui.select(choices, { prompt = prompt }, function(choice)
       done(choice == choices[1] and "all" or choice == choices[2] and "others" or "nothing")
+    end)
+  end
+end
+
+---@param params { first: integer, last: integer, paths: string[] }
+---@return fun(done: fun(agreed: boolean))
+function M.calls.confirm_rewind(params)
+  local turns = params.first == params.last and ("turn %d"):format(params.first)
+    or ("turns %d to %d"):format(params.first, params.last)
+  local prompt = ("Take back %s, in %s?"):format(turns, messages.name_some(params.paths, 10))
+  local choices = { "Yes, rewind. Your own lines stay", "Cancel" }
+  return function(done)
+    vim.ui.select(choices, { prompt = prompt }, function(choice)
+      done(choice == choices[1])
     end)
   end
 end

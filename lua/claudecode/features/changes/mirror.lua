@@ -6,6 +6,14 @@ local M = {}
 local files = {}
 local count = 0
 
+---@class claudecode.TurnRange The numbers that a project's turns have.
+---@field project string
+---@field first integer
+---@field last integer
+
+---@type claudecode.TurnRange[]
+M.ranges = {}
+
 ---@param path string
 ---@param starts integer[]
 function M.set(path, starts)

@@ -24,13 +24,20 @@ export const update = order<{ files: { path: string; starts: number[] }[] }>("ch
 export const marks = order<{ buf: number; tick: number; marks: Mark[] }>("changes.marks");
 /** While a tool runs, Lua reports its own saves, so that they are not taken for Claude's. */
 export const recording = order<{ on: boolean }>("changes.recording");
-/** A revert has removed this file. */
-export const removed = order<{ path: string }>("changes.removed");
+/** A revert has removed these files. */
+export const removed = order<{ paths: string[] }>("changes.removed");
 export const listed = order<{ title: string; entries: Listed[] }>("changes.listed");
 /** These hunks were not reverted, since their lines have changed. */
 export const conflicts = order<{ entries: Listed[] }>("changes.conflicts");
 /** Asks whether to revert what changed during a command too. */
 export const confirm = call<{ paths: string[] }>("changes.confirm")(z.enum(["all", "others", "nothing"]));
+
+/** Asks whether to take back these turns, which changed these files. */
+export const confirmRewind = call<{ first: number; last: number; paths: string[] }>("changes.confirm_rewind")(
+  z.boolean(),
+);
+/** The numbers that each project's turns have, for completion. */
+export const numbers = order<{ ranges: { project: string; first: number; last: number }[] }>("changes.numbers");
 
 /** The file's bytes around a save. `before` is absent for a new file, and both are for a huge one. */
 export const saved = notice(
@@ -40,19 +47,24 @@ export const saved = notice(
 export const marksWanted = notice("changes_marks_wanted", z.object({ path: z.string() }));
 /** Anything may have happened outside Neovim. */
 export const outdated = notice("changes_outdated", z.unknown());
-export const list = notice("changes_list", z.object({ scope: z.enum(["turn", "all"]) }));
 
 const Scope = z.discriminatedUnion("kind", [
-  z.object({ kind: z.enum(["turn", "all"]) }),
+  z.object({ kind: z.literal("turn") }),
+  z.object({ kind: z.literal("all") }),
+  /** The turn with this number. */
+  z.object({ kind: z.literal("number"), number: z.number() }),
   z.object({ kind: z.literal("file"), path: z.string() }),
   /** 1-based rows of the buffer as the user saw it. */
   z.object({ kind: z.literal("rows"), path: z.string(), first: z.int(), last: z.int(), buffer: BufferState }),
 ]);
 export type Scope = z.infer<typeof Scope>;
 
-export const keep = notice("changes_keep", z.object({ scope: Scope }));
-export const revert = notice(
-  "changes_revert",
-  z.object({ scope: Scope, reason: z.string().optional(), force: z.boolean() }),
-);
-export const undo = notice("changes_undo", z.unknown());
+/** A turn's number counts in the project of this file. */
+const Where = z.object({ current_file: z.string().optional() });
+const Reverting = Where.extend({ reason: z.string().optional(), force: z.boolean() });
+
+export const list = notice("changes_list", Where.extend({ scope: Scope }));
+export const keep = notice("changes_keep", Where.extend({ scope: Scope }));
+export const revert = notice("changes_revert", Reverting.extend({ scope: Scope }));
+export const rewind = notice("changes_rewind", Reverting.extend({ number: z.number() }));
+export const undo = notice("changes_undo", Where.extend({ kind: z.enum(["keep", "revert"]) }));

@@ -1,28 +1,47 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import {
-  EMPTY,
-  type History,
-  hunksOf,
-  keep,
-  present,
-  rebase,
-  record,
-  revert,
-} from "../../src/features/changes/history";
+import { type FileWeave, fold, observe, presentOf } from "../../src/core/history/fold";
+import { type Hunk, hunksOf as hunksIn, keepOf, revertOf } from "../../src/core/history/hunks";
+import { hashOf, stateOfVersion, versionOf } from "../../src/core/history/version";
+import { MAX_SETTLED } from "../../src/core/history/weave/compact";
 import { place } from "../../src/features/changes/placement";
 import { merge, resolve } from "../../src/lib/diff/merge";
 import { ABSENT, bytesOf, type FileState, linesOf } from "../../src/lib/system/file-state";
 import { packLines } from "../../src/transport/nvim/method";
+import { file } from "../support/history";
 
-const file = (content: string | Buffer, mode = 0o644): FileState => ({
-  kind: "file",
-  mode,
-  bytes: Buffer.from(content),
+// One file's log, folded step by step as the history does it, with no store.
+type History = FileWeave | undefined;
+const EMPTY = undefined as History;
+const blobs = new Map<string, Buffer>();
+let operation = 0;
+const seen = (state: FileState) => {
+  blobs.set(hashOf(bytesOf(state)), bytesOf(state));
+  return versionOf("/a", state);
+};
+const stateOf = (version: ReturnType<typeof seen>) => stateOfVersion(version, (hash) => blobs.get(hash)!);
+const present = (history: History) => stateOf(presentOf(history!));
+const change = (turn = 1) => ({ turn, startedAt: turn });
+const record = (history: History, before: FileState, after: FileState, claude: ReturnType<typeof change>): History =>
+  fold(history, { operation: ++operation, before: seen(before), after: seen(after), claude });
+const rebase = (history: History, state: FileState): History => history && observe(history, seen(state), ++operation);
+const hunksOf = (history: History, pick?: (origin: { turn: number }) => boolean) =>
+  history ? hunksIn(history, pick && (({ claude }) => pick(claude!))) : [];
+const step = (history: FileWeave) => ({
+  operation: ++operation,
+  before: presentOf(history),
+  after: presentOf(history),
 });
+const keep = (history: History, hunks: Hunk[]): History =>
+  fold(history, { ...step(history!), verdict: keepOf(history!, hunks) });
+function revert(history: History, hunks: Hunk[]): History {
+  if (!history) return history;
+  const { after, verdict } = revertOf(history, hunks);
+  return fold(history, { ...step(history), after: seen(stateOf(after)), verdict });
+}
+
 const fileOf = (lines: string[]) => file(lines.map((line) => `${line}\n`).join(""));
 const lines = (state: FileState) => bytesOf(state).toString().split("\n").slice(0, -1);
-const change = (turn = 1) => ({ session: "s", turn, startedAt: turn, byCommand: false });
 const revertAll = (history: History) => revert(history, hunksOf(history));
 
 const steps = fc.array(
@@ -43,6 +62,9 @@ class World {
   /** The user's lines that they have not deleted themselves, nor agreed to lose by keeping Claude's change. */
   readonly owed = new Set(this.disk);
   readonly keptOfClaude = new Set<string>();
+  /** Claude has deleted these once. To delete one again is to return to Claude's version, as `u` after a reject does. */
+  readonly onceDeleted = new Set<string>();
+  readonly redone = new Set<string>();
   #made = 100;
   turn = 0;
 
@@ -74,7 +96,7 @@ class World {
       history,
       clean.map(({ hunk }) => hunk),
     );
-    if (this.write(lines(present(next)))) this.history = next;
+    if (next && this.write(lines(present(next)))) this.history = next;
   }
 }
 
@@ -85,21 +107,24 @@ test("no line that the user typed is lost, and reverting everything leaves exact
     for (const step of script) {
       const before = [...world.buffer];
       if (step.kind === "claude") {
-        const [old, { next }] = [world.disk, world.splice(world.disk, "claude", step)];
+        const [old, { next, removed }] = [world.disk, world.splice(world.disk, "claude", step)];
+        for (const line of removed) world.onceDeleted.add(line);
         if (world.write(next)) world.history = record(world.history, fileOf(old), fileOf(next), change(++world.turn));
       } else if (step.kind === "type") {
         const { added, removed, next } = world.splice(world.buffer, "user", step);
         world.buffer = next;
         for (const line of added) world.owed.add(line);
         for (const line of removed) world.owed.delete(line);
+        for (const line of removed) if (world.onceDeleted.has(line)) world.redone.add(line);
       } else if (step.kind === "save") {
         world.disk = world.buffer;
       } else if (step.kind === "keep") {
         const { history, placed } = world.placed();
         const hunk = placed[step.at % placed.length]?.hunk;
         if (!hunk) continue;
-        for (const line of hunk.old) world.owed.delete(line.trim());
-        for (const line of world.disk.slice(hunk.start, hunk.start + hunk.count)) world.keptOfClaude.add(line);
+        for (const line of hunk.old) if (!world.disk.includes(line.trim())) world.owed.delete(line.trim());
+        const kept = history!.body.segments.filter(({ added }) => hunk.edits.some(({ id }) => id === added));
+        for (const line of kept.flatMap((segment) => segment.lines)) world.keptOfClaude.add(line.trim());
         world.history = keep(history, [hunk]);
       } else {
         world.revert(
@@ -118,7 +143,9 @@ test("no line that the user typed is lost, and reverting everything leaves exact
     );
     if (left.length) return void refused++;
     complete++;
-    const own = world.disk.filter((line) => !line.startsWith("claude") || !world.keptOfClaude.has(line));
+    const own = world.disk
+      .filter((line) => !line.startsWith("claude") || !world.keptOfClaude.has(line))
+      .filter((line) => world.owed.has(line) || !world.redone.has(line));
     expect(own.toSorted()).toEqual([...world.owed].sort());
   });
   fc.assert(property, { seed: 7, numRuns: 1500 });
@@ -184,4 +211,73 @@ test.each([
   const history = rebase(record(EMPTY, before!, after!, change()), edited!);
   expect(hunksOf(history)).toMatchObject([{ count: 3, conflicted: false }]);
   expect(present(revertAll(history))).toEqual(own!);
+});
+
+const abc = (text: string) => fileOf([...text]);
+
+test("a stretch that returns to an earlier state has its earlier hunks again", () => {
+  const first = record(EMPTY, abc("abcdefghij"), abc("aBcdefghj"), change(1));
+  const second = record(first, abc("aBcdefghj"), abc("aXcdefghj"), change(2));
+  const rewound = rebase(second, abc("aBcdefghj"));
+  expect(hunksOf(rewound)).toEqual(hunksOf(first));
+  const stashed = rebase(second, abc("abcdefghij"));
+  expect(hunksOf(stashed)).toEqual([]);
+  const popped = rebase(rebase(stashed, abc("abcdEfghij")), abc("aXcdEfghj"));
+  expect(hunksOf(popped).map(({ id }) => id)).toEqual(hunksOf(second).map(({ id }) => id));
+  expect(present(revertAll(popped))).toEqual(abc("abcdEfghij"));
+});
+
+test("a reverted hunk is Claude's again when it comes back, but not when the user types something like it", () => {
+  const reverted = revertAll(record(EMPTY, abc("ab"), abc("a}b"), change()));
+  expect(hunksOf(rebase(reverted, abc("a}b")))).toMatchObject([{ start: 1, count: 1 }]);
+  expect(hunksOf(rebase(reverted, abc("a{x}b")))).toEqual([]);
+});
+
+test("removed lines that the user has partly put back are not doubled", () => {
+  const history = rebase(record(EMPTY, abc("abcde"), abc("ae"), change()), abc("abce"));
+  expect(hunksOf(history)).toMatchObject([{ conflicted: true }]);
+  expect(present(revertAll(history))).toEqual(abc("abcde"));
+});
+
+test("the user's line in the middle of Claude's makes two hunks, and is in neither", () => {
+  const history = rebase(record(EMPTY, abc("az"), abc("abcdz"), change()), abc("abMcdz"));
+  expect(hunksOf(history)).toMatchObject([
+    { start: 1, count: 1 },
+    { start: 3, count: 2 },
+  ]);
+  expect(present(revertAll(keep(history, hunksOf(history).slice(0, 1))))).toEqual(abc("abMz"));
+});
+
+test("a turn that puts the old lines back leaves nothing to review, until it is undone", () => {
+  const undone = record(record(EMPTY, abc("abc"), abc("aBc"), change(1)), abc("aBc"), abc("abc"), change(2));
+  expect([hunksOf(undone), hunksOf(rebase(undone, abc("aMc")))]).toEqual([[], []]);
+  expect(hunksOf(rebase(undone, abc("aBc")))).toMatchObject([{ old: ["b\n"], edits: [{ claude: { turn: 1 } }] }]);
+});
+
+test.each([
+  ["spaces", "top\ncall(a, b);\ndone();\nend\n"],
+  ["line breaks", "top\ncall(\n  a,b\n);\n\ndone();\nend\n"],
+  ["a blank line", "top\ncall( a,b );\n\ndone();\nend\n"],
+])("a hunk in which a formatter changed %s is still Claude's", (_, formatted) => {
+  const history = record(EMPTY, file("top\nold\nend\n"), file("top\ncall( a,b );\ndone();\nend\n"), change());
+  const saved = rebase(history, file(formatted.replace("end", "mine")));
+  expect(hunksOf(saved)).toMatchObject([{ conflicted: false }]);
+  expect(present(revertAll(saved))).toEqual(file("top\nold\nmine\n"));
+});
+
+test("the weave of a file that is changed and kept again and again stays small, and its open hunk stays", () => {
+  let history = record(EMPTY, file("a\n-\n0\n"), file("A\n-\n0\n"), change(0));
+  for (let turn = 1; turn <= 3 * MAX_SETTLED; turn++) {
+    history = record(history, present(history), file(`A\n-\n${turn}\n`), change(turn));
+    history = (turn % 3 ? keep : revert)(history, hunksOf(history).slice(1));
+  }
+  expect(history!.body.edits.size).toBeLessThanOrEqual(MAX_SETTLED + 1);
+  expect(present(revertAll(history))).toEqual(file(`a\n-\n${3 * MAX_SETTLED - 1}\n`));
+});
+
+test("the user's rewrite of Claude's line comes back, when Claude has written over that too", () => {
+  const edited = rebase(record(EMPTY, abc("axb"), abc("ayb"), change(1)), abc("aMb"));
+  const history = record(edited, abc("aMb"), abc("azb"), change(2));
+  const free = hunksOf(history).filter(({ conflicted }) => !conflicted);
+  expect([hunksOf(history).length, present(revert(history, free))]).toEqual([2, abc("aMb")]);
 });

@@ -1,0 +1,181 @@
+/**
+ * Makes the disk match a plan. It first prepares every new file under a temporary name, so that a full disk stops it
+ * before anything has changed. After that it only renames and removes. Run again after a kill, it does what is left.
+ */
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import { codeOf, messageOf } from "../../lib/system/errors";
+import { type FileState, lstatIfThere, stampOf } from "../../lib/system/file-state";
+import { realPath } from "../../lib/system/files";
+import { type Stored, sameContent, storedAs } from "./blobs";
+import { isInPlace, readInPlace } from "./in-place";
+import { isUnsaved } from "./version";
+
+export interface FileStep {
+  before: Stored;
+  after: Stored;
+  /** The file's stamp when the plan was made. While that is the same, the file need not be read again. */
+  stamp: string | undefined;
+  /** What the step's temporary names begin with. */
+  temporary: string;
+}
+
+export interface FolderSteps {
+  /** These go if they are empty, deepest first. */
+  remove: string[];
+  /** These are made, if they are missing. */
+  make: { path: string; mode: number }[];
+}
+
+export class DiskFullError extends Error {}
+
+const isRealFolder = (path: string): boolean => lstatIfThere(path)?.isDirectory() === true && realPath(path) === path;
+
+/** The folder for the temporary files of a step that ends at `path`: the nearest one above it that exists. */
+export function nearestFolder(path: string): string {
+  const folder = dirname(path);
+  return folder === path || isRealFolder(folder) ? folder : nearestFolder(folder);
+}
+
+const isMove = ({ before, after }: FileStep): boolean =>
+  before.path !== after.path && before.head !== null && after.head !== null;
+/** A file that is too large to save can only be moved. */
+const isRewrite = ({ before, after }: FileStep): boolean =>
+  after.head !== null && !isUnsaved(after.head) && !sameContent(before, after);
+const newOf = ({ temporary }: FileStep): string => `${temporary}.new`;
+const parkedOf = ({ temporary }: FileStep): string => `${temporary}.moved`;
+
+function holds(path: string, wanted: Stored): boolean {
+  const found = storedAs(path, readInPlace(path));
+  return sameContent(found, wanted) || (isUnsaved(found.head ?? undefined) && isUnsaved(wanted.head ?? undefined));
+}
+
+function isAsPlanned({ before, stamp }: FileStep): boolean {
+  const stat = lstatIfThere(before.path);
+  return (stat && stampOf(stat) === stamp) || holds(before.path, before);
+}
+
+/** How far an earlier run got. */
+function progressOf(step: FileStep): "none" | "rewritten" | "parked" | "done" {
+  const { before, after } = step;
+  if (isAsPlanned(step) && before.head !== null) return "none";
+  if (isMove(step) && lstatIfThere(parkedOf(step))) return "parked";
+  if (holds(after.path, after)) return "done";
+  return isMove(step) && holds(before.path, after) ? "rewritten" : "none";
+}
+
+function prepare(step: FileStep, state: FileState): void {
+  const path = newOf(step);
+  if (state.kind === "link") fs.symlinkSync(state.bytes, path);
+  if (state.kind !== "file") return;
+  const descriptor = fs.openSync(path, "wx", 0o600);
+  try {
+    fs.writeFileSync(descriptor, state.bytes);
+    const old = process.getuid?.() === 0 ? lstatIfThere(step.before.path) : undefined;
+    if (old?.uid || old?.gid) fs.fchownSync(descriptor, old.uid, old.gid);
+    fs.fchmodSync(descriptor, state.mode);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** A rename cannot cross to another disk. */
+function move(from: string, to: string): void {
+  try {
+    fs.renameSync(from, to);
+  } catch (error) {
+    if (codeOf(error) !== "EXDEV") throw error;
+    fs.cpSync(from, to, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true });
+    fs.rmSync(from, { recursive: true });
+  }
+}
+
+/** Removes a folder that holds nothing but empty folders, and throws if it holds more. */
+function removeHollow(folder: string): void {
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) removeHollow(join(folder, entry.name));
+  fs.rmdirSync(folder);
+}
+
+/** Gives a temporary file its name, but never at the cost of a file that has that name. */
+function land(temporary: string, path: string): void {
+  if (!isInPlace(path)) throw new Error("a link has taken the place of its folder");
+  fs.mkdirSync(dirname(path), { recursive: true });
+  const taken = lstatIfThere(path);
+  if (taken && !taken.isDirectory()) throw new Error(`another file is at ${path}`);
+  if (taken) removeHollow(path);
+  fs.renameSync(temporary, path);
+}
+
+/** The part of a step that touches the old path: the file there is rewritten, removed, or set aside for a move. */
+function vacate(step: FileStep, isRewritten: boolean): void {
+  const { before, after } = step;
+  if (before.head === null) return;
+  if (!isRewritten && !isAsPlanned(step)) throw new Error("it changed at that moment");
+  if (after.head === null) fs.unlinkSync(before.path);
+  else if (isRewrite(step) && !isRewritten) fs.renameSync(newOf(step), before.path);
+  if (isMove(step)) move(before.path, parkedOf(step));
+}
+
+function arrive(step: FileStep): void {
+  const { before, after } = step;
+  if (before.head === null && after.head !== null) land(newOf(step), after.path);
+  if (!isMove(step)) return;
+  try {
+    land(parkedOf(step), after.path);
+  } catch (error) {
+    fs.mkdirSync(dirname(before.path), { recursive: true });
+    if (lstatIfThere(before.path)) throw new Error(`${messageOf(error)}, so the file is now ${parkedOf(step)}`);
+    move(parkedOf(step), before.path);
+    throw error;
+  }
+}
+
+function changeFolders({ remove, make }: FolderSteps): void {
+  const attempt = (work: () => unknown): void => {
+    try {
+      work();
+    } catch {
+      // It is not empty, or it is there already.
+    }
+  };
+  for (const folder of remove.toSorted((a, b) => b.length - a.length))
+    attempt(() => isRealFolder(folder) && fs.rmdirSync(folder));
+  for (const { path, mode } of make.toSorted((a, b) => a.path.length - b.path.length))
+    attempt(() => isInPlace(path) && [fs.mkdirSync(path), fs.chmodSync(path, mode)]);
+}
+
+/**
+ * Gives the steps that failed, with the cause. Each of those has left its file where it was.
+ * On a full disk it throws a `DiskFullError`, and has changed nothing.
+ */
+export function carryOut<Step extends FileStep>(
+  steps: Step[],
+  folders: FolderSteps,
+  stateOf: (stored: Stored) => FileState,
+  isResumed: boolean,
+): Map<Step, string> {
+  const failures = new Map<Step, string>();
+  const progress = new Map(steps.map((step) => [step, isResumed ? progressOf(step) : "none"]));
+  const discard = (step: Step): void => fs.rmSync(newOf(step), { force: true });
+  const each = (stages: string[], work: (step: Step) => void, mayGiveUp = false): void => {
+    for (const step of steps) {
+      try {
+        if (!failures.has(step) && stages.includes(progress.get(step) ?? "")) work(step);
+      } catch (error) {
+        if (mayGiveUp && /^(ENOSPC|EDQUOT)$/.test(codeOf(error) ?? "")) {
+          steps.forEach(discard);
+          throw new DiskFullError(messageOf(error));
+        }
+        failures.set(step, messageOf(error));
+      }
+    }
+  };
+  if (isResumed) steps.forEach(discard);
+  each(["none"], (step) => isRewrite(step) && prepare(step, stateOf(step.after)), true);
+  each(["none", "rewritten"], (step) => vacate(step, progress.get(step) === "rewritten"));
+  changeFolders(folders);
+  each(["none", "rewritten", "parked"], arrive);
+  for (const step of failures.keys()) discard(step);
+  return failures;
+}

@@ -1,0 +1,103 @@
+import type { Store } from "../../lib/store/store";
+import { ABSENT, type FileState, lstatIfThere, readState, stampOf } from "../../lib/system/file-state";
+import { isInside } from "../../lib/system/files";
+import { type Blobs, type Stored, sameContent, storedAs } from "./blobs";
+import { type FileWeave, observe, startWith } from "./fold";
+import { hunksOf, isOpen } from "./hunks";
+import { isInPlace } from "./in-place";
+import { type Version, versionOf } from "./version";
+import { fromJson, toJson } from "./weave-json";
+
+/** A file that the log has changes for, as its last operation left it. It keeps its id when it moves. */
+export interface FileRecord extends Stored {
+  id: number;
+  project: string;
+  /** The folder of the Neovim whose Claude last changed it. A file outside every workspace is listed there. */
+  folder: string;
+  /** 1 if it has ever matched the `exclude` option. */
+  excluded: number;
+  operation: number;
+  /** 1 if it may have unreviewed hunks. */
+  open: number;
+}
+
+/** A file as it is on disk now, with the user's edits since its last operation worked into its weave. */
+export interface Look {
+  file: FileRecord;
+  state: FileState;
+  /** The file's stamp just before it was read. */
+  stamp?: string | undefined;
+  weave: FileWeave;
+}
+
+const SELECT = "SELECT id, project, folder, excluded, path, head, blob, operation, open FROM files";
+
+/** The table of files, which also caches each one's weave. It is read at each use, since other Neovims write it too. */
+export class Files {
+  constructor(
+    private readonly store: Store,
+    private readonly blobs: Blobs,
+  ) {}
+
+  get(id: number): FileRecord | undefined {
+    return this.#select("WHERE id = ?", id)[0];
+  }
+
+  /** The file that has this path now comes first. The others had it, and were deleted. */
+  at(path: string): FileRecord[] {
+    return this.#select("WHERE path = ? ORDER BY head IS NULL, operation DESC", path);
+  }
+
+  /** The files that may have unreviewed hunks, in order of path. */
+  open(): FileRecord[] {
+    return this.#select("WHERE open ORDER BY path");
+  }
+
+  openIn(project: string): FileRecord[] {
+    return this.open().filter((file) => file.project === project || isInside(project, file.path));
+  }
+
+  look(file: FileRecord): Look {
+    const stat = this.at(file.path)[0]?.id === file.id && isInPlace(file.path) ? lstatIfThere(file.path) : undefined;
+    const [state, stamp] = stat ? [readState(file.path, stat), stampOf(stat)] : [ABSENT, undefined];
+    const [now, version] = [storedAs(file.path, state), versionOf(file.path, state)];
+    // Read again, so that the weave and the blob which holds its lines are of one moment.
+    const known = this.cached(file.id, now, version);
+    if (!known) return { file, state, stamp, weave: startWith(version) };
+    const isCurrent = sameContent(known.last, now);
+    return {
+      file,
+      state,
+      stamp,
+      weave: isCurrent ? known.weave : observe(known.weave, version, known.last.operation + 0.25),
+    };
+  }
+
+  /** The weave after the file's last operation. If the file was then as `likely` is, its lines need not be read. */
+  cached(id: number, likely: Stored, version: Version): { last: FileRecord; weave: FileWeave } | undefined {
+    const last = this.store.read((db) =>
+      db.query<FileRecord & { weave: string | null }, [number]>("SELECT * FROM files WHERE id = ?").get(id),
+    );
+    if (!last?.weave) return undefined;
+    const { lines } = last.blob === likely.blob ? version : this.blobs.version(last);
+    return { last, weave: fromJson(last.weave, lines) };
+  }
+
+  /** Without an id, it adds the file. */
+  save(file: Omit<FileRecord, "id" | "open"> & { id: number | undefined }, weave: FileWeave | undefined): FileRecord {
+    const { id, project, folder, excluded, path, head, blob, operation } = file;
+    const row = [id ?? null, project, folder, excluded, path, head, blob, operation];
+    // An excluded file's text is not kept on the chance that its hunks come back.
+    const open = weave !== undefined && (excluded ? hunksOf(weave).length > 0 : isOpen(weave));
+    const { lastInsertRowid } = this.store.write((db) =>
+      db
+        .query("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+        .run(...row, Number(open), weave ? toJson(weave) : null),
+    );
+    return { ...file, id: Number(lastInsertRowid), open: Number(open) };
+  }
+
+  #select(clause: string, ...values: (string | number)[]): FileRecord[] {
+    return this.store.all(`${SELECT} ${clause}`, ...values);
+  }
+}

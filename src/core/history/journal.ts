@@ -1,0 +1,115 @@
+/**
+ * Plan, log, apply. Before a verdict touches the disk, its plan and every byte that it will overwrite are made
+ * durable. If the binary is killed on the way, the next one to start finishes the plan.
+ */
+import { join } from "node:path";
+import type { FileState } from "../../lib/system/file-state";
+import { isAlive, startTimeOf } from "../../lib/system/process";
+import { carryOut, DiskFullError, type FileStep, type FolderSteps, nearestFolder } from "./disk";
+import type { Verdict } from "./fold";
+import type { History, NewChange, NewOperation } from "./history";
+
+/** What a verdict will do to one file. */
+export interface PlannedChange {
+  file: number;
+  from: string;
+  path: string;
+  before: FileState;
+  after: FileState;
+  /** The file's stamp when `before` was read. */
+  stamp: string | undefined;
+  verdict?: Verdict | undefined;
+}
+
+interface Step extends FileStep {
+  file: number;
+  verdict?: Verdict | undefined;
+}
+
+interface Intent {
+  id: string;
+  operation: NewOperation;
+  steps: Step[];
+  folders: FolderSteps;
+}
+
+export interface Outcome {
+  done: NewChange[];
+  /** By file id: why it is unchanged. */
+  failures: Map<number, string>;
+}
+
+export class Journal {
+  #started: string | undefined;
+
+  constructor(private readonly history: History) {}
+
+  /** Changes the disk, and logs what was changed. On a full disk it throws, and nothing has changed. */
+  apply(operation: NewOperation, plan: PlannedChange[], folders: FolderSteps): Outcome {
+    if (!plan.length) return { done: [], failures: new Map() };
+    const { store, blobs } = this.history;
+    const id = crypto.randomUUID().slice(0, 8);
+    this.#started ??= startTimeOf(process.pid);
+    const started = this.#started;
+    const intent = store.writeDurably((db) => {
+      const steps = plan.map(({ file, from, path, before, after, stamp, verdict }, index): Step => {
+        const temporary = join(nearestFolder(path), `.claudecode-${id}-${index}`);
+        return { file, verdict, stamp, temporary, before: blobs.put(from, before), after: blobs.put(path, after) };
+      });
+      const planned = { id, operation, steps, folders };
+      db.query("INSERT INTO intents VALUES (?, ?, ?, ?)").run(id, process.pid, started, JSON.stringify(planned));
+      return planned;
+    });
+    const states = new Map(
+      intent.steps.flatMap(
+        ({ before, after }, index) =>
+          [
+            [before, plan[index]?.before],
+            [after, plan[index]?.after],
+          ] as const,
+      ),
+    );
+    try {
+      return this.#finish(intent, (stored) => states.get(stored) ?? blobs.state(stored), false);
+    } catch (error) {
+      if (error instanceof DiskFullError) this.#drop(intent);
+      throw error;
+    }
+  }
+
+  /** Finishes the plans that were interrupted. If the disk is full it throws, and they wait for a later call. */
+  recover(): Outcome[] {
+    const { store, blobs } = this.history;
+    if (!store.exists) return [];
+    type Row = { id: string; pid: number; started: string; plan: string };
+    const isOrphan = ({ pid, started }: Row): boolean =>
+      pid === process.pid || !isAlive(pid) || startTimeOf(pid) !== started;
+    const orphans = store
+      .read((db) => db.query<Row, []>("SELECT * FROM intents ORDER BY rowid").all())
+      .filter(isOrphan);
+    return orphans.flatMap(({ id, pid, plan }) => {
+      // Two Neovims may start at once, and only one may take it over.
+      const claim = "UPDATE intents SET pid = ?, started = ? WHERE id = ? AND pid = ?";
+      if (!store.write((db) => db.query(claim).run(process.pid, startTimeOf(process.pid), id, pid)).changes) return [];
+      return this.#finish(JSON.parse(plan), (stored) => blobs.state(stored), true);
+    });
+  }
+
+  #finish(intent: Intent, stateOf: Parameters<typeof carryOut>[2], isResumed: boolean): Outcome {
+    const failed = carryOut(intent.steps, intent.folders, stateOf, isResumed);
+    const done = intent.steps
+      .filter((step) => !failed.has(step))
+      .map(({ file, before, after, verdict }): NewChange => {
+        return { file, from: before.path, path: after.path, before: stateOf(before), after: stateOf(after), verdict };
+      });
+    this.history.store.write(() => {
+      this.#drop(intent);
+      this.history.append(intent.operation, done);
+    });
+    return { done, failures: new Map([...failed].map(([{ file }, cause]) => [file, cause])) };
+  }
+
+  #drop({ id }: Intent): void {
+    this.history.store.write((db) => db.query("DELETE FROM intents WHERE id = ?").run(id));
+  }
+}

@@ -1,0 +1,40 @@
+/** A file's weave as it is cached. The lines that the file has are in its blob, so only their count is stored. */
+import type { FileWeave } from "./fold";
+import { type Edit, isVisible, onIn, type Weave } from "./weave/weave";
+
+type StoredSegment = [lines: string[] | number, added: string | null, removed: string[]];
+type StoredWeave = [StoredSegment[], Edit[]];
+
+function pack(weave: Weave, countsOnly: boolean): StoredWeave {
+  const isOn = onIn(weave);
+  const segments = weave.segments.map((segment): StoredSegment => {
+    const { lines, added, removed } = segment;
+    return [countsOnly && isVisible(segment, isOn) ? lines.length : lines, added ?? null, removed];
+  });
+  return [segments, [...weave.edits.values()]];
+}
+
+function unpack([segments, edits]: StoredWeave, visible: string[]): Weave {
+  let at = 0;
+  const take = (count: number): string[] => {
+    at += count;
+    return visible.slice(at - count, at);
+  };
+  return {
+    segments: segments.map(([lines, added, removed]) => ({
+      lines: typeof lines === "number" ? take(lines) : lines,
+      added: added ?? undefined,
+      removed,
+    })),
+    edits: new Map(edits.map((edit) => [edit.id, edit])),
+  };
+}
+
+export const toJson = ({ place, head, body }: FileWeave): string =>
+  JSON.stringify([pack(place, false), pack(head, false), pack(body, true)]);
+
+/** `lines` are those of the file when the weave was stored. */
+export function fromJson(json: string, lines: string[]): FileWeave {
+  const [place, head, body]: [StoredWeave, StoredWeave, StoredWeave] = JSON.parse(json);
+  return { place: unpack(place, []), head: unpack(head, []), body: unpack(body, lines) };
+}

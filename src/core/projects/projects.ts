@@ -1,0 +1,33 @@
+/** A project is a git work tree, or a folder outside git. */
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { repositoryOf } from "../../lib/git/git";
+import { isInside, realPath } from "../../lib/system/files";
+
+export function projectAt(folder: string): string {
+  const real = realPath(folder);
+  return repositoryOf(real) ?? real;
+}
+
+/** The project that a tool works in. A session that has gone into a subfolder of `home`, its first folder, is still there. */
+export function projectOfTool(cwd: string, home: string): string {
+  return projectAt(isInside(realPath(home), realPath(cwd)) && !isLinkedWorktree(projectAt(cwd)) ? home : cwd);
+}
+
+function isLinkedWorktree(repository: string): boolean {
+  try {
+    return /[\\/]worktrees[\\/][^\\/]+\s*$/.test(readFileSync(join(repository, ".git"), "utf8"));
+  } catch {
+    return false; // `.git` is a folder
+  }
+}
+
+/**
+ * The project in which a file's change counts, when a session in `home` makes it. A submodule or a nested repository
+ * is part of `home`, and so is a file outside every repository. A linked worktree is a project of its own.
+ */
+export function projectOfFile(path: string, home: string): string {
+  const repository = repositoryOf(dirname(path));
+  if (!repository || isInside(repository, home)) return home;
+  return isInside(home, repository) && !isLinkedWorktree(repository) ? home : repository;
+}

@@ -1,0 +1,55 @@
+import { dirname } from "node:path";
+import type { FileRecord } from "../../core/history/files";
+import type { History } from "../../core/history/history";
+import { projectAt } from "../../core/projects/projects";
+import type { Workspace } from "../../core/workspace/workspace";
+import { repositoryOf } from "../../lib/git/git";
+import { isInside, realPath } from "../../lib/system/files";
+
+/** Which changes this Neovim shows, and which project a turn's number refers to. */
+export class Coverage {
+  /** The projects that this Neovim's sessions have worked in. */
+  readonly #projects = new Set<string>();
+  /** Files that have been shown stay covered, though Neovim changes its folder. */
+  readonly #shown = new Set<number>();
+
+  constructor(
+    private readonly history: History,
+    private readonly workspace: Workspace,
+  ) {}
+
+  /** Gives whether the project is new. */
+  addProject(project: string): boolean {
+    return this.#projects.size < this.#projects.add(project).size;
+  }
+
+  /** Gives the test of whether `all`, the list and the count include a file. */
+  test(): (file: FileRecord) => boolean {
+    const folders = this.workspace.folders.map(realPath);
+    return (file) => {
+      const isCovered =
+        this.#shown.has(file.id) ||
+        this.#projects.has(file.project) ||
+        folders.some((folder) => folder === file.folder || isInside(folder, file.path));
+      if (isCovered) this.#shown.add(file.id);
+      return isCovered;
+    };
+  }
+
+  /** The covered files that may have unreviewed hunks, in order of path. */
+  files(): FileRecord[] {
+    return this.history.files.open().filter(this.test());
+  }
+
+  /** The project of the current file, if there is one; else that of Neovim's folder. */
+  projectFor(currentFile: string | undefined): string {
+    const own = projectAt(this.workspace.root);
+    if (!currentFile) return own;
+    const path = realPath(currentFile);
+    const repository = repositoryOf(dirname(path));
+    // A submodule's turns count in the project around it, and outside git only the log knows where a project begins.
+    const around = [own, ...this.#projects].filter((root) => isInside(root, path)).sort((a, b) => b.length - a.length);
+    const candidates = [repository, this.history.files.at(path)[0]?.project, ...around];
+    return candidates.find((root) => root && this.history.turns.rangeOf(root)) ?? repository ?? around[0] ?? own;
+  }
+}

@@ -1,0 +1,32 @@
+import type { ToolCall } from "../../core/bridge/bridge";
+import type { NewTurn } from "../../core/history/turns";
+import type { FileState } from "../../lib/system/file-state";
+import type { Write } from "./subtract";
+
+/** A proposal that the user has accepted. */
+export interface Accepted {
+  /** The text as Claude proposed it. */
+  proposed: string;
+  /** Whether a file holds the text as the user accepted it. */
+  isIn(bytes: Buffer): boolean;
+}
+
+/** A tool that has started, and may be writing. */
+export interface ToolRun {
+  call: ToolCall;
+  turn: NewTurn;
+  project: string;
+  startedAt: number;
+  /** The log's last operation when it started. */
+  since: number;
+  /** By path: what others in this Neovim wrote meanwhile. */
+  writes: Map<string, Write[]>;
+  /** The real path, for an edit. */
+  target?: string;
+  accepted?: Accepted | undefined;
+  finishing?: boolean;
+  /** Set for a command that has gone on in the background: whether a commit meanwhile is Claude's. */
+  detached?: { ownsCommits: boolean } | undefined;
+  /** Gives what each file that may have changed was. */
+  finish(): Promise<Map<string, () => FileState>>;
+}

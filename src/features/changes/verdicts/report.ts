@@ -1,0 +1,53 @@
+/** The one line with which a verdict ends. Pure. */
+import { plural } from "../../../lib/system/text";
+
+const MAX_NAMED = 3;
+
+export interface FileReport {
+  name: string;
+  hunks: number;
+  isRemoved?: boolean | undefined;
+  /** For each hunk that was left: why, as in "you have edited it since". */
+  left: string[];
+  /** Why the file could not be written. */
+  failure?: string | undefined;
+}
+
+export interface Wording {
+  /** "Reverted" */
+  done: string;
+  /** "Not reverted" */
+  notDone: string;
+  /** "revert" */
+  verb: string;
+  /** How to take it back. */
+  undo?: string | undefined;
+}
+
+function named(files: FileReport[]): string {
+  const names = files.slice(0, MAX_NAMED).map(({ name }) => name);
+  return files.length > MAX_NAMED ? `${files.length} files (${names.join(", ")}, …)` : names.join(", ");
+}
+
+export function reportOn(files: FileReport[], wording: Wording): { level: "info" | "warn" | "error"; text: string } {
+  const done = files.filter(({ hunks, failure }) => hunks && !failure);
+  const removed = done.filter(({ isRemoved }) => isRemoved);
+  const hunks = done.reduce((sum, file) => sum + file.hunks, 0);
+  const left = Map.groupBy(
+    files.flatMap((file) => file.left.map((why) => ({ file, why }))),
+    ({ why }) => why,
+  );
+  const failed = files.filter(({ failure }) => failure);
+  const sentences = [
+    done.length &&
+      `${wording.done} ${plural(hunks, "hunk")} in ${named(done)}${removed.length ? `; removed ${named(removed)}` : ""}.`,
+    ...[...left].map(([why, group]) => {
+      const own = [...new Set(group.map(({ file }) => file))];
+      return `${wording.notDone}: ${plural(group.length, "hunk")} in ${named(own)} (${why}).`;
+    }),
+    failed.length && `Could not ${wording.verb} ${named(failed)}: ${failed[0]?.failure}.`,
+    done.length && wording.undo && `${wording.undo} takes it back.`,
+  ];
+  const text = sentences.filter(Boolean).join(" ");
+  return { level: failed.length ? "error" : left.size ? "warn" : "info", text: text.replace(/\p{Cc}/gu, " ") };
+}

@@ -1,0 +1,89 @@
+import type { FileRecord, Look } from "../../../core/history/files";
+import type { History } from "../../../core/history/history";
+import { hunksOf, type Pick } from "../../../core/history/hunks";
+import type { Sessions } from "../../../core/sessions/sessions";
+import { realPath } from "../../../lib/system/files";
+import * as buffers from "../../../transport/nvim/contract/buffers";
+import type { Scope } from "../../../transport/nvim/contract/changes";
+import type { Editor } from "../../../transport/nvim/editor";
+import type { Coverage } from "../coverage";
+import { inRows, type Placed, place } from "../placement";
+
+/** What the user asked about, from where, and when. */
+export interface Request {
+  scope: Scope;
+  current_file?: string | undefined;
+  askedAt: number;
+}
+
+/** One file's unreviewed hunks in a scope, at the rows where the user sees them. */
+export interface Selected {
+  look: Look;
+  placed: Placed[];
+}
+
+/** By real path: the buffers that have unsaved edits. */
+export type Unsaved = Map<string, buffers.BufferState>;
+
+/**
+ * Claude goes on working while a verdict waits for git or for the user. Edits that it starts after the command are
+ * not affected. A time in the future comes from a clock that has since been set back.
+ */
+export const isLate = (startedAt: number, { askedAt }: { askedAt: number }): boolean =>
+  startedAt >= askedAt && startedAt <= Date.now();
+
+/** Finds the unreviewed hunks that a command means. */
+export class Selector {
+  constructor(
+    private readonly editor: Editor,
+    private readonly history: History,
+    private readonly coverage: Coverage,
+    private readonly sessions: Sessions,
+  ) {}
+
+  async unsaved(): Promise<Unsaved> {
+    const loaded = (await this.editor.call(buffers.loaded, undefined, Infinity)).map(realPath);
+    const known = loaded.filter((path) => this.history.files.at(path).length);
+    const states = known.map((path) => this.editor.call(buffers.read, { path, only_modified: true }, Infinity));
+    return new Map(
+      (await Promise.all(states)).flatMap(([state], index) => (state ? [[known[index] ?? "", state]] : [])),
+    );
+  }
+
+  /** Each file is read as the result is iterated. Do not wait between that and acting on it. */
+  async select(request: Request): Promise<IteratorObject<Selected>> {
+    const { scope } = request;
+    const unsaved: Unsaved =
+      scope.kind === "rows" ? new Map([[realPath(scope.path), scope.buffer]]) : await this.unsaved();
+    const { files, isOwn } = this.#resolve(request);
+    const pick: Pick = ({ claude }) => claude !== undefined && isOwn(claude.turn) && !isLate(claude.startedAt, request);
+    return files
+      .values()
+      .map((file) => {
+        const look = this.history.files.look(file);
+        const placed = place(hunksOf(look.weave, pick), look.state, unsaved.get(file.path));
+        return { look, placed: scope.kind === "rows" ? inRows(placed, scope.first, scope.last) : placed };
+      })
+      .filter(({ placed }) => placed.length > 0);
+  }
+
+  #resolve({ scope, current_file }: Request): { files: FileRecord[]; isOwn(turn: number): boolean } {
+    const { files, turns } = this.history;
+    if ("path" in scope) return { files: files.at(realPath(scope.path)), isOwn: () => true };
+    if (scope.kind === "all") return { files: this.coverage.files(), isOwn: () => true };
+    const project = this.coverage.projectFor(current_file);
+    if (scope.kind === "number") {
+      const { id } = turns.numbered(project, scope.number);
+      const changed = new Set(this.history.operations.ofTurn(id, project).map(({ file }) => file));
+      return { files: files.open().filter((file) => changed.has(file.id)), isOwn: (turn) => turn === id };
+    }
+    // A session that has no terminal or connection here, such as `claude -p`, is never the active one.
+    const session = this.sessions.active ?? this.sessions.all.findLast(({ id }) => turns.lastOf(id));
+    const last = (session && turns.lastOf(session.id)) ?? turns.lastIn(project);
+    const isCovered = this.coverage.test();
+    return {
+      files: files.open().filter((file) => file.project === project || isCovered(file)),
+      isOwn: (turn) => turn === last?.id,
+    };
+  }
+}

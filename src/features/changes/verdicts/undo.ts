@@ -1,0 +1,88 @@
+import type { NewChange } from "../../../core/history/history";
+import { hunksOf } from "../../../core/history/hunks";
+import type { FileChange } from "../../../core/history/operations";
+import { Notes } from "./notes";
+import { planTakeBack } from "./plan";
+import { type FileReport, reportOn } from "./report";
+import type { Parts } from "./verdicts";
+
+/** Takes back keeps and reverts, the last one first. Verdicts that were given since stay as they are. */
+export class Undo {
+  /** Verdicts that could not be undone in full. The next undo goes on to the one before, and may try these again later. */
+  readonly #stuck = new Set<number>();
+
+  constructor(private readonly parts: Parts) {}
+
+  async undo(kind: "keep" | "revert", currentFile: string | undefined): Promise<void> {
+    const { editor, coverage } = this.parts;
+    const changes = this.#last(kind, coverage.projectFor(currentFile));
+    const [first] = changes;
+    if (!first) {
+      this.#stuck.clear();
+      return editor.notify("info", `There is no ${kind} to undo.`);
+    }
+    const reports = await (kind === "keep"
+      ? this.#keep(first.operation, changes)
+      : this.#revert(first.operation, changes));
+    const { level, text } = reportOn(reports, { done: `Undid the ${kind} of`, notDone: "Not undone", verb: "restore" });
+    editor.notify(level, text || `Undid the ${kind}, but none of its hunks is in the files any more.`);
+  }
+
+  /** This Neovim's own last verdict; failing that, the project's. */
+  #last(kind: "keep" | "revert", project: string): FileChange[] {
+    const { operations, editor } = this.parts.history;
+    const verdicts = operations.undoable(kind).filter(({ id }) => !this.#stuck.has(id));
+    const { own = [], others = [] } = Object.groupBy(verdicts, (verdict) =>
+      verdict.editor === editor ? "own" : "others",
+    );
+    const standing = (list: typeof verdicts) => list.values().map(({ id }) => operations.standing(id));
+    return (
+      standing(own).find((changes) => changes.length > 0) ??
+      standing(others).find((changes) => changes.some((change) => change.project === project)) ??
+      []
+    );
+  }
+
+  #keep(verdict: number, kept: FileChange[]): FileReport[] {
+    const { history, workspace } = this.parts;
+    const looks = kept.flatMap(({ file }) => history.files.get(file) ?? []).map((file) => history.files.look(file));
+    const changes = looks.map(
+      ({ file, state }): NewChange => ({ file: file.id, path: file.path, before: state, after: state }),
+    );
+    return history.append({ kind: "undo", undoes: verdict }, changes).map(({ file, weave }, index) => {
+      const wasKept = new Set(kept[index]?.verdict?.keep);
+      // An edit that has been split since has more at the end of its id.
+      const hunks = hunksOf(weave, ({ id }) => wasKept.has(id) || wasKept.has(id.replace(/\+.*/, ""))).length;
+      return { name: workspace.short(file.path), hunks, left: [] };
+    });
+  }
+
+  async #revert(verdict: number, reverted: FileChange[]): Promise<FileReport[]> {
+    const { history, selector, writer, tell } = this.parts;
+    const unsaved = await selector.unsaved();
+    const plans = reverted.flatMap((change) => {
+      const file = history.files.get(change.file);
+      const plan = file && planTakeBack(history, history.files.look(file), [change], unsaved.get(file.path));
+      if (!plan) return [];
+      // Half an undo could not be finished later, so a file is restored whole or not at all.
+      if (plan.obstacles.length) return { ...plan, change: undefined, hunks: 0, turns: [] };
+      const { state, stamp } = plan.look;
+      const untouched = { file: file.id, from: file.path, path: file.path, before: state, after: state, stamp };
+      return { ...plan, change: plan.change ?? untouched, turns: change.verdict?.turns ?? [] };
+    });
+    const reports = writer.write({ kind: "undo", undoes: verdict }, plans);
+    if (reports.some(({ left }) => left.length)) this.#stuck.add(verdict);
+    const notes = new Notes(tell);
+    for (const [index, { change, hunks, turns }] of plans.entries()) {
+      if (!change || !hunks || reports[index]?.failure) continue;
+      for (const session of new Set(turns.map((turn) => history.turns.get(turn)?.session ?? "")))
+        notes.add(
+          session,
+          change.path,
+          () => `The user took back their revert in ${change.path}: your change stands again.`,
+        );
+    }
+    notes.finish((more) => `The user also took back their revert in ${more}.`);
+    return reports;
+  }
+}

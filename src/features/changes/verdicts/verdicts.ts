@@ -1,0 +1,165 @@
+import type { History, NewChange } from "../../../core/history/history";
+import { doubtOf, keepOf } from "../../../core/history/hunks";
+import { filesOfTurns } from "../../../core/history/turn-files";
+import type { NumberedTurn } from "../../../core/history/turns";
+import type { Workspace } from "../../../core/workspace/workspace";
+import { plural } from "../../../lib/system/text";
+import * as lua from "../../../transport/nvim/contract/changes";
+import type { Editor } from "../../../transport/nvim/editor";
+import type { Coverage } from "../coverage";
+import { entriesOf } from "../listing";
+import { describeRevert, Notes } from "./notes";
+import { type FilePlan, isObstructed, planHunks, planTakeBack } from "./plan";
+import { type FileReport, reportOn, type Wording } from "./report";
+import { isLate, type Request, type Selected, type Selector } from "./selector";
+import type { Writer } from "./writer";
+
+export interface Parts {
+  editor: Editor;
+  workspace: Workspace;
+  history: History;
+  coverage: Coverage;
+  selector: Selector;
+  writer: Writer;
+  /** Gives the model of that session a note. */
+  tell(session: string, text: string): void;
+}
+
+export type RevertRequest = Request & { reason?: string | undefined; force: boolean };
+
+const KEEP: Wording = { done: "Kept", notDone: "Not kept", verb: "keep", undo: ":ClaudeCodeKeep undo" };
+const REVERT: Wording = { done: "Reverted", notDone: "Not reverted", verb: "revert", undo: ":ClaudeCodeRevert undo" };
+
+function whereIs(scope: lua.Scope): string {
+  if (scope.kind === "number") return `in turn ${scope.number}`;
+  return { rows: "here", file: "in this file", turn: "in the last turn", all: "at all" }[scope.kind];
+}
+
+/** What the user decides about Claude's changes: keep, revert and rewind. */
+export class Verdicts {
+  constructor(private readonly parts: Parts) {}
+
+  async keep(request: Request): Promise<void> {
+    const { selector, history, workspace } = this.parts;
+    const changes: NewChange[] = [];
+    const reports: FileReport[] = [];
+    for (const { look, placed } of await selector.select(request)) {
+      const { file, state, weave } = look;
+      const hunks = placed.map(({ hunk }) => hunk);
+      changes.push({ file: file.id, path: file.path, before: state, after: state, verdict: keepOf(weave, hunks) });
+      reports.push({ name: workspace.short(file.path), hunks: hunks.length, left: [] });
+    }
+    history.append({ kind: "keep" }, changes);
+    if (reports.length) this.#say(reports, KEEP);
+    else this.#sayNothingThere(request.scope);
+  }
+
+  async revert(request: RevertRequest): Promise<void> {
+    const { editor, history, selector, coverage, workspace } = this.parts;
+    const { scope, force } = request;
+    if (scope.kind === "number")
+      return this.#takeBack([history.turns.numbered(coverage.projectFor(request.current_file), scope.number)], request);
+    const isDoubtful = ({ placed }: Selected): boolean => placed.some(({ hunk }) => doubtOf(hunk));
+    const doubtful =
+      force || "path" in scope
+        ? []
+        : (await selector.select(request)).filter(isDoubtful).map(({ look }) => look.file.path);
+    const answer = await this.#ask([...doubtful]);
+    if (answer === "nothing") return;
+
+    const conflicts: lua.Listed[] = [];
+    const plans = [...(await selector.select(request))].map(({ look, placed: all }) => {
+      const placed = all.filter(({ hunk }) => answer === "all" || !doubtOf(hunk));
+      const plan = planHunks(history, look, placed, false);
+      // Each conflict is listed at the row that it will have after the revert.
+      let shift = 0;
+      const left = placed.flatMap((one) => {
+        if (!isObstructed(one) && !one.hunk.whole) shift += one.hunk.old.length - one.hunk.count;
+        return isObstructed(one) && one.hunk.whole !== "no undo" ? { ...one, start: one.start + shift } : [];
+      });
+      for (const entry of entriesOf(look, left, (path) => workspace.short(path))) conflicts.push(entry);
+      return plan;
+    });
+    if (!plans.length) return this.#sayNothingThere(scope);
+    const reports = this.#write(plans, "reverted your change", request.reason);
+    if (conflicts.length) editor.tell(lua.conflicts, { entries: conflicts });
+    this.#say(reports, REVERT);
+  }
+
+  /** Takes back a turn and all that came after it in its project. */
+  async rewind(request: Omit<RevertRequest, "scope">, number: number): Promise<void> {
+    const { editor, history, coverage, workspace } = this.parts;
+    const project = coverage.projectFor(request.current_file);
+    history.turns.numbered(project, number);
+    const turns = history.turns.from(project, number);
+    if (!request.force) {
+      const paths = filesOfTurns(history, turns).map(({ path }) => workspace.short(path));
+      if (!(await editor.call(lua.confirmRewind, { first: number, last: turns[0]?.number ?? number, paths }, Infinity)))
+        return;
+    }
+    await this.#takeBack(turns, { ...request, force: true });
+  }
+
+  /** `turns` has the newest first. */
+  async #takeBack(turns: NumberedTurn[], request: Omit<RevertRequest, "scope">): Promise<void> {
+    const { history, selector } = this.parts;
+    const files = filesOfTurns(history, turns);
+    const doubtful = request.force ? [] : files.filter(({ changes }) => changes.some(({ doubt }) => doubt));
+    const answer = await this.#ask(doubtful.map(({ path }) => path));
+    if (answer === "nothing") return;
+    const unsaved = await selector.unsaved();
+    const plans = files.flatMap(({ file: id, changes }) => {
+      const file = history.files.get(id);
+      const own = changes.filter(({ doubt, startedAt }) => (answer === "all" || !doubt) && !isLate(startedAt, request));
+      return file && own.length ? planTakeBack(history, history.files.look(file), own, unsaved.get(file.path)) : [];
+    });
+    const [first, last] = [turns.at(-1)?.number, turns[0]?.number];
+    const name = first === last ? `turn ${first}` : `turns ${first} to ${last}`;
+    const deed =
+      first === last ? "reverted your change" : `rewound the files to before ${name}, which took back your change`;
+    this.#say(
+      this.#write(plans, deed, request.reason),
+      { ...REVERT, done: `Reverted ${name}:` },
+      `Nothing of ${name} is left to revert.`,
+    );
+  }
+
+  #write(plans: FilePlan[], deed: string, reason: string | undefined): FileReport[] {
+    const { history, writer, workspace, tell } = this.parts;
+    const reports = writer.write({ kind: "revert" }, plans);
+    const notes = new Notes(tell);
+    const why = reason ? ` Their reason: ${reason}` : "";
+    const sessions = new Map<number, string>();
+    for (const [index, { change, look }] of plans.entries()) {
+      if (!change || reports[index]?.failure) continue;
+      const authors = (change.verdict?.turns ?? []).map((turn) => {
+        if (!sessions.has(turn)) sessions.set(turn, history.turns.get(turn)?.session ?? "");
+        return sessions.get(turn) ?? "";
+      });
+      const text = (): string => {
+        const details = describeRevert(change, !look.file.excluded && !workspace.isExcluded(change.from));
+        return `The user ${deed} to ${change.from}. Do not make it again unless they ask.${why}\n${details}`;
+      };
+      for (const session of new Set(authors)) notes.add(session, change.from, text);
+    }
+    notes.finish((files) => `The user also reverted your changes to ${files}. Do not make them again.${why}`);
+    return reports;
+  }
+
+  /** Another program may have written these files while a command of Claude's ran. */
+  async #ask(paths: string[]): Promise<"all" | "others" | "nothing"> {
+    const { editor, workspace } = this.parts;
+    return paths.length
+      ? editor.call(lua.confirm, { paths: paths.map((path) => workspace.short(path)) }, Infinity)
+      : "all";
+  }
+
+  #say(reports: FileReport[], wording: Wording, ifNothing = `${wording.done} ${plural(0, "hunk")}.`): void {
+    const { level, text } = reportOn(reports, wording);
+    this.parts.editor.notify(level, text || ifNothing);
+  }
+
+  #sayNothingThere(scope: lua.Scope): void {
+    this.parts.editor.notify("warn", `There is no unreviewed change of Claude's ${whereIs(scope)}.`);
+  }
+}

@@ -1,0 +1,58 @@
+import { DiskFullError } from "../../../core/history/disk";
+import type { History, NewChange, NewOperation } from "../../../core/history/history";
+import { Journal } from "../../../core/history/journal";
+import type { Workspace } from "../../../core/workspace/workspace";
+import { realPath } from "../../../lib/system/files";
+import { folderStepsFor } from "./folders";
+import type { FilePlan, Obstacle } from "./plan";
+import type { FileReport } from "./report";
+
+/** Carries out the plans of a revert or an undo, and says how each file fared. */
+export class Writer {
+  readonly #journal: Journal;
+
+  constructor(
+    private readonly history: History,
+    private readonly workspace: Workspace,
+    /** Hears of the files that have been written. */
+    private readonly onWritten: (changes: NewChange[]) => void,
+  ) {
+    this.#journal = new Journal(history);
+  }
+
+  /** Gives a report for each plan, in their order. */
+  write(operation: NewOperation, plans: FilePlan[]): FileReport[] {
+    const changes = plans.flatMap(({ change }) => change ?? []);
+    const roots = [...this.workspace.folders.map(realPath), ...new Set(plans.map(({ look }) => look.file.project))];
+    let failureOf: (file: number) => string | undefined;
+    try {
+      const { done, failures } = this.#journal.apply(operation, changes, folderStepsFor(this.history, changes, roots));
+      this.onWritten(done);
+      failureOf = (file) => failures.get(file);
+    } catch (error) {
+      if (!(error instanceof DiskFullError)) throw error;
+      failureOf = () => "there is no space left on the disk. Nothing was changed: free some space, and try again";
+    }
+    return plans.map(({ look: { file }, change, hunks, obstacles }) => ({
+      name: this.workspace.short(file.path),
+      hunks,
+      isRemoved: change?.after.kind === "absent",
+      left: obstacles.map((obstacle) => this.#explain(obstacle, file.project)),
+      failure: change && failureOf(file.id),
+    }));
+  }
+
+  /** Finishes what a killed binary had begun. Gives how many files that was. */
+  recover(): number {
+    const done = this.#journal.recover().flatMap((outcome) => outcome.done);
+    this.onWritten(done);
+    return done.length;
+  }
+
+  #explain(obstacle: Obstacle, project: string): string {
+    if (obstacle === "user") return "edited since by you";
+    if (obstacle === "no undo") return "the file is too large to undo";
+    if (obstacle === "withheld") return "the file matches `exclude`, so its old text is no longer stored";
+    return `written over by turn ${this.history.turns.numberOf(obstacle, project) ?? "?"}`;
+  }
+}

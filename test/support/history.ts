@@ -1,0 +1,30 @@
+import { join } from "node:path";
+import { History, type NewChange } from "../../src/core/history/history";
+import { HISTORY } from "../../src/core/history/schema";
+import { Store } from "../../src/lib/store/store";
+import type { FileState } from "../../src/lib/system/file-state";
+import type { Sandbox } from "./sandbox";
+
+export const file = (content: string | Buffer, mode = 0o644): FileState => ({
+  kind: "file",
+  mode,
+  bytes: Buffer.from(content),
+});
+
+export const stateFolderOf = (box: Sandbox) =>
+  join(box.env.XDG_STATE_HOME ?? join(box.home, ".local/state"), "claudecode-nvim");
+
+/** The sandbox's history, as one more binary would open it. */
+export function openHistory(box: Sandbox, path = join(stateFolderOf(box), HISTORY.name)) {
+  const warnings: string[] = [];
+  const store = new Store(path, (text) => warnings.push(text), { format: HISTORY });
+  box.defer(() => store.close());
+  const history = new History(store, "test");
+  /** Logs one turn of Claude's. */
+  const turn = (changes: Omit<NewChange, "belongs">[], time = Date.now(), key: string = crypto.randomUUID()) =>
+    history.append(
+      { kind: "edit", time, turn: { key, session: "s", title: "claude-1", conversation: "c", prompt: "go", time } },
+      changes.map((change) => ({ ...change, belongs: { project: box.project, folder: box.project } })),
+    );
+  return { path, store, history, warnings, turn };
+}
