@@ -6,6 +6,7 @@ import { provideNeovim } from "../support/toolchain/install";
 import { build } from "../support/toolchain/task";
 import { bridgeJobs } from "./bridge";
 import { editorJobs } from "./editor";
+import { followJobs } from "./follow";
 import { median } from "./job";
 
 const { values } = parseArgs({
@@ -15,7 +16,9 @@ await provideNeovim(process.env.NVIM_VERSION);
 await build();
 const samples = new Map<string, Record<string, number[]>>();
 
-for (const job of [...editorJobs, ...bridgeJobs].filter(({ name }) => new RegExp(values.only).test(name))) {
+for (const job of [...editorJobs, ...bridgeJobs, ...followJobs].filter(({ name }) =>
+  new RegExp(values.only).test(name),
+)) {
   console.error(`${job.name}…`);
   const subjects =
     job.of === "floor"

@@ -6,7 +6,8 @@ import type { Log } from "../../lib/system/log";
 import { watchFile } from "../../lib/system/watcher";
 import * as lua from "../../transport/nvim/contract/buffers";
 import type { Editor } from "../../transport/nvim/editor";
-import { bufferLines, planPatch } from "./patch";
+import { bufferLines, type Plan, planPatch } from "./patch";
+import { BufferTexts, LARGE_BYTES } from "./texts";
 
 export const MAX_FILE_BYTES = 32 * MIB;
 const MAX_WATCHED = 256;
@@ -17,6 +18,8 @@ const MAX_ATTEMPTS = 20;
 const LINGER_MS = 100;
 /** File times come from a coarse clock, which lags by up to this much. */
 const CLOCK_TICK_MS = 20;
+/** A half-written file lacks its end. So one that ends in the same bytes as before, this many, counts as whole. */
+const WHOLE_TAIL_BYTES = 1024;
 
 /** Gives the base for merging into this buffer, where the file's new bytes already hold some of its edits. */
 export type BaseFinder = (path: string, bytes: Buffer, buf: number) => Buffer | undefined;
@@ -34,6 +37,9 @@ export class Follower extends EventEmitter<{
   /** Oldest first. */
   readonly #watched = new Map<string, () => void>();
   readonly #running = new Map<string, Promise<void>>();
+  /** The calls of `followAll` that are under way. */
+  readonly #batches = new Set<Promise<void>>();
+  readonly #texts: BufferTexts;
   #commands = 0;
 
   constructor(
@@ -41,6 +47,7 @@ export class Follower extends EventEmitter<{
     private readonly log: Log,
   ) {
     super();
+    this.#texts = new BufferTexts(editor);
     editor.on(lua.outdated, ({ path }) => this.follow(path));
   }
 
@@ -49,12 +56,10 @@ export class Follower extends EventEmitter<{
     const path = realPath(spelled);
     const known = this.#watched.get(path);
     this.#watched.delete(path);
-    known?.();
-    this.#watched.set(
-      path,
-      watchFile(path, () => void this.follow(path)),
-    );
+    // The watcher stays open: on macOS a new one starts late, and could miss the write.
+    this.#watched.set(path, known ?? this.#watch(path));
     if (!known) this.editor.tell(lua.expect, { path, expected: true });
+    this.#readAhead(path).catch(() => {}); // following reads it again
     const [oldest] = this.#watched.keys();
     if (oldest && this.#watched.size > MAX_WATCHED) this.forget(oldest);
   }
@@ -64,7 +69,7 @@ export class Follower extends EventEmitter<{
     if (++this.#commands === 1) this.editor.tell(lua.expectAll, { expected: true });
     const since = Date.now() - CLOCK_TICK_MS;
     const watch = (path: string): (() => void) => {
-      const stop = watchFile(path, () => void this.follow(path));
+      const stop = this.#watch(path);
       // A buffer with no file would get W13. And the command does not wait for its watchers.
       if (!existsSync(path)) this.expect(path);
       else if ((statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) >= since) void this.follow(path);
@@ -77,7 +82,7 @@ export class Follower extends EventEmitter<{
     return async () => {
       await Bun.sleep(LINGER_MS);
       for (const stop of await stops) stop();
-      await Promise.all(this.#running.values());
+      await this.idle();
       if (--this.#commands === 0) this.editor.tell(lua.expectAll, { expected: false });
     };
   }
@@ -85,6 +90,7 @@ export class Follower extends EventEmitter<{
   forget(spelled: string): void {
     const path = realPath(spelled);
     this.#watched.get(path)?.();
+    this.#texts.forget(path);
     if (this.#watched.delete(path)) this.editor.tell(lua.expect, { path, expected: false });
   }
 
@@ -105,8 +111,13 @@ export class Follower extends EventEmitter<{
   }
 
   /** Follows those of these real paths that have a buffer. With `andWatch`, it also expects further writes to them. */
-  async followAll(paths: string[], { andWatch = false } = {}): Promise<void> {
-    const distinct = [...new Set(paths)];
+  followAll(paths: string[], { andWatch = false } = {}): Promise<void> {
+    const batch = this.#followBatch([...new Set(paths)], andWatch).finally(() => this.#batches.delete(batch));
+    this.#batches.add(batch);
+    return batch;
+  }
+
+  async #followBatch(distinct: string[], andWatch: boolean): Promise<void> {
     if (distinct.length > FEW) for (const path of distinct) this.emit("changed", path);
     const loaded =
       distinct.length > FEW && new Set((await this.editor.call(lua.loaded, undefined, Infinity)).map(realPath));
@@ -118,20 +129,54 @@ export class Follower extends EventEmitter<{
     await Promise.all(shown.map((path) => this.follow(path)));
   }
 
-  async #update(path: string): Promise<void> {
-    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      // The buffers come first: a save of Neovim's own is then over before the file is read.
-      const buffers = await this.editor.call(lua.read, { path }, Infinity);
-      const file = buffers.length ? readRegularFile(path, MAX_FILE_BYTES) : undefined;
-      if (!file) return;
-      const disk = { size: file.stat.size, mtime_ms: file.stat.mtimeMs };
-      const patches = buffers.map((buffer) => {
-        const base = this.findBase(path, file.bytes, buffer.buf) ?? buffer.base;
-        const patch = planPatch(buffer, file.bytes, base && bufferLines(base));
-        return this.editor.call(lua.patch, { ...patch, disk }, Infinity);
+  /** Settles once the buffers show every write that is being followed now. */
+  async idle(): Promise<void> {
+    await Promise.allSettled([...this.#batches, ...this.#running.values()]);
+  }
+
+  /** Fetches a large buffer's text before the write, so that the write does not wait for it. */
+  async #readAhead(path: string): Promise<void> {
+    if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) >= LARGE_BYTES) await this.#texts.read(path);
+  }
+
+  #watch(path: string): () => void {
+    return watchFile(
+      path,
+      () => void this.follow(path),
+      () => this.#followEarly(path),
+    );
+  }
+
+  /** Patches what is safe to patch while the watcher still waits for the writer. `follow` comes after it either way. */
+  #followEarly(path: string): void {
+    if (this.#running.has(path)) return;
+    const run = this.#patch(path, ({ splice }) => (splice?.tail ?? 0) >= WHOLE_TAIL_BYTES)
+      .catch(() => {}) // `follow` meets the same error, and logs it
+      .then(() => {
+        if (this.#running.get(path) === run) this.#running.delete(path);
       });
-      if ((await Promise.all(patches)).every(Boolean)) return;
-    }
+    this.#running.set(path, run);
+  }
+
+  async #update(path: string): Promise<void> {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) if (await this.#patch(path)) return;
     throw new Error("it kept changing");
+  }
+
+  /** False if a buffer was left as it is: its plan was not safe, or it or the file changed meanwhile. */
+  async #patch(path: string, isSafe: (plan: Plan) => boolean = () => true): Promise<boolean> {
+    // The buffers come first: a save of Neovim's own is then over before the file is read.
+    const buffers = await this.#texts.read(path);
+    const file = buffers.length ? readRegularFile(path, MAX_FILE_BYTES) : undefined;
+    if (!file) return true;
+    const disk = { size: file.stat.size, mtime_ms: file.stat.mtimeMs };
+    const patches = buffers.map(async (buffer) => {
+      const base = this.findBase(path, file.bytes, buffer.buf) ?? buffer.base;
+      const plan = planPatch(buffer, file.bytes, base && bufferLines(base));
+      const isApplied = isSafe(plan) && (await this.editor.call(lua.patch, { ...plan, disk }, Infinity));
+      if (isApplied && plan.splice) this.#texts.advance(path, buffer.text, plan.splice);
+      return isApplied;
+    });
+    return (await Promise.all(patches)).every(Boolean);
   }
 }

@@ -1,51 +1,86 @@
+import { randomUUID } from "node:crypto";
 import { decode } from "../../lib/diff/encoding";
 import { diff, sameLines } from "../../lib/diff/hunks";
 import { countConflicts, merge, resolve } from "../../lib/diff/merge";
 import type { BufferState, Patch } from "../../transport/nvim/contract/buffers";
 import { packLines, unpackLines } from "../../transport/nvim/method";
+import { countLines, sharedEnds } from "./span";
 
 // Buffer lines are handled as bytes (one Latin-1 character each), since they need not be valid UTF-8.
 export const bufferLines = (packed: Buffer): string[] => unpackLines(packed, "latin1");
 
-/** The lines and options that a buffer would have after reading these bytes. */
-export function asBuffer(
-  bytes: Buffer,
-  buffer: Pick<BufferState, "encoding" | "format">,
-): { lines: string[]; options: Patch["options"] } {
+type Reading = Pick<BufferState, "encoding" | "format">;
+export type Plan = Omit<Patch, "disk">;
+
+/** The text and options that a buffer would have after reading these bytes. */
+function asBufferText(bytes: Buffer, buffer: Reading): { text: Buffer; options: Patch["options"] } {
   const { text, encoding } = decode(bytes, buffer.encoding);
   const bomb = text.startsWith("\ufeff");
-  const body = Buffer.from(bomb ? text.slice(1) : text).toString("latin1");
+  const body = bomb ? text.slice(1) : text;
   const hasEnds = body.includes("\n");
   const isDos = hasEnds && !/(?<!\r)\n/.test(body);
   const fileformat = hasEnds ? (isDos ? "dos" : "unix") : buffer.format;
-  const lines = body.split({ dos: "\r\n", mac: "\r" }[fileformat] ?? "\n");
-  const endofline = lines.at(-1) === "";
-  if (endofline && lines.length > 1) lines.pop();
-  return { lines, options: { fileformat, fileencoding: encoding, endofline, bomb } };
+  const end = { dos: "\r\n", mac: "\r" }[fileformat];
+  const unix = end ? body.replaceAll(end, "\n") : body;
+  const isEnded = unix.endsWith("\n");
+  return {
+    text: Buffer.from(isEnded ? unix : `${unix}\n`),
+    options: { fileformat, fileencoding: encoding, endofline: isEnded || unix === "", bomb },
+  };
+}
+
+/** The same, in lines. */
+export function asBuffer(bytes: Buffer, buffer: Reading): { lines: string[]; options: Patch["options"] } {
+  const { text, options } = asBufferText(bytes, buffer);
+  return { lines: bufferLines(text), options };
+}
+
+/** `ours` begins at line `offset` of the buffer. */
+const editsBetween = (ours: string[], wanted: string[], offset = 0): Patch["edits"] =>
+  diff(ours, wanted).map(({ oldStart, oldCount, newStart, newCount }) => ({
+    start: offset + oldStart,
+    count: oldCount,
+    text: packLines(wanted.slice(newStart, newStart + newCount), "latin1"),
+  }));
+
+/** For a buffer with no unsaved edits. Only the part that differs is split into lines, since that is the slow step. */
+function planCopy({ buf, tick, text: ours }: BufferState, theirs: Buffer, options: Patch["options"]): Plan {
+  const { head, tail } = sharedEnds(ours, theirs);
+  const [old, text] = [ours.subarray(head, ours.length - tail), theirs.subarray(head, theirs.length - tail)];
+  const edits =
+    old.length || text.length
+      ? editsBetween(bufferLines(old), bufferLines(text), countLines(ours.subarray(0, head)))
+      : [];
+  return {
+    buf,
+    tick,
+    edits,
+    options,
+    splice: { head, text, tail, version: randomUUID() },
+    base: undefined,
+    conflict: false,
+  };
 }
 
 /**
  * How to bring a buffer up to the file's new bytes. Unsaved edits are merged against `base`, and win
  * where they conflict. The next base keeps the old lines there, so the conflict can be shown later.
  */
-export function planPatch(buffer: BufferState, bytes: Buffer, base: string[] | undefined): Omit<Patch, "disk"> {
-  const ours = bufferLines(buffer.text);
-  const { lines: theirs, options } = asBuffer(bytes, buffer);
+export function planPatch(buffer: BufferState, bytes: Buffer, base: string[] | undefined): Plan {
+  const { text, options } = asBufferText(bytes, buffer);
+  if (!buffer.modified) return planCopy(buffer, text, options);
+  const [ours, theirs] = [bufferLines(buffer.text), bufferLines(text)];
   // With no base, each difference may be the user's, so it counts as a conflict.
-  const regions = buffer.modified ? merge(base ?? [], ours, theirs) : undefined;
-  const merged = regions ? resolve(regions, (region) => region.ours) : theirs;
+  const regions = merge(base ?? [], ours, theirs);
+  const merged = resolve(regions, (region) => region.ours);
   const wanted = merged.length ? merged : [""];
-  const nextBase = regions?.flatMap((region) => (region.kind === "conflict" ? region.base : region.theirs));
+  const nextBase = regions.flatMap((region) => (region.kind === "conflict" ? region.base : region.theirs));
   return {
     buf: buffer.buf,
     tick: buffer.tick,
-    edits: diff(ours, wanted).map(({ oldStart, oldCount, newStart, newCount }) => ({
-      start: oldStart,
-      count: oldCount,
-      text: packLines(wanted.slice(newStart, newStart + newCount), "latin1"),
-    })),
+    edits: editsBetween(ours, wanted),
     options,
-    base: nextBase && !sameLines(wanted, theirs) ? packLines(nextBase, "latin1") : undefined,
-    conflict: regions !== undefined && countConflicts(regions) > 0,
+    base: sameLines(wanted, theirs) ? undefined : packLines(nextBase, "latin1"),
+    conflict: countConflicts(regions) > 0,
   };
 }

@@ -7,8 +7,9 @@ const SETTLE_MS = 15;
 /**
  * Calls `onChange` soon after the file is written, replaced or removed. It watches the folder, since
  * writers rename over the file, or the nearest folder that exists yet. Gives the function that stops it.
+ * `onStart` is called at the first sign of each change, when the file may be half written.
  */
-export function watchFile(path: string, onChange: () => void): () => void {
+export function watchFile(path: string, onChange: () => void, onStart?: () => void): () => void {
   let watcher: FSWatcher | undefined;
   let timer: Timer | undefined;
 
@@ -18,6 +19,7 @@ export function watchFile(path: string, onChange: () => void): () => void {
     try {
       watcher = watch(folder, (_, name) => {
         if (name && name.normalize() !== wanted?.normalize()) return;
+        if (!timer) onStart?.();
         timer ??= setTimeout(() => {
           timer = undefined;
           if (folder !== dirname(path)) arm(dirname(path));

@@ -11,9 +11,12 @@ local MAX_BASE_BYTES = 32 * 1024 * 1024
 ---By buffer: its base.
 ---@type table<integer, string>
 local bases = {}
----By buffer: its `changedtick` then.
+---By buffer: the `changedtick` at which its text was its base.
 ---@type table<integer, integer>
 local base_ticks = {}
+---By buffer: the name by which the binary knows that text.
+---@type table<integer, string>
+local versions = {}
 ---Buffers whose conflict the user has been told of.
 ---@type table<integer, boolean>
 local conflicted = {}
@@ -23,6 +26,15 @@ local function remember(buf)
     local size = vim.api.nvim_buf_get_offset(buf, vim.api.nvim_buf_line_count(buf))
     bases[buf], conflicted[buf] = size <= MAX_BASE_BYTES and encoding.buffer_text(buf) or nil, nil
     base_ticks[buf] = vim.api.nvim_buf_get_changedtick(buf)
+    versions[buf] = ("%d:%d"):format(buf, base_ticks[buf])
+  end
+end
+
+---Reads an unmodified buffer's base, unless it is known. Reading a large buffer takes longer than all else in following.
+---@param buf integer
+local function refresh(buf)
+  if base_ticks[buf] ~= vim.api.nvim_buf_get_changedtick(buf) then
+    remember(buf)
   end
 end
 
@@ -38,30 +50,30 @@ end
 ---Keeps the bases up to date for as long as `group` lasts.
 ---@param group integer
 function M.track(group)
-  bases, base_ticks, conflicted = {}, {}, {}
+  bases, base_ticks, versions, conflicted = {}, {}, {}, {}
   vim.tbl_map(remember, buffers.loaded_files())
   vim.tbl_map(remember_file, buffers.loaded_files())
   autocommands.on_buffer(group, { "BufReadPost", "BufNewFile", "BufWritePost" }, remember)
   if vim.fn.exists("##BufModifiedSet") == 1 then
     -- It comes late enough to tell of `:noautocmd write` too.
-    autocommands.on_buffer(group, { "BufModifiedSet" }, function(buf)
-      if base_ticks[buf] ~= vim.api.nvim_buf_get_changedtick(buf) then
-        remember(buf)
-      end
-    end)
+    autocommands.on_buffer(group, { "BufModifiedSet" }, refresh)
   end
   autocommands.on_buffer(group, { "BufUnload" }, function(buf)
-    bases[buf], base_ticks[buf], conflicted[buf] = nil, nil, nil
+    bases[buf], base_ticks[buf], versions[buf], conflicted[buf] = nil, nil, nil, nil
   end)
 end
 
 ---Call it after a patch.
----@param buf integer
----@param text? string The new base. Nil if the buffer now matches its file.
----@param has_conflict boolean
-function M.set(buf, text, has_conflict)
-  bases[buf], conflicted[buf] = text, has_conflict or nil
-  remember(buf)
+---@param patch claudecode.Patch
+function M.advance(patch)
+  local buf, splice = patch.buf, patch.splice
+  local old = base_ticks[buf] == patch.tick and bases[buf]
+  bases[buf], base_ticks[buf], conflicted[buf] = patch.base, nil, patch.conflict or nil
+  if old and splice then
+    bases[buf] = old:sub(1, splice.head) .. splice.text .. old:sub(#old - splice.tail + 1)
+    base_ticks[buf], versions[buf] = vim.api.nvim_buf_get_changedtick(buf), splice.version
+  end
+  refresh(buf)
 end
 
 ---@param buf integer
@@ -77,16 +89,21 @@ end
 
 ---What the binary needs to know of a buffer: `BufferState` in src/transport/nvim/contract/buffers.ts.
 ---@param buf integer
+---@param known? string The version of a text that the binary has already.
 ---@return table
-function M.state_of(buf)
-  local options = vim.bo[buf]
+function M.state_of(buf, known)
+  refresh(buf)
+  local options, tick = vim.bo[buf], vim.api.nvim_buf_get_changedtick(buf)
+  local text = base_ticks[buf] == tick and bases[buf] or nil
+  local version = text and not options.modified and versions[buf] or nil
   return {
     buf = buf,
-    tick = vim.api.nvim_buf_get_changedtick(buf),
+    tick = tick,
     modified = options.modified,
     encoding = options.binary and "" or options.fileencoding,
     format = options.fileformat,
-    text = encoding.pack(encoding.buffer_text(buf)),
+    text = version and version == known and {} or encoding.pack(text or encoding.buffer_text(buf)),
+    version = version,
     base = options.modified and bases[buf] and encoding.pack(bases[buf]) or nil,
   }
 end

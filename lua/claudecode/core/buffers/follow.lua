@@ -31,13 +31,15 @@ function M.calls.loaded()
   return vim.tbl_map(vim.api.nvim_buf_get_name, buffers.loaded_files())
 end
 
----@param params { path: string, only_modified?: boolean }
+---@param params { path: string, only_modified?: boolean, known?: string }
 ---@return table[]
 function M.calls.read(params)
   local wanted = vim.tbl_filter(function(buf)
     return vim.bo[buf].modified or not params.only_modified
   end, buffers.of(params.path))
-  return vim.tbl_map(base.state_of, wanted)
+  return vim.tbl_map(function(buf)
+    return base.state_of(buf, params.known)
+  end, wanted)
 end
 
 ---Opens the conflict of the current buffer, or of any, as a proposal.

@@ -12,6 +12,7 @@ local M = {}
 ---@field edits { start: integer, count: integer, text: string }[]
 ---@field disk { size: integer, mtime_ms: number }
 ---@field options table<string, any>
+---@field splice? { head: integer, text: string, tail: integer, version: string }
 ---@field base? string
 ---@field conflict boolean
 
@@ -64,7 +65,7 @@ local function apply(patch)
       vim.fs.basename(vim.api.nvim_buf_get_name(buf))
     )
   end
-  base.set(buf, patch.base, patch.conflict)
+  base.advance(patch)
   return true
 end
 

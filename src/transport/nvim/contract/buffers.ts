@@ -10,6 +10,8 @@ export const BufferState = z.object({
   encoding: z.string(),
   format: z.string(),
   text: Packed,
+  /** Names the text of an unmodified buffer. */
+  version: z.string().optional(),
   /** What a modified buffer held when it last matched the disk, if that is known. */
   base: Packed.optional(),
 });
@@ -17,8 +19,18 @@ export type BufferState = z.infer<typeof BufferState>;
 
 export const loaded = call<undefined>("buffers.loaded")(z.array(z.string()));
 
-/** Every loaded buffer of a file. */
-export const read = call<{ path: string; only_modified?: boolean }>("buffers.read")(z.array(BufferState));
+/** Every loaded buffer of a file. A text whose version is `known` is left out. */
+export const read = call<{ path: string; only_modified?: boolean; known?: string | undefined }>("buffers.read")(
+  z.array(BufferState),
+);
+
+/** An edit in bytes: `text` replaces all but the first `head` and the last `tail`. `version` names the result. */
+export interface Splice {
+  head: number;
+  text: Buffer;
+  tail: number;
+  version: string;
+}
 
 export interface Patch {
   buf: number;
@@ -28,6 +40,8 @@ export interface Patch {
   /** The file that the edits were computed from. */
   disk: { size: number; mtime_ms: number };
   options: { fileformat: string; fileencoding: string; endofline: boolean; bomb: boolean };
+  /** For an unmodified buffer, the same edits. Both halves bring their copy of its text up to date with it. */
+  splice?: Splice;
   /** Set where the buffer still differs from the disk: the base for its next merge. */
   base: Buffer | undefined;
   conflict: boolean;

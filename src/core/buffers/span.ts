@@ -1,0 +1,39 @@
+/** The part in which two texts differ, found without splitting them. Each of their lines ends in a newline. */
+
+const NEWLINE = 0x0a;
+
+/** How many bytes, in whole lines, two texts share at their start and at their end. The two do not overlap. */
+export interface SharedEnds {
+  head: number;
+  tail: number;
+}
+
+/** The length of the longest run, up to `most`, in which `isSame` finds no difference. It halves the rest each time. */
+function sharedLength(most: number, isSame: (from: number, to: number) => boolean): number {
+  let [low, high] = [0, most];
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if (isSame(low, middle)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+export function sharedEnds(a: Buffer, b: Buffer): SharedEnds {
+  const shorter = Math.min(a.length, b.length);
+  const first = sharedLength(shorter, (from, to) => a.compare(b, from, to, from, to) === 0);
+  const head = a.subarray(0, first).lastIndexOf(NEWLINE) + 1;
+  const last = sharedLength(
+    shorter - head,
+    (from, to) => a.compare(b, b.length - to, b.length - from, a.length - to, a.length - from) === 0,
+  );
+  const startsLine = (text: Buffer): boolean => text.length === last || text[text.length - last - 1] === NEWLINE;
+  const isWhole = last === 0 || (startsLine(a) && startsLine(b));
+  return { head, tail: isWhole ? last : a.length - a.indexOf(NEWLINE, a.length - last) - 1 };
+}
+
+export function countLines(text: Buffer): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at++) if (text[at] === NEWLINE) count++;
+  return count;
+}
