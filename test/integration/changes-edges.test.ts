@@ -42,6 +42,21 @@ test("a second reject in the same breath takes the hunk that the user saw, and r
   expect(claude.heard).toContain('a | b "c" %');
 });
 
+test("a list that is asked for before the buffer has followed a revert has the right rows", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", numbered());
+  const { editor, claude } = await start(box);
+  await editor.edit(path);
+  await claude.write(path, numbered({ 5: "a\nb\nc", 12: "last" }));
+  await until("the signs", async () => (await signRows(editor)).length === 2);
+  // No patch is applied while an autocommand runs.
+  await editor.command("autocmd User Busy exe '5ClaudeCodeHunkReject' | exe 'ClaudeCodeChanges' | lua vim.wait(300)");
+  await editor.command("doautocmd User Busy");
+  await until("the buffer", async () => (await editor.lines(path))?.[11] === "last");
+  await until("the list", () => editor.lua("return #vim.fn.getqflist() > 0"));
+  expect(await editor.lua("return vim.fn.getqflist()[1].lnum")).toBe(12);
+});
+
 test("a restored last line without an end does not run into the user's next line", async () => {
   await using box = new Sandbox();
   const path = box.write("a.txt", "a\nb");

@@ -67,7 +67,7 @@ export function trackChanges(foundation: Foundation, parts: Parts): { recorder: 
       { andWatch: true },
     );
   });
-  const shared = { editor, workspace, history, coverage, selector, writer, tell: messengerFor(parts) };
+  const shared = { editor, workspace, history, coverage, selector, writer, follower, tell: messengerFor(parts) };
   const [verdicts, undo] = [new Verdicts(shared), new Undo(shared)];
 
   // One at a time, so that each of the user's commands sees what the one before it did.
@@ -134,6 +134,8 @@ export function trackChanges(foundation: Foundation, parts: Parts): { recorder: 
   );
   editor.on(lua.list, (request) =>
     afterCommits(async () => {
+      // A patch that came after the list would move its rows, which already allow for the write.
+      await follower.idle();
       const entries: lua.Listed[] = [];
       const selected = (await selector.select({ ...request, askedAt: Infinity })).map(({ look, placed }) => {
         for (const entry of entriesOf(look, placed, (path) => workspace.short(path))) entries.push(entry);

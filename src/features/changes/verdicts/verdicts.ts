@@ -1,3 +1,4 @@
+import type { Follower } from "../../../core/buffers/follower";
 import type { History, NewChange } from "../../../core/history/history";
 import { doubtOf, keepOf } from "../../../core/history/hunks";
 import { filesOfTurns } from "../../../core/history/turn-files";
@@ -21,6 +22,7 @@ export interface Parts {
   coverage: Coverage;
   selector: Selector;
   writer: Writer;
+  follower: Follower;
   /** Gives the model of that session a note. */
   tell(session: string, text: string): void;
 }
@@ -82,7 +84,10 @@ export class Verdicts {
     });
     if (!plans.length) return this.#sayNothingThere(scope);
     const reports = this.#write(plans, "reverted your change", request.reason);
-    if (conflicts.length) editor.tell(lua.conflicts, { entries: conflicts });
+    if (conflicts.length) {
+      await this.parts.follower.idle(); // a later patch would move the rows again
+      editor.tell(lua.conflicts, { entries: conflicts });
+    }
     this.#say(reports, REVERT);
   }
 
