@@ -7,6 +7,8 @@ await runCli(process.argv.slice(2), {
   headless: async () => (await import("./cli/headless")).headless,
   attach: async () => (await import("./cli/attach")).attach,
   holds: async () => (await import("./cli/holds")).holds,
+  history: async () => (await import("./cli/history")).historyCommand,
+  diff: async () => (await import("./cli/diff")).diffCommand,
   hook: async () => (await import("./cli/hook")).hook,
   serve: async () => (await import("./cli/serve")).serve,
   "free-socket": async () => (await import("./cli/free-socket")).freeSocketCommand,

@@ -14,6 +14,7 @@ const COMMANDS: Record<string, string> = {
   Keep: "* ",
   Revert: "* bang",
   Rewind: "+ bang",
+  History: "0 ",
   Conflict: "0 ",
   Sessions: "0 ",
   Install: "0 ",
@@ -45,7 +46,7 @@ const PLUGS = [
   ...words(
     "Focus Open Close SelectModel Send TreeAdd DiffAccept DiffDeny HunkNext HunkPrev HunkAccept HunkReject HunkPreview",
   ),
-  ...words("New Sessions Changes Keep Revert"),
+  ...words("New Sessions Changes Keep Revert History"),
 ];
 
 /** The mappings that also work outside Normal mode. */

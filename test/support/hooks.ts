@@ -38,8 +38,8 @@ export class HookedSession {
     return reply.hookSpecificOutput ?? {};
   }
 
-  prompt(): Promise<unknown> {
-    return this.post("UserPromptSubmit");
+  prompt(prompt?: string): Promise<unknown> {
+    return this.post("UserPromptSubmit", { prompt });
   }
 
   /** Gives the PreToolUse answer, and the function that reports the tool's end. */

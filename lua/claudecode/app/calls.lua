@@ -12,6 +12,7 @@ M.areas = {
   launch = "claudecode.core.terminals.launch",
   proposals = "claudecode.features.proposals",
   changes = "claudecode.features.changes",
+  timeline = "claudecode.features.changes.timeline",
   mentions = "claudecode.features.mentions",
   holds = "claudecode.features.holds",
   selection = "claudecode.features.selection",

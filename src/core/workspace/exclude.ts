@@ -1,6 +1,23 @@
 import { homedir } from "node:os";
 import { basename, sep } from "node:path";
 
+/** The `exclude` option's default, for the command line, which has no Neovim to ask. */
+export const DEFAULT_EXCLUDE = [
+  ".env",
+  ".env.*",
+  "*.pem",
+  "*.key",
+  "*.p12",
+  "*.pfx",
+  "*.ppk",
+  "id_rsa",
+  "id_dsa",
+  "id_ecdsa",
+  "id_ecdsa_sk",
+  "id_ed25519",
+  "id_ed25519_sk",
+];
+
 /** On macOS and Windows, `.ENV` opens `.env`, so letter case never counts. */
 const fold = (text: string): string => text.toLowerCase();
 const literal = (text: string): string => text.replace(/[\\*?[\]{}!]/g, "\\$&");

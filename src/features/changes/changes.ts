@@ -18,6 +18,7 @@ import { Coverage } from "./coverage";
 import { entriesOf } from "./listing";
 import { Recorder } from "./recorder";
 import { changeOfSave, logSave } from "./saves";
+import { serveTimeline } from "./timeline/timeline";
 import { Selector } from "./verdicts/selector";
 import { Undo } from "./verdicts/undo";
 import { Verdicts } from "./verdicts/verdicts";
@@ -130,7 +131,7 @@ export function trackChanges(foundation: Foundation, parts: Parts): { recorder: 
   );
   editor.on(
     lua.undo,
-    onRequest(({ kind, current_file }) => undo.undo(kind, current_file)),
+    onRequest((request) => undo.undo(request.kind, request)),
   );
   editor.on(lua.list, (request) =>
     afterCommits(async () => {
@@ -152,6 +153,7 @@ export function trackChanges(foundation: Foundation, parts: Parts): { recorder: 
       editor.tell(lua.listed, { title, entries });
     }),
   );
+  serveTimeline(foundation, { history, coverage, view, inOrder: afterCommits });
   inOrder(() => importVersion1(history, store, workspace.excluder()));
   tidy();
   refresh();

@@ -42,6 +42,11 @@ export class Commits extends EventEmitter<{ moved: [repository: string] }> {
     );
   }
 
+  /** Stops watching the repositories, which would keep the process alive. */
+  async close(): Promise<void> {
+    for (const watching of this.#watched.values()) (await watching)();
+  }
+
   /** Gives the function to call when the command has ended. */
   async duringCommand(repository: string | undefined): Promise<() => Promise<string | undefined>> {
     if (!repository) return async () => undefined;

@@ -5,6 +5,7 @@ import { projectAt } from "../../core/projects/projects";
 import type { Workspace } from "../../core/workspace/workspace";
 import { repositoryOf } from "../../lib/git/git";
 import { isInside, realPath } from "../../lib/system/files";
+import type { Where } from "../../transport/nvim/contract/changes";
 
 /** Which changes this Neovim shows, and which project a turn's number refers to. */
 export class Coverage {
@@ -41,8 +42,9 @@ export class Coverage {
     return this.history.files.open().filter(this.test());
   }
 
-  /** The project of the current file, if there is one; else that of Neovim's folder. */
-  projectFor(currentFile: string | undefined): string {
+  /** The project of the history buffer or of the current file, if there is one; else that of Neovim's folder. */
+  projectFor({ project, current_file: currentFile }: Where): string {
+    if (project) return project;
     const own = projectAt(this.workspace.root);
     if (!currentFile) return own;
     const path = realPath(currentFile);

@@ -7,3 +7,6 @@ export const cut = (text: string, most: number, mark = "…"): string =>
 export const oneLine = (text: string, most = MAX_LINE): string => cut(text.trim().replace(/\s+/g, " "), most);
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** With a stand-in for each control character, which would break a line or steer a terminal. */
+export const printable = (text: string): string => text.replace(/\p{Cc}/gu, "\ufffd");

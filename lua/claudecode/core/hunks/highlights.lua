@@ -35,6 +35,11 @@ local function define()
     ClaudeCodeInlineDiffAddSign = { link = "Added" },
     ClaudeCodeInlineDiffDeleteSign = { link = "Removed" },
     ClaudeCodeChangeSign = { link = "Changed" },
+    ClaudeCodeHistoryTurn = { link = "Identifier" },
+    ClaudeCodeHistoryPrompt = { link = "Title" },
+    ClaudeCodeHistoryUnreviewed = { link = "DiagnosticWarn" },
+    ClaudeCodeHistoryKept = { link = "DiagnosticOk" },
+    ClaudeCodeHistoryReverted = { link = "DiagnosticError" },
     ClaudeCodeHint = { link = "Comment" },
   }
   for name, definition in pairs(groups) do

@@ -78,7 +78,7 @@ end
 ---The turns of the innermost project around the current file; else around Neovim's folder.
 ---@return claudecode.TurnRange?
 local function range_here()
-  for _, place in ipairs({ request.current_file() or vim.fn.getcwd(), vim.fn.getcwd() }) do
+  for _, place in ipairs({ vim.b.claudecode_project or request.current_file() or vim.fn.getcwd(), vim.fn.getcwd() }) do
     local path, found = paths.real(place) .. "/", nil
     for _, range in ipairs(mirror.ranges) do
       if vim.startswith(path, range.project .. "/") and #range.project > #(found and found.project or "") then

@@ -17,6 +17,7 @@ end
 ---@return boolean sent
 function M.send(name, payload)
   payload.current_file = payload.current_file or M.current_file()
+  payload.project = vim.b.claudecode_project
   if not require("claudecode.config").get().hooks and mirror.count() == 0 and #mirror.ranges == 0 then
     messages.warn("Claude's changes are not recorded, because hooks = false turns the bridge off.")
   elseif not link.notify(name, payload) then

@@ -4,15 +4,14 @@ import { hunksOf, type Pick } from "../../../core/history/hunks";
 import type { Sessions } from "../../../core/sessions/sessions";
 import { realPath } from "../../../lib/system/files";
 import * as buffers from "../../../transport/nvim/contract/buffers";
-import type { Scope } from "../../../transport/nvim/contract/changes";
+import type { Scope, Where } from "../../../transport/nvim/contract/changes";
 import type { Editor } from "../../../transport/nvim/editor";
 import type { Coverage } from "../coverage";
 import { inRows, type Placed, place } from "../placement";
 
 /** What the user asked about, from where, and when. */
-export interface Request {
+export interface Request extends Where {
   scope: Scope;
-  current_file?: string | undefined;
   askedAt: number;
 }
 
@@ -67,11 +66,11 @@ export class Selector {
       .filter(({ placed }) => placed.length > 0);
   }
 
-  #resolve({ scope, current_file }: Request): { files: FileRecord[]; isOwn(turn: number): boolean } {
+  #resolve({ scope, ...where }: Request): { files: FileRecord[]; isOwn(turn: number): boolean } {
     const { files, turns } = this.history;
     if ("path" in scope) return { files: files.at(realPath(scope.path)), isOwn: () => true };
     if (scope.kind === "all") return { files: this.coverage.files(), isOwn: () => true };
-    const project = this.coverage.projectFor(current_file);
+    const project = this.coverage.projectFor(where);
     if (scope.kind === "number") {
       const { id } = turns.numbered(project, scope.number);
       const changed = new Set(this.history.operations.ofTurn(id, project).map(({ file }) => file));

@@ -1,6 +1,7 @@
 import type { NewChange } from "../../../core/history/history";
 import { hunksOf } from "../../../core/history/hunks";
 import type { FileChange } from "../../../core/history/operations";
+import type { Where } from "../../../transport/nvim/contract/changes";
 import { Notes } from "./notes";
 import { planTakeBack } from "./plan";
 import { type FileReport, reportOn } from "./report";
@@ -13,9 +14,9 @@ export class Undo {
 
   constructor(private readonly parts: Parts) {}
 
-  async undo(kind: "keep" | "revert", currentFile: string | undefined): Promise<void> {
+  async undo(kind: "keep" | "revert", where: Where): Promise<void> {
     const { editor, coverage } = this.parts;
-    const changes = this.#last(kind, coverage.projectFor(currentFile));
+    const changes = this.#last(kind, coverage.projectFor(where));
     const [first] = changes;
     if (!first) {
       this.#stuck.clear();

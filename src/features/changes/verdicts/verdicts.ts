@@ -60,7 +60,7 @@ export class Verdicts {
     const { editor, history, selector, coverage, workspace } = this.parts;
     const { scope, force } = request;
     if (scope.kind === "number")
-      return this.#takeBack([history.turns.numbered(coverage.projectFor(request.current_file), scope.number)], request);
+      return this.#takeBack([history.turns.numbered(coverage.projectFor(request), scope.number)], request);
     const isDoubtful = ({ placed }: Selected): boolean => placed.some(({ hunk }) => doubtOf(hunk));
     const doubtful =
       force || "path" in scope
@@ -94,7 +94,7 @@ export class Verdicts {
   /** Takes back a turn and all that came after it in its project. */
   async rewind(request: Omit<RevertRequest, "scope">, number: number): Promise<void> {
     const { editor, history, coverage, workspace } = this.parts;
-    const project = coverage.projectFor(request.current_file);
+    const project = coverage.projectFor(request);
     history.turns.numbered(project, number);
     const turns = history.turns.from(project, number);
     if (!request.force) {

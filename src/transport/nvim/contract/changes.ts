@@ -59,8 +59,9 @@ const Scope = z.discriminatedUnion("kind", [
 ]);
 export type Scope = z.infer<typeof Scope>;
 
-/** A turn's number counts in the project of this file. */
-const Where = z.object({ current_file: z.string().optional() });
+/** A turn's number counts in `project`, which a history buffer gives; else in the project of this file. */
+export const Where = z.object({ project: z.string().optional(), current_file: z.string().optional() });
+export type Where = z.infer<typeof Where>;
 const Reverting = Where.extend({ reason: z.string().optional(), force: z.boolean() });
 
 export const list = notice("changes_list", Where.extend({ scope: Scope }));

@@ -1,0 +1,66 @@
+---What the history buffer and its diff have in common: read-only text that lasts while a window shows it.
+local M = {}
+
+local SCHEME = "claudecode-history://"
+
+---@param project string
+---@param suffix string
+---@return string
+function M.name(project, suffix)
+  return SCHEME .. vim.fn.strtrans(vim.fn.fnamemodify(project, ":~")) .. suffix
+end
+
+---@param project string A turn's number that is typed in the buffer counts in this project.
+---@param name string
+---@return integer buf
+function M.create(project, name)
+  local buf = vim.api.nvim_create_buf(false, true)
+  vim.api.nvim_buf_set_name(buf, name)
+  vim.b[buf].claudecode_project = project
+  local options = vim.bo[buf]
+  options.bufhidden, options.undolevels, options.modeline, options.modifiable = "wipe", -1, false, false
+
+  local group = vim.api.nvim_create_augroup("claudecode.timeline", {})
+  require("claudecode.core.hunks.highlights").maintain(group)
+  vim.api.nvim_create_autocmd("SessionWritePost", {
+    group = group,
+    callback = function()
+      require("claudecode.util.mksession").rewrite(function(line)
+        return not line:find(SCHEME, 1, true) and line or nil
+      end)
+    end,
+  })
+  return buf
+end
+
+---@param buf integer
+---@param lines string[]
+function M.fill(buf, lines)
+  vim.bo[buf].modifiable = true
+  vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
+  vim.bo[buf].modifiable = false
+end
+
+---The options hold for this buffer alone, so a file that is opened in the window does not get them.
+---@param win integer
+---@param title string
+---@param hints string
+function M.dress(win, title, hints)
+  local options = vim.wo[win][0]
+  options.number, options.relativenumber, options.wrap, options.spell, options.list = false, false, false, false, false
+  options.signcolumn, options.foldcolumn, options.colorcolumn, options.statuscolumn = "no", "0", "", ""
+  options.cursorline, options.foldenable = true, false
+  options.winbar = ("%s%%<%%=%%#ClaudeCodeHint#  %s"):format(title, hints)
+end
+
+---Closes the current window, and goes back to `origin`. The last window gets another buffer.
+---@param origin integer
+function M.close(origin)
+  if not pcall(vim.api.nvim_win_close, 0, false) then
+    vim.api.nvim_buf_delete(0, {})
+  elseif vim.api.nvim_win_is_valid(origin) then
+    vim.api.nvim_set_current_win(origin)
+  end
+end
+
+return M

@@ -1,0 +1,53 @@
+import { History } from "../../core/history/history";
+import { importVersion1 } from "../../core/history/import/import";
+import { HISTORY } from "../../core/history/schema";
+import { projectAt } from "../../core/projects/projects";
+import { DEFAULT_EXCLUDE, excludeMatcher } from "../../core/workspace/exclude";
+import { SharedCommands } from "../../features/changes/commands";
+import { Commits } from "../../features/changes/commits";
+import { Store, storePath } from "../../lib/store/store";
+import { isInside } from "../../lib/system/files";
+import { say } from "./subcommand";
+
+/** The history of the working directory's project, opened without a Neovim. It creates no store just to read it. */
+export class ProjectHistory {
+  readonly project = projectAt(process.cwd());
+  /** state.db */
+  readonly state = new Store(storePath(), fail);
+  readonly history = new History(
+    new Store(storePath(HISTORY), fail, { format: HISTORY }),
+    `command line ${process.pid}`,
+  );
+
+  constructor() {
+    importVersion1(this.history, this.state, excludeMatcher(DEFAULT_EXCLUDE));
+  }
+
+  /** What the user has committed since a Neovim last looked is kept, and no longer unreviewed. */
+  async noticeCommits(): Promise<void> {
+    const paths = (): string[] => this.history.files.openIn(this.project).map(({ path }) => path);
+    const commits = new Commits(this.history, new SharedCommands(this.state, process.pid), paths);
+    await commits.checkAll().finally(() => commits.close());
+  }
+
+  /** A submodule's turns, and those of a subfolder outside git, count in the project around it. */
+  sayNoTurns(): void {
+    const around = this.history.turns
+      .ranges()
+      .map(({ project }) => project)
+      .filter((project) => project !== this.project && isInside(project, this.project))
+      .sort()
+      .at(-1);
+    say(`No turn is recorded in ${this.project}.${around ? ` Try ${around}, which has some.` : ""}`);
+  }
+
+  [Symbol.dispose](): void {
+    this.state.close();
+    this.history.store.close();
+  }
+}
+
+function fail(text: string): void {
+  say(text);
+  process.exitCode = 1;
+}
