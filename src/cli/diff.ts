@@ -3,9 +3,8 @@ import { pipeline } from "node:stream/promises";
 import { turnDifference, unreviewedDifference } from "../features/changes/timeline/difference";
 import { git, repositoryOf } from "../lib/git/git";
 import { type ObjectFormat, patchOf } from "../lib/git/patch";
-import { codeOf } from "../lib/system/errors";
 import { ProjectHistory } from "./support/project-history";
-import { say, subcommand, UsageError } from "./support/subcommand";
+import { say, subcommand, UsageError, unlessReaderLeft } from "./support/subcommand";
 
 /** git applies a binary patch only if it has the repository's kind of ids. */
 async function objectFormatOf(project: string): Promise<ObjectFormat> {
@@ -36,9 +35,6 @@ export const diffCommand = subcommand({
     }
     const format = await objectFormatOf(project);
     const parts = pairs.values().map((pair) => Buffer.from(patchOf(pair, format), "latin1"));
-    await pipeline(Readable.from(parts), process.stdout).catch((error) => {
-      // The reader has had enough, as `head` does.
-      if (codeOf(error) !== "EPIPE") throw error;
-    });
+    await pipeline(Readable.from(parts), process.stdout).catch(unlessReaderLeft);
   },
 });

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { type ArgsDef, type CommandDef, defineCommand, type ParsedArgs } from "citty";
+import { codeOf } from "../../lib/system/errors";
 
 /** The command line itself is wrong: exit code 2. */
 export class UsageError extends Error {}
@@ -30,9 +31,15 @@ export function subcommand<const Args extends ArgsDef>(command: {
 
 export const JSON_FLAG = { type: "boolean", description: "Print JSON" } as const;
 
+/** Throws the error of a write to stdout, unless the reader has just had enough, as `head` does. */
+export function unlessReaderLeft(error: unknown): void {
+  if (codeOf(error) !== "EPIPE") throw error;
+}
+
 /** Data goes to stdout, with colours only on a terminal and without NO_COLOR. */
 export function print(text: string): void {
   const coloured = process.stdout.isTTY && !process.env.NO_COLOR;
+  if (!process.stdout.listenerCount("error")) process.stdout.on("error", unlessReaderLeft);
   process.stdout.write(`${coloured ? text : stripVTControlCharacters(text)}\n`);
 }
 
