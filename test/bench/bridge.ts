@@ -17,7 +17,12 @@ async function hooked(box: Sandbox, files = 1) {
 }
 
 /** The time in the two hooks around `work`, without the work itself. */
-async function hooksAround(claude: HookedSession, tool: string, input: object, work: () => unknown): Promise<number> {
+export async function hooksAround(
+  claude: HookedSession,
+  tool: string,
+  input: object,
+  work: () => unknown,
+): Promise<number> {
   let end = async () => {};
   const before = await elapsed(async () => {
     ({ end } = await claude.begin(tool, input));
@@ -26,7 +31,7 @@ async function hooksAround(claude: HookedSession, tool: string, input: object, w
   return before + (await elapsed(end));
 }
 
-async function medianHooks(times: number, each: (index: number) => Promise<number>): Promise<number> {
+export async function medianHooks(times: number, each: (index: number) => Promise<number>): Promise<number> {
   const samples = [];
   for (let index = 0; index < times; index++) {
     samples.push(await each(index));
@@ -70,22 +75,6 @@ export const bridgeJobs: Job[] = [
         "hooks around an edit": opened,
         "hooks around an edit, file not open": unopened,
         "a write to its buffer": follows,
-      };
-    },
-  },
-  {
-    name: "bridge: shell",
-    of: "plugin",
-    runs: 1,
-    async run(box) {
-      const { editor, claude, path } = await hooked(box, 50_000);
-      const command = (index: number) =>
-        hooksAround(claude, "Bash", { command: "make" }, () => writeFileSync(path, `${index}\n`));
-      const first = await command(-1);
-      return {
-        "hooks around the first command, at once after the prompt, 50000 files": first,
-        "hooks around a command, 50000 files": await medianHooks(20, command),
-        "the binary with 50000 files, MiB": await memoryMib(...editor.binaries()),
       };
     },
   },

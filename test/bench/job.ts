@@ -3,6 +3,9 @@ import { Client, Editor, type Sandbox } from "../support";
 /** Figures by name: milliseconds, unless the name gives another unit. */
 export type Figures = Record<string, number>;
 
+/** A job that times its own floor gives it under the figure's name with this ending. */
+export const FLOOR = " (floor)";
+
 export interface Job {
   name: string;
   /** `plugin` runs it for this plugin alone, `both` for the peer too, `floor` with no plugin set up. */

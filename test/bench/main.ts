@@ -7,7 +7,8 @@ import { build } from "../support/toolchain/task";
 import { bridgeJobs } from "./bridge";
 import { editorJobs } from "./editor";
 import { followJobs } from "./follow";
-import { median } from "./job";
+import { FLOOR, median } from "./job";
+import { snapshotJobs } from "./snapshot";
 
 const { values } = parseArgs({
   options: { peer: { type: "string" }, runs: { type: "string", default: "11" }, only: { type: "string", default: "" } },
@@ -16,9 +17,7 @@ await provideNeovim(process.env.NVIM_VERSION);
 await build();
 const samples = new Map<string, Record<string, number[]>>();
 
-for (const job of [...editorJobs, ...bridgeJobs, ...followJobs].filter(({ name }) =>
-  new RegExp(values.only).test(name),
-)) {
+for (const job of [...editorJobs, ...bridgeJobs, ...followJobs, ...snapshotJobs].filter(({ name }) => new RegExp(values.only).test(name))) {
   console.error(`${job.name}…`);
   const subjects =
     job.of === "floor"
@@ -31,9 +30,10 @@ for (const job of [...editorJobs, ...bridgeJobs, ...followJobs].filter(({ name }
   for (let run = 0; run < Math.min(job.runs ?? Infinity, Number(values.runs)); run++) {
     for (const [subject, folder] of Object.entries(subjects)) {
       await using box = new Sandbox();
-      for (const [figure, value] of Object.entries(await job.run(box, folder))) {
+      for (const [name, value] of Object.entries(await job.run(box, folder))) {
+        const [figure, column] = name.endsWith(FLOOR) ? [name.slice(0, -FLOOR.length), "floor"] : [name, subject];
         const row = samples.get(figure) ?? {};
-        samples.set(figure, { ...row, [subject]: [...(row[subject] ?? []), value] });
+        samples.set(figure, { ...row, [column]: [...(row[column] ?? []), value] });
       }
     }
   }

@@ -5,6 +5,7 @@ import type { Follower } from "../../core/buffers/follower";
 import type { Foundation } from "../../core/foundation";
 import type { History, NewChange, NewOperation } from "../../core/history/history";
 import { projectOfTool } from "../../core/projects/projects";
+import { Snapshots } from "../../core/projects/snapshot/snapshots";
 import type { Activity } from "../../core/sessions/activity";
 import type { Session } from "../../core/sessions/session";
 import type { Sessions } from "../../core/sessions/sessions";
@@ -17,7 +18,6 @@ import { changesBy } from "./attribution";
 import type { Commits } from "./commits";
 import { CurrentTurns } from "./current-turns";
 import { fromReport } from "./original";
-import { Snapshots } from "./snapshot/snapshots";
 import { claudesShare } from "./subtract";
 import type { Accepted, ToolRun } from "./tool-run";
 import { WriteQueue } from "./write-queue";
@@ -132,7 +132,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     const since = this.parts.history.operations.last;
     const { ready, ...watch } = call.path
       ? this.#watchEdit(realPath(call.path))
-      : this.#watchCommand(project, detached?.ownsCommits ?? true);
+      : this.#watchCommand(project, call.command, detached?.ownsCommits ?? true);
     if (!this.#runs.size) this.foundation.editor.tell(lua.recording, { on: true });
     this.#runs.set(call.id, { ...started, since, ...watch });
     this.emit("working", project);
@@ -147,10 +147,10 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     return { target, finish: () => checked.then(() => new Map([[target, () => state]])) };
   }
 
-  #watchCommand(root: string, ownsCommits: boolean): Watch {
+  #watchCommand(root: string, command: string | undefined, ownsCommits: boolean): Watch {
     const { editor } = this.foundation;
     const startedAt = performance.now();
-    const snapshot = Promise.try(() => this.#snapshots.begin(root)).then(
+    const snapshot = Promise.try(() => this.#snapshots.begin(root, command)).then(
       (finish) => {
         const isLate = performance.now() - startedAt > BEFORE_TOOL_MS;
         if (isLate)

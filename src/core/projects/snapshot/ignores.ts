@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { git, gitFiles, repositoryOf } from "../../../lib/git/git";
+import { git, repositoryOf } from "../../../lib/git/git";
 import { MIB, readRegularFile } from "../../../lib/system/files";
 
 const NEVER = new Set([".git", ".hg", ".svn", ".jj"]);
@@ -21,12 +21,12 @@ function textOf(path: string): string {
 /** Which paths under a folder git would ignore. It needs no git to answer, so it also works outside a repository. */
 export class Ignores {
   readonly #rules = new Map<string, Ignore | undefined>();
+  /** Tracked files that a pattern matches all the same, and the folders above them. */
+  readonly #tracked = new Set<string>();
 
   private constructor(
     private readonly root: string,
     private readonly general: string,
-    /** Tracked files that a pattern matches all the same, and the folders above them. */
-    private readonly tracked: Set<string>,
   ) {}
 
   static async of(root: string): Promise<Ignores> {
@@ -35,20 +35,22 @@ export class Ignores {
     } catch {
       // Without a working git, the ignore files in the folders still count.
     }
-    return new Ignores(root, OUTSIDE_GIT, new Set());
+    return new Ignores(root, OUTSIDE_GIT);
   }
 
   static async #ofRepository(root: string): Promise<Ignores> {
-    const [own, configured, files] = await Promise.all([
+    const [own, configured] = await Promise.all([
       git(root, ["rev-parse", "--git-path", "info/exclude"]),
       git(root, ["config", "--path", "core.excludesFile"], { allow: 1 }),
-      gitFiles(root, ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]),
     ]);
     const global =
       String(configured).trim() || join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
-    const tracked = new Set<string>();
-    for (const file of files) for (let path = file; path.length > root.length; path = dirname(path)) tracked.add(path);
-    return new Ignores(root, `${textOf(global)}\n${textOf(resolve(root, String(own).trim()))}`, tracked);
+    return new Ignores(root, `${textOf(global)}\n${textOf(resolve(root, String(own).trim()))}`);
+  }
+
+  /** Git never ignores a file that it tracks. */
+  track(file: string): void {
+    for (let path = file; path.length > this.root.length; path = dirname(path)) this.#tracked.add(path);
   }
 
   /** An ignore file has changed. */
@@ -58,7 +60,7 @@ export class Ignores {
 
   has(folder: string, name: string, isFolder: boolean): boolean {
     const path = join(folder, name);
-    if (NEVER.has(name) || this.tracked.has(path)) return NEVER.has(name);
+    if (NEVER.has(name) || this.#tracked.has(path)) return NEVER.has(name);
     // The nearest ignore file with an opinion decides.
     for (let above = folder; above.length >= this.root.length; above = dirname(above)) {
       const verdict = this.#rulesIn(above)?.test(

@@ -1,0 +1,126 @@
+/** Reads git's index, versions 2 and 3, as `man gitformat-index` describes them. An entry is known by its offset. */
+import type { Stats } from "node:fs";
+
+const HEADER_BYTES = 12;
+const AT = { ctime: 0, mtime: 8, inode: 20, size: 36, id: 40 };
+const FLAG = { assumeUnchanged: 0x8000, extended: 0x4000, stage: 0x3000 };
+const SLASH = 0x2f;
+/** `Stats` has times as milliseconds in a float, which is exact to a quarter of a microsecond. */
+const TIME_ERROR_MS = 0.001;
+/** File times come from a clock that may lag by a tick. */
+const TICK_MS = 20;
+
+export class GitIndex {
+  readonly files: number;
+  readonly totalBytes: number = 0;
+  /** By folder, relative to the work tree and with a final slash. The top is "". Folders with only folders count. */
+  readonly #folders = new Map<string, number[]>();
+  readonly #view: DataView;
+  readonly #trustedBefore: number;
+
+  /** Undefined for the forms that git must first rewrite: version 4, and a split or sparse index. */
+  static parse(bytes: Buffer, idBytes: number, writtenAt: number): GitIndex | undefined {
+    if (bytes.toString("latin1", 0, 4) !== "DIRC" || bytes.readUInt32BE(4) > 3) return undefined;
+    const index = new GitIndex(bytes, idBytes, writtenAt);
+    // An extension with a lower-case name changes what the entries mean.
+    for (let at = index.end; at < bytes.length - idBytes; at += 8 + bytes.readUInt32BE(at + 4))
+      if (/[a-z]/.test(bytes.toString("latin1", at, at + 1))) return undefined;
+    return index;
+  }
+
+  private readonly end: number;
+
+  private constructor(
+    private readonly bytes: Buffer,
+    readonly idBytes: number,
+    writtenAt: number,
+  ) {
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    // A file as new as the index may have been written again after git read it. And git compares whole seconds, so it
+    // would later miss a second write to a file from this very second.
+    this.#trustedBefore = Math.min(writtenAt, Math.floor((Date.now() - TICK_MS) / 1000) * 1000);
+    this.files = bytes.readUInt32BE(8);
+    let [entry, entries, folderAt, folderLength] = [HEADER_BYTES, [] as number[], 0, -1];
+    for (let count = 0; count < this.files; count++) {
+      const start = this.#pathAt(entry);
+      let [end, length, same] = [start, 0, 0];
+      for (; bytes[end]; end++) if (bytes[end] === SLASH) length = end + 1 - start;
+      while (same < length && bytes[start + same] === bytes[folderAt + same]) same++;
+      if (length !== folderLength || same < length) entries = this.#add(bytes.toString("utf8", start, start + length));
+      folderAt = start;
+      folderLength = length;
+      entries.push(entry);
+      this.totalBytes += this.sizeOf(entry);
+      entry += (end - entry + 8) & ~7;
+    }
+    this.end = entry;
+  }
+
+  hasFolder(folder: string): boolean {
+    return this.#folders.has(folder);
+  }
+
+  /** The entries directly in a folder, by name. */
+  entriesIn(folder: string): Map<string, number> {
+    const [entries, skipped] = [new Map<string, number>(), Buffer.byteLength(folder)];
+    for (const entry of this.#folders.get(folder) ?? []) {
+      const start = this.#pathAt(entry) + skipped;
+      let end = start;
+      while (this.bytes[end]) end++;
+      entries.set(this.bytes.toString("utf8", start, end), entry);
+    }
+    return entries;
+  }
+
+  /** Whether the file is untouched since git made this entry's object from it, and git would notice a later write. */
+  isClean(entry: number, stat: Stats): boolean {
+    return (
+      // Skip-worktree and intent-to-add are the extended flags.
+      !(this.#flagsOf(entry) & (FLAG.assumeUnchanged | FLAG.extended | FLAG.stage)) &&
+      stat.size > 0 && // git marks an entry that it doubts with the size 0
+      stat.size === this.sizeOf(entry) &&
+      stat.ctimeMs < this.#trustedBefore &&
+      stat.ino % 2 ** 32 === this.#view.getUint32(entry + AT.inode) &&
+      this.#isTime(entry + AT.ctime, stat.ctimeMs) &&
+      this.#isTime(entry + AT.mtime, stat.mtimeMs)
+    );
+  }
+
+  /** The size of the file, which a conversion can make differ from that of its object. */
+  sizeOf(entry: number): number {
+    return this.#view.getUint32(entry + AT.size);
+  }
+
+  idOf(entry: number): string {
+    return this.bytes.toString("hex", entry + AT.id, entry + AT.id + this.idBytes);
+  }
+
+  copyId(entry: number, target: Uint8Array, at: number): void {
+    for (let byte = 0; byte < this.idBytes; byte++) target[at + byte] = this.bytes[entry + AT.id + byte] ?? 0;
+  }
+
+  get folders(): Iterable<string> {
+    return this.#folders.keys();
+  }
+
+  #isTime(at: number, ms: number): boolean {
+    return Math.abs(this.#view.getUint32(at) * 1000 + this.#view.getUint32(at + 4) / 1e6 - ms) < TIME_ERROR_MS;
+  }
+
+  #flagsOf(entry: number): number {
+    return this.#view.getUint16(entry + AT.id + this.idBytes);
+  }
+
+  #pathAt(entry: number): number {
+    return entry + AT.id + this.idBytes + (this.#flagsOf(entry) & FLAG.extended ? 4 : 2);
+  }
+
+  #add(folder: string): number[] {
+    const known = this.#folders.get(folder);
+    if (known) return known;
+    const entries: number[] = [];
+    this.#folders.set(folder, entries);
+    if (folder) this.#add(folder.replace(/[^/]*\/$/, ""));
+    return entries;
+  }
+}

@@ -1,0 +1,164 @@
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { devNull } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { gitPath } from "../../../lib/git/git";
+import { readRegularFile, realPath } from "../../../lib/system/files";
+import { GitIndex } from "./git-index";
+import { type GitOptions, runGit } from "./run-git";
+import { securedFolder } from "./secured";
+
+const FILTERS = "!filter !ident !working-tree-encoding";
+const LINE_ENDS = "!text !eol !crlf";
+/** With an index from the future, git trusts every entry's times, and never reads a file or runs its filter. */
+const FUTURE = new Date("2037-01-01");
+const USUAL_ENTRY_BYTES = 80;
+
+/** A folder as the index names it. */
+export function folderKey(repository: Repository, folder: string): string {
+  return folder === repository.root ? "" : `${gitPath(repository.root, folder)}/`;
+}
+
+/** About how many files a work tree tracks, without starting git. */
+export function roughSizeOf(root: string): number {
+  try {
+    const marker = join(root, ".git");
+    const folder = statSync(marker).isFile() ? readFileSync(marker, "utf8").replace("gitdir:", "").trim() : marker;
+    return statSync(resolve(root, folder, "index")).size / USUAL_ENTRY_BYTES;
+  } catch {
+    return 0;
+  }
+}
+
+/**
+ * A work tree's repository as it was at one moment. We keep a copy of its index in a git folder of our own, so what a
+ * command then does to the real index, to HEAD or to the configuration makes no difference.
+ */
+export class Repository {
+  /** Where its objects are secured. */
+  readonly secured: string;
+
+  private constructor(
+    readonly root: string,
+    private readonly commonFolder: string,
+    /** Our own git folder. */
+    readonly scratch: string,
+    readonly idBytes: number,
+  ) {
+    this.secured = securedFolder(commonFolder);
+  }
+
+  /** Throws where git is missing or fails, or there is no index yet. */
+  static async open(root: string, tempFolder: string): Promise<{ repository: Repository; index: GitIndex }> {
+    const facts = await runGit(root, ["rev-parse", "--git-common-dir", "--git-path", "index", "--show-object-format"]);
+    const [common = "", indexPath = "", format] = facts.split("\n");
+    const scratch = mkdtempSync(join(tempFolder, "claudecode-git-"));
+    const repository = new Repository(root, realPath(resolve(root, common)), scratch, format === "sha256" ? 32 : 20);
+    try {
+      for (const name of ["objects", "refs"]) mkdirSync(join(scratch, name));
+      writeFileSync(join(scratch, "HEAD"), "ref: refs/heads/none\n");
+      if (format === "sha256")
+        writeFileSync(
+          join(scratch, "config"),
+          "[core]\nrepositoryFormatVersion=1\n[extensions]\nobjectFormat=sha256\n",
+        );
+      return { repository, index: await repository.#copyIndex(resolve(root, indexPath)) };
+    } catch (error) {
+      repository.close();
+      throw error;
+    }
+  }
+
+  /** The tracked files that an ignore rule matches all the same. */
+  ignoredFiles(): Promise<string[]> {
+    return this.#list(["--cached", "--ignored", "--exclude-standard"]);
+  }
+
+  /** The files whose bytes may differ from their objects', though git calls them clean. */
+  async convertedFiles(index: GitIndex): Promise<Set<string>> {
+    const withAny = (attributes: string) => this.#list(["--", ".", `:(exclude,attr:${attributes})`]);
+    const [marked, autocrlf] = await Promise.all([
+      withAny(`${FILTERS} ${LINE_ENDS}`),
+      runGit(this.root, ["config", "--type=bool-or-int", "core.autocrlf"], { allow: 1 }).catch(() => "input"),
+    ]);
+    const suspects = /^(false|0)?\s*$/.test(autocrlf) ? new Set(marked) : undefined;
+    if (suspects?.size === 0) return suspects;
+    const [filtered, resized] = await Promise.all([
+      marked.length ? withAny(FILTERS) : [],
+      this.#resized(index, suspects),
+    ]);
+    return new Set([...filtered, ...resized]);
+  }
+
+  /** The files that are still there, but have been touched since they got their entries in our copy of the index. */
+  async touchedFiles(): Promise<string[]> {
+    const args = ["diff-files", "-z", "--name-only", "--diff-filter=d", "--ignore-submodules=all"];
+    return this.#paths(await this.run(args, { env: { GIT_WORK_TREE: this.root } }));
+  }
+
+  /** Runs git in our own git folder, with none of the user's settings. It sees the real objects and the secured ones. */
+  run(args: string[], options: GitOptions = {}): Promise<string> {
+    const sources = [this.secured, join(this.commonFolder, "objects")];
+    const env = {
+      GIT_DIR: this.scratch,
+      GIT_CONFIG_GLOBAL: devNull,
+      GIT_CONFIG_NOSYSTEM: "1",
+      GIT_CONFIG_COUNT: "0",
+      GIT_CONFIG_PARAMETERS: "",
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: sources.map((path) => `"${path.replace(/["\\]/g, "\\$&")}"`).join(delimiter),
+      ...options.env,
+    };
+    return runGit(options.env?.GIT_WORK_TREE ?? this.scratch, args, { ...options, env });
+  }
+
+  close(): void {
+    rmSync(this.scratch, { recursive: true, force: true });
+  }
+
+  get #indexCopy(): string {
+    return join(this.scratch, "index");
+  }
+
+  async #copyIndex(path: string): Promise<GitIndex> {
+    const file = readRegularFile(path, Number.POSITIVE_INFINITY);
+    if (!file) throw new Error(`${path} is missing`);
+    writeFileSync(this.#indexCopy, file.bytes);
+    utimesSync(this.#indexCopy, FUTURE, FUTURE);
+    const index = GitIndex.parse(file.bytes, this.idBytes, file.stat.mtimeMs);
+    if (index) return index;
+    const plain = ["-c", "index.sparse=false", "-c", "core.splitIndex=false"];
+    await runGit(this.root, [...plain, "update-index", "--index-version=2", "--force-write-index"], {
+      env: { GIT_INDEX_FILE: this.#indexCopy },
+    });
+    utimesSync(this.#indexCopy, FUTURE, FUTURE);
+    const rewritten = GitIndex.parse(readFileSync(this.#indexCopy), this.idBytes, file.stat.mtimeMs);
+    if (!rewritten) throw new Error(`${path} has an unknown format`);
+    return rewritten;
+  }
+
+  /** Converting line ends only adds or only removes bytes, so a file as long as its object was not converted. */
+  async #resized(index: GitIndex, among: Set<string> | undefined): Promise<string[]> {
+    const [paths, entries] = [[] as string[], [] as number[]];
+    for (const folder of index.folders) {
+      const prefix = join(this.root, folder, "/");
+      for (const [name, entry] of index.entriesIn(folder)) {
+        if (among && !among.has(prefix + name)) continue;
+        paths.push(prefix + name);
+        entries.push(entry);
+      }
+    }
+    const input = Buffer.from(entries.map((entry) => `${index.idOf(entry)}\n`).join(""));
+    const sizes = (await this.run(["cat-file", "--buffer", "--batch-check=%(objectsize)"], { input })).split("\n");
+    return paths.filter((_, at) => Number(sizes[at]) !== index.sizeOf(entries[at] ?? 0));
+  }
+
+  async #list(args: string[]): Promise<string[]> {
+    return this.#paths(
+      await runGit(this.root, ["ls-files", "-z", ...args], { env: { GIT_INDEX_FILE: this.#indexCopy } }),
+    );
+  }
+
+  #paths(output: string): string[] {
+    const names = output.split("\0").slice(0, -1);
+    return names.map((name) => join(this.root, name));
+  }
+}

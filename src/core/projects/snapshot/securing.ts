@@ -1,0 +1,95 @@
+import { appendFileSync, closeSync, openSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join, sep } from "node:path";
+import type { CleanFiles } from "./clean-files";
+import { Budget, type Limits } from "./limits";
+import { Pauses } from "./pauses";
+import type { Repository } from "./repository";
+import { pruneSecured, useSecured } from "./secured";
+
+/** Short, because a command's hooks are answered meanwhile. */
+const SLICE_MS = 1;
+
+/** By secured folder. One at a time, so that a second worktree finds the objects of the first. */
+const queues = new Map<string, Promise<unknown>>();
+
+/** Copies the objects of a project's clean files out of one repository, in the background. */
+export class Securing {
+  readonly files: CleanFiles[] = [];
+  readonly #stop = new AbortController();
+  #generation: number | undefined;
+  #done: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly project: string,
+    private readonly isExcluded: (path: string) => boolean,
+    private readonly limits: Limits,
+  ) {}
+
+  /** Settles when the objects are secured. It works again only if they have been removed since. */
+  async ensure(): Promise<void> {
+    if (!this.files.length || this.#stop.signal.aborted) return;
+    const { secured } = this.repository;
+    const generation = useSecured(secured, this.project);
+    if (generation !== this.#generation) {
+      this.#generation = generation;
+      this.#done = (queues.get(secured) ?? Promise.resolve())
+        .then(() => this.#secure())
+        .catch((error) => {
+          if (!this.#stop.signal.aborted) throw error;
+        });
+      queues.set(secured, Promise.allSettled([this.#done]));
+    }
+    await this.#done;
+  }
+
+  close(): void {
+    this.#stop.abort();
+  }
+
+  /** The lists of ids go through files, since they would take megabytes of memory. */
+  async #secure(): Promise<void> {
+    const { scratch, secured } = this.repository;
+    const [wanted, missing] = [join(scratch, "wanted"), join(scratch, "missing")];
+    const [background, env] = [this.#stop.signal, { GIT_OBJECT_DIRECTORY: secured }];
+    await this.#listIds(wanted);
+    const list = readdirSync(join(secured, "pack")).length ? await this.#keepMissing(wanted, missing) : wanted;
+    if (statSync(list).size) {
+      // Looking for deltas and compressing hard would cost several times as much.
+      const args = ["pack-objects", "--quiet", "--window=0", "--compression=1", join(secured, "pack", "pack")];
+      await this.repository.run(args, { input: Bun.file(list), env, background });
+      pruneSecured();
+    }
+    for (const path of [wanted, missing]) rmSync(path, { force: true });
+  }
+
+  async #listIds(path: string): Promise<void> {
+    const [budget, pauses] = [new Budget(this.limits), new Pauses(SLICE_MS)];
+    writeFileSync(path, "");
+    for (const files of this.files) {
+      if (pauses.isDue) await pauses.take();
+      const rows = files.load();
+      const isWanted = (name: string, row: number): boolean =>
+        !this.isExcluded(files.folder + sep + name) && budget.spend(rows.sizeOf(row));
+      appendFileSync(path, rows.names.map((name, row) => (isWanted(name, row) ? `${rows.idOf(row)}\n` : "")).join(""));
+    }
+  }
+
+  async #keepMissing(wanted: string, missing: string): Promise<string> {
+    const answers = `${missing}.answers`;
+    const output = openSync(answers, "w");
+    const env = { GIT_OBJECT_DIRECTORY: this.repository.secured, GIT_ALTERNATE_OBJECT_DIRECTORIES: "" };
+    // With an empty format, an object that is there gives an empty line.
+    await this.repository
+      .run(["cat-file", "--buffer", "--batch-check="], {
+        input: Bun.file(wanted),
+        output,
+        env,
+        background: this.#stop.signal,
+      })
+      .finally(() => closeSync(output));
+    writeFileSync(missing, (await Bun.file(answers).text()).replace(/ missing|^\n+/gm, ""));
+    rmSync(answers);
+    return missing;
+  }
+}

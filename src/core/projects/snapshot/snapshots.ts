@@ -1,0 +1,152 @@
+import { messageOf } from "../../../lib/system/errors";
+import type { FileState } from "../../../lib/system/file-state";
+import { MIB } from "../../../lib/system/files";
+import { within } from "../../../lib/system/time";
+import type { Seen } from "./contents";
+import { LIMITS } from "./limits";
+import { pruneSecured } from "./secured";
+import { Tree } from "./tree";
+
+export { forgetSnapshots } from "./secured";
+
+const MAX_TREES = 3;
+/** How long after a command its files are copied for the next one. Recording the command comes first. */
+const COPY_AFTER_MS = 1000;
+/** How long after its hook a command that may remove `.git` still waits for the objects to be secured. */
+const SECURE_MS = 1200;
+const MAY_REMOVE_GIT = /\.git\b|\b(rm|mv|delete|trash|gc|prune|deinit)\b/;
+
+interface Kept {
+  tree: Tree;
+  /** For each command that is running: the files changed since its start, as they were then. */
+  commands: Set<Map<string, Seen | undefined>>;
+  /** Steps that are queued or under way. */
+  steps: number;
+  queue: Promise<unknown>;
+  copying?: Timer;
+  told: Set<"limits" | "securing">;
+}
+
+/** Gives the files that may have changed since the start, each with a reader of what it was. Call it once. */
+export type Finish = () => Promise<Map<string, () => FileState>>;
+
+const isIdle = ({ commands, steps }: Kept): boolean => !commands.size && !steps;
+
+/** The snapshots of the projects in which Claude runs shell commands. */
+export class Snapshots {
+  readonly #kept = new Map<string, Kept>();
+  #hasPruned = false;
+
+  constructor(
+    private readonly tempFolder: string,
+    private readonly excluder: () => (path: string) => boolean,
+    private readonly warn: (text: string) => void,
+    private readonly limits = LIMITS,
+  ) {}
+
+  /** Takes a project's first snapshot ahead of its first command. Settles once git's objects are secured too. */
+  async prepare(root: string): Promise<void> {
+    if (this.#kept.has(root)) return;
+    const kept = this.#keep(root);
+    await this.#step(kept, () => kept.tree.contents.copyAll());
+    await this.#secure(kept);
+    if (this.#hasPruned) return;
+    this.#hasPruned = true;
+    pruneSecured();
+  }
+
+  /** `command` is only a hint, of whether to wait for git's objects to be secured. */
+  async begin(root: string, command = ""): Promise<Finish> {
+    const deadline = performance.now() + SECURE_MS;
+    const kept = this.#keep(root);
+    const { contents } = kept.tree;
+    const changed = new Map<string, Seen | undefined>();
+    await this.#step(kept, async () => {
+      await contents.copyAll();
+      kept.commands.add(changed);
+    });
+    if (kept.tree.incomplete) {
+      const { entries, smallBytes, largeBytes } = this.limits;
+      const limits = `${entries} files, ${(smallBytes + largeBytes) / MIB} MiB`;
+      this.#tell(
+        kept,
+        "limits",
+        `${root} is past the limits of what is saved before a shell command (${limits}, free disk). Changes to the rest are not covered.`,
+      );
+    }
+    const secured = this.#secure(kept);
+    if (MAY_REMOVE_GIT.test(command)) await within(Math.max(0, deadline - performance.now()), secured);
+    return async () => {
+      await this.#step(kept, () => contents.fetch(changed.values())).finally(() => kept.commands.delete(changed));
+      this.#copyLater(kept);
+      return new Map([...changed].map(([path, seen]) => [path, () => contents.stateOf(seen)]));
+    };
+  }
+
+  /** Frees every snapshot that no command needs. */
+  release(): void {
+    for (const [root, kept] of this.#kept) if (isIdle(kept)) this.#close(root);
+  }
+
+  close(): void {
+    for (const root of this.#kept.keys()) this.#close(root);
+  }
+
+  #close(root: string): void {
+    clearTimeout(this.#kept.get(root)?.copying);
+    this.#kept.get(root)?.tree.close();
+    this.#kept.delete(root);
+  }
+
+  #keep(root: string): Kept {
+    const known = this.#kept.get(root);
+    if (known && !(isIdle(known) && known.tree.isStale)) return known;
+    this.#close(root);
+    if (this.#kept.size >= MAX_TREES) this.release();
+    const kept: Kept = {
+      tree: new Tree(root, this.tempFolder, this.excluder(), this.limits),
+      commands: new Set(),
+      steps: 0,
+      queue: Promise.resolve(),
+      told: known?.told ?? new Set(),
+    };
+    this.#kept.set(root, kept);
+    return kept;
+  }
+
+  /** Brings the tree up to date, and then does `work`. Steps run one at a time. */
+  #step(kept: Kept, work: () => Promise<void>): Promise<void> {
+    clearTimeout(kept.copying);
+    kept.steps++;
+    const done = kept.queue
+      .then(async () => {
+        for (const [path, seen] of await kept.tree.refresh()) {
+          for (const changed of kept.commands) if (!changed.has(path)) changed.set(path, seen);
+        }
+        await work();
+      })
+      .finally(() => kept.steps--);
+    kept.queue = done.catch(() => {});
+    return done;
+  }
+
+  #copyLater(kept: Kept): void {
+    const { tree } = kept;
+    if (!tree.contents.uncopied || tree.isStale) return;
+    kept.copying = setTimeout(() => {
+      kept.queue = kept.queue.then(() => tree.contents.copyAll()).catch(() => {});
+    }, COPY_AFTER_MS).unref();
+  }
+
+  #secure(kept: Kept): Promise<void> {
+    return kept.tree.repositories.secure().catch((error) => {
+      const risk = `If a command removes the .git folder of ${kept.tree.root}, its changes may have no undo`;
+      this.#tell(kept, "securing", `${risk}: git's files could not be copied (${messageOf(error)}).`);
+    });
+  }
+
+  #tell({ told }: Kept, topic: "limits" | "securing", text: string): void {
+    if (!told.has(topic)) this.warn(text);
+    told.add(topic);
+  }
+}
