@@ -14,12 +14,14 @@ const ROW_BYTES = ROW_FLOATS * 8;
 /** Files of one folder that git has, as a table of bytes: an object for each would take too much memory. */
 export class Rows {
   readonly #numbers: Float64Array;
+  readonly #view: DataView;
 
   constructor(
     readonly repository: Repository,
     readonly bytes: Buffer,
     readonly names: string[] = [],
   ) {
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.#numbers = new Float64Array(bytes.buffer, bytes.byteOffset, Math.floor(bytes.length / 8));
   }
 
@@ -28,13 +30,14 @@ export class Rows {
   }
 
   add(name: string, stat: Stats, index: GitIndex, entry: number): void {
-    const [numbers, at] = [this.#numbers, this.names.length * ROW_FLOATS];
+    const numbers = this.#numbers;
+    const at = this.names.length * ROW_FLOATS;
     numbers[at + COLUMN.size] = stat.size;
     numbers[at + COLUMN.mtimeMs] = stat.mtimeMs;
     numbers[at + COLUMN.ctimeMs] = stat.ctimeMs;
     numbers[at + COLUMN.ino] = stat.ino;
     numbers[at + COLUMN.mode] = stat.mode;
-    index.copyId(entry, this.bytes, (at + NUMBERS) * 8);
+    index.copyId(entry, this.#view, (at + NUMBERS) * 8);
     this.names.push(name);
   }
 

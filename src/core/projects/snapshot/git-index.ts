@@ -1,9 +1,9 @@
 /** Reads git's index, versions 2 and 3, as `man gitformat-index` describes them. An entry is known by its offset. */
-import type { Stats } from "node:fs";
+import { constants, type Stats } from "node:fs";
 
 const HEADER_BYTES = 12;
 const AT = { ctime: 0, mtime: 8, inode: 20, size: 36, id: 40 };
-const FLAG = { assumeUnchanged: 0x8000, extended: 0x4000, stage: 0x3000 };
+const FLAG = { assumeUnchanged: 0x8000, extended: 0x4000, stage: 0x3000, length: 0xfff };
 const SLASH = 0x2f;
 /** `Stats` has times as milliseconds in a float, which is exact to a quarter of a microsecond. */
 const TIME_ERROR_MS = 0.001;
@@ -12,10 +12,13 @@ const TICK_MS = 20;
 
 export class GitIndex {
   readonly files: number;
-  readonly totalBytes: number = 0;
+  totalBytes = 0;
   /** By folder, relative to the work tree and with a final slash. The top is "". Folders with only folders count. */
   readonly #folders = new Map<string, number[]>();
   readonly #view: DataView;
+  /** One character a byte. Slicing it is much quicker than decoding each name. */
+  readonly #text: string;
+  readonly #end: number;
   readonly #trustedBefore: number;
 
   /** Undefined for the forms that git must first rewrite: version 4, and a split or sparse index. */
@@ -23,12 +26,10 @@ export class GitIndex {
     if (bytes.toString("latin1", 0, 4) !== "DIRC" || bytes.readUInt32BE(4) > 3) return undefined;
     const index = new GitIndex(bytes, idBytes, writtenAt);
     // An extension with a lower-case name changes what the entries mean.
-    for (let at = index.end; at < bytes.length - idBytes; at += 8 + bytes.readUInt32BE(at + 4))
+    for (let at = index.#end; at < bytes.length - idBytes; at += 8 + bytes.readUInt32BE(at + 4))
       if (/[a-z]/.test(bytes.toString("latin1", at, at + 1))) return undefined;
     return index;
   }
-
-  private readonly end: number;
 
   private constructor(
     private readonly bytes: Buffer,
@@ -40,36 +41,26 @@ export class GitIndex {
     // would later miss a second write to a file from this very second.
     this.#trustedBefore = Math.min(writtenAt, Math.floor((Date.now() - TICK_MS) / 1000) * 1000);
     this.files = bytes.readUInt32BE(8);
-    let [entry, entries, folderAt, folderLength] = [HEADER_BYTES, [] as number[], 0, -1];
-    for (let count = 0; count < this.files; count++) {
-      const start = this.#pathAt(entry);
-      let [end, length, same] = [start, 0, 0];
-      for (; bytes[end]; end++) if (bytes[end] === SLASH) length = end + 1 - start;
-      while (same < length && bytes[start + same] === bytes[folderAt + same]) same++;
-      if (length !== folderLength || same < length) entries = this.#add(bytes.toString("utf8", start, start + length));
-      folderAt = start;
-      folderLength = length;
-      entries.push(entry);
-      this.totalBytes += this.sizeOf(entry);
-      entry += (end - entry + 8) & ~7;
-    }
-    this.end = entry;
+    this.#text = bytes.toString("latin1");
+    this.#end = this.#readEntries();
   }
 
   hasFolder(folder: string): boolean {
     return this.#folders.has(folder);
   }
 
-  /** The entries directly in a folder, by name. */
-  entriesIn(folder: string): Map<string, number> {
-    const [entries, skipped] = [new Map<string, number>(), Buffer.byteLength(folder)];
-    for (const entry of this.#folders.get(folder) ?? []) {
-      const start = this.#pathAt(entry) + skipped;
-      let end = start;
-      while (this.bytes[end]) end++;
-      entries.set(this.bytes.toString("utf8", start, end), entry);
-    }
-    return entries;
+  entriesIn(folder: string): readonly number[] {
+    return this.#folders.get(folder) ?? [];
+  }
+
+  /** The file's name, without its folder. */
+  nameOf(entry: number): string {
+    const start = this.#pathAt(entry);
+    const end = this.#endOf(entry, start);
+    let first = end;
+    let bits = 0;
+    for (; first > start && this.bytes[first - 1] !== SLASH; first--) bits |= this.bytes[first - 1] ?? 0;
+    return bits < 0x80 ? this.#text.slice(first, end) : this.bytes.toString("utf8", first, end);
   }
 
   /** Whether the file is untouched since git made this entry's object from it, and git would notice a later write. */
@@ -77,6 +68,7 @@ export class GitIndex {
     return (
       // Skip-worktree and intent-to-add are the extended flags.
       !(this.#flagsOf(entry) & (FLAG.assumeUnchanged | FLAG.extended | FLAG.stage)) &&
+      (stat.mode & constants.S_IFMT) !== constants.S_IFDIR &&
       stat.size > 0 && // git marks an entry that it doubts with the size 0
       stat.size === this.sizeOf(entry) &&
       stat.ctimeMs < this.#trustedBefore &&
@@ -95,12 +87,38 @@ export class GitIndex {
     return this.bytes.toString("hex", entry + AT.id, entry + AT.id + this.idBytes);
   }
 
-  copyId(entry: number, target: Uint8Array, at: number): void {
-    for (let byte = 0; byte < this.idBytes; byte++) target[at + byte] = this.bytes[entry + AT.id + byte] ?? 0;
+  copyId(entry: number, target: DataView, at: number): void {
+    for (let byte = 0; byte < this.idBytes; byte += 4) target.setInt32(at + byte, this.#view.getInt32(entry + AT.id + byte));
   }
 
   get folders(): Iterable<string> {
     return this.#folders.keys();
+  }
+
+  /** Gives the offset at which the entries end. */
+  #readEntries(): number {
+    let entry = HEADER_BYTES;
+    let folder: string | undefined;
+    let entries: number[] = [];
+    for (let count = 0; count < this.files; count++) {
+      const start = this.#pathAt(entry);
+      const end = this.#endOf(entry, start);
+      let name = end;
+      while (name > start && this.bytes[name - 1] !== SLASH) name--;
+      if (name - start !== folder?.length || !this.#text.startsWith(folder, start)) {
+        folder = this.#text.slice(start, name);
+        entries = this.#add(this.bytes.toString("utf8", start, name));
+      }
+      entries.push(entry);
+      this.totalBytes += this.sizeOf(entry);
+      entry += (end - entry + 8) & ~7;
+    }
+    return entry;
+  }
+
+  #endOf(entry: number, start: number): number {
+    const length = this.#flagsOf(entry) & FLAG.length;
+    return length < FLAG.length ? start + length : this.bytes.indexOf(0, start);
   }
 
   #isTime(at: number, ms: number): boolean {

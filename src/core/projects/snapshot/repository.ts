@@ -140,9 +140,10 @@ export class Repository {
     const [paths, entries] = [[] as string[], [] as number[]];
     for (const folder of index.folders) {
       const prefix = join(this.root, folder, "/");
-      for (const [name, entry] of index.entriesIn(folder)) {
-        if (among && !among.has(prefix + name)) continue;
-        paths.push(prefix + name);
+      for (const entry of index.entriesIn(folder)) {
+        const path = prefix + index.nameOf(entry);
+        if (among && !among.has(path)) continue;
+        paths.push(path);
         entries.push(entry);
       }
     }

@@ -53,6 +53,8 @@ export class Securing {
     const [wanted, missing] = [join(scratch, "wanted"), join(scratch, "missing")];
     const [background, env] = [this.#stop.signal, { GIT_OBJECT_DIRECTORY: secured }];
     await this.#listIds(wanted);
+    // The first look and this list leave some 15 MiB of garbage, which an idle process would keep for a long time.
+    Bun.gc(true);
     const list = readdirSync(join(secured, "pack")).length ? await this.#keepMissing(wanted, missing) : wanted;
     if (statSync(list).size) {
       // Looking for deltas and compressing hard would cost several times as much.

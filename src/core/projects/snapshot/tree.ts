@@ -168,7 +168,7 @@ export class Tree {
   #list(path: string, folder: Folder): Set<string> | undefined {
     const stat = statOf(path);
     const stamp = stat && !isRecent(stat.ctimeMs) ? stampOf(stat) : undefined;
-    const names = stat === null ? [] : attempt(() => readdirSync(path));
+    const names = stat === null ? [] : namesIn(path);
     folder.stamp = names ? stamp : undefined;
     if (!names) return undefined;
     if (folder.clean || folder.entries.size || this.#entries + names.length <= this.limits.entries)
@@ -183,9 +183,8 @@ export class Tree {
     const { entries } = folder;
     const source = look.sources?.get(path);
     look.sources?.delete(path);
-    const tracked = source?.index.entriesIn(folderKey(source.repository, path));
-    if (source?.givesFiles && tracked?.size) this.#findClean(path, folder, names, source, tracked);
-    else this.#checkClean(path, folder, names, look);
+    const tracked = source && this.#findClean(path, folder, names, source);
+    if (!source) this.#checkClean(path, folder, names, look);
 
     for (const name of new Set([...entries.keys(), ...names])) {
       const [child, known] = [join(path, name), entries.get(name)];
@@ -206,20 +205,24 @@ export class Tree {
     }
   }
 
-  /** Takes the files that git has out of `names`. */
-  #findClean(path: string, folder: Folder, names: Set<string>, source: Source, tracked: Map<string, number>): void {
-    const [rows, prefix] = [Rows.withRoomFor(tracked.size, source.repository), join(path, sep)];
-    for (const name of names) {
-      const entry = tracked.get(name);
-      const stat = entry && statOf(prefix + name);
-      if (!entry || !stat || stat.isDirectory() || !source.index.isClean(entry, stat)) continue;
-      rows.add(name, stat, source.index, entry);
-      names.delete(name);
+  /** Takes the files that git has out of `names`, and gives the other names that it tracks. */
+  #findClean(path: string, folder: Folder, names: Set<string>, { repository, index, givesFiles }: Source): Set<string> {
+    const entries = index.entriesIn(folderKey(repository, path));
+    const [rows, prefix, others] = [Rows.withRoomFor(entries.length, repository), join(path, sep), new Set<string>()];
+    for (const entry of entries) {
+      const name = index.nameOf(entry);
+      const stat = givesFiles && names.has(name) && statOf(prefix + name);
+      if (stat && index.isClean(entry, stat)) {
+        rows.add(name, stat, index, entry);
+        names.delete(name);
+      } else others.add(name);
     }
-    if (!rows.names.length) return;
     this.#entries += rows.names.length;
-    folder.clean = new CleanFiles(path, rows, this.#pack);
-    this.repositories.add(folder.clean);
+    if (rows.names.length) {
+      folder.clean = new CleanFiles(path, rows, this.#pack);
+      this.repositories.add(folder.clean);
+    }
+    return others;
   }
 
   /** Takes the files that are still clean out of `names`. Those that are not become ordinary entries. */
@@ -280,13 +283,19 @@ export class Tree {
 /** A folder that is removed and made again often gets the same inode, but it needs a new watch. */
 const identityOf = ({ ino, birthtimeMs }: Stats): number => ino + birthtimeMs;
 
-/** Null where there is nothing. */
-const statOf = (path: string): Stats | null | undefined => attempt(() => lstatIfThere(path) ?? null);
-
-/** Undefined where the system refuses, which leaves what is known of that path as it is. */
-function attempt<Result>(work: () => Result): Result | undefined {
+/** Null where there is nothing, and undefined where the system refuses. */
+function statOf(path: string): Stats | null | undefined {
   try {
-    return work();
+    return lstatIfThere(path) ?? null;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined where the system refuses, which leaves what is known of the folder as it is. */
+function namesIn(path: string): string[] | undefined {
+  try {
+    return readdirSync(path);
   } catch {
     return undefined;
   }
