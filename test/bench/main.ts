@@ -17,7 +17,9 @@ await provideNeovim(process.env.NVIM_VERSION);
 await build();
 const samples = new Map<string, Record<string, number[]>>();
 
-for (const job of [...editorJobs, ...bridgeJobs, ...followJobs, ...snapshotJobs].filter(({ name }) => new RegExp(values.only).test(name))) {
+for (const job of [...editorJobs, ...bridgeJobs, ...followJobs, ...snapshotJobs].filter(({ name }) =>
+  new RegExp(values.only).test(name),
+)) {
   console.error(`${job.name}…`);
   const subjects =
     job.of === "floor"

@@ -6,7 +6,7 @@ import { Editor, HookedSession } from "../support";
 import type { Sandbox } from "../support/sandbox";
 import { SnapshotBox } from "../support/snapshots";
 import { hooksAround, medianHooks } from "./bridge";
-import { elapsed, FLOOR, type Figures, type Job, median, medianOf, memoryMib, source } from "./job";
+import { elapsed, type Figures, FLOOR, type Job, median, medianOf, memoryMib, source } from "./job";
 
 const SESSIONS = 5;
 const nameOf = (index: number) => `d${index % 500}/f${index}.txt`;

@@ -88,7 +88,8 @@ export class GitIndex {
   }
 
   copyId(entry: number, target: DataView, at: number): void {
-    for (let byte = 0; byte < this.idBytes; byte += 4) target.setInt32(at + byte, this.#view.getInt32(entry + AT.id + byte));
+    for (let byte = 0; byte < this.idBytes; byte += 4)
+      target.setInt32(at + byte, this.#view.getInt32(entry + AT.id + byte));
   }
 
   get folders(): Iterable<string> {
