@@ -26,3 +26,10 @@ export const signRows = (editor: Editor) =>
 
 export const complaint = (editor: Editor, text: string) =>
   until(`a message with "${text}"`, async () => (await editor.complaints()).find((message) => message.includes(text)));
+
+/** Runs a keep, a revert or an undo, and gives the line with which it ends. */
+export async function verdict(editor: Editor, command: string): Promise<string> {
+  const before = (await editor.notes()).length;
+  await editor.command(command);
+  return (await until(`the answer to :${command}`, async () => (await editor.notes())[before])).text;
+}

@@ -1,8 +1,10 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { History, type NewChange } from "../../src/core/history/history";
 import { HISTORY } from "../../src/core/history/schema";
+import { toJson } from "../../src/core/history/weave-json";
 import { Store } from "../../src/lib/store/store";
-import type { FileState } from "../../src/lib/system/file-state";
+import { bytesOf, type FileState, headOf, readState } from "../../src/lib/system/file-state";
 import type { Sandbox } from "./sandbox";
 
 export const file = (content: string | Buffer, mode = 0o644): FileState => ({
@@ -27,4 +29,28 @@ export function openHistory(box: Sandbox, path = join(stateFolderOf(box), HISTOR
       changes.map((change) => ({ ...change, belongs: { project: box.project, folder: box.project } })),
     );
   return { path, store, history, warnings, turn };
+}
+
+/** Every file and link under the project, with its mode and text. Git's own are left out. */
+export function treeOf(box: Sandbox): Record<string, string> {
+  const names = readdirSync(box.project, { recursive: true, encoding: "utf8" }).filter(
+    (name) => !/^\.git(\/|$)/.test(name),
+  );
+  return Object.fromEntries(
+    names.sort().flatMap((name) => {
+      const state = readState(join(box.project, name));
+      return state.kind === "absent" ? [] : [[name, `${headOf(state)} ${bytesOf(state).toString("latin1")}`]];
+    }),
+  );
+}
+
+/** The files whose cached weave is not what folding their log gives. */
+export function staleWeaves(history: History): string[] {
+  return history.store
+    .all<{ id: number; path: string; weave: string | null }>("SELECT id, path, weave FROM files")
+    .filter(({ id, weave }) => {
+      const rebuilt = history.refold(id);
+      return (rebuilt ? toJson(rebuilt) : null) !== weave;
+    })
+    .map(({ path }) => path);
 }

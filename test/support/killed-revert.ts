@@ -1,0 +1,27 @@
+// Run as a process: reverts every unreviewed hunk of a history, and is killed just before its n-th change to the disk.
+const [path = "", project = "", n = "0"] = process.argv.slice(2);
+const fs = require("node:fs");
+let left = Number(n);
+for (const name of ["writeFileSync", "symlinkSync", "renameSync", "unlinkSync", "rmdirSync", "mkdirSync"]) {
+  const real = fs[name];
+  fs[name] = (...args: unknown[]) => {
+    if (!String(args[0]).includes(".local") && left-- === 0) process.kill(process.pid, "SIGKILL");
+    return real(...args);
+  };
+}
+const { History } = await import("../../src/core/history/history");
+const { Journal } = await import("../../src/core/history/journal");
+const { HISTORY } = await import("../../src/core/history/schema");
+const { hunksOf } = await import("../../src/core/history/hunks");
+const { place } = await import("../../src/features/changes/placement");
+const { planHunks } = await import("../../src/features/changes/verdicts/plan");
+const { Store } = await import("../../src/lib/store/store");
+
+const history = new History(new Store(path, console.error, { format: HISTORY }), "killed");
+const plan = history.files.openIn(project).flatMap((file) => {
+  const look = history.files.look(file);
+  return planHunks(history, look, place(hunksOf(look.weave), look.state, undefined), false).change ?? [];
+});
+new Journal(history).apply({ kind: "revert" }, plan, { remove: [], make: [] });
+
+export {};

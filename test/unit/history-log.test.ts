@@ -1,0 +1,165 @@
+import { expect, test } from "bun:test";
+import { randomBytes } from "node:crypto";
+import { chmodSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expire, forgetProject, MAX_AGE_MS, withholdExcluded } from "../../src/core/history/expiry";
+import type { History } from "../../src/core/history/history";
+import { hunksOf, keepOf } from "../../src/core/history/hunks";
+import { Journal } from "../../src/core/history/journal";
+import { findMoves } from "../../src/core/history/moves";
+import { MAX_UNDOS } from "../../src/core/history/operations";
+import { ABSENT, readState } from "../../src/lib/system/file-state";
+import { Sandbox } from "../support";
+import { numbered } from "../support/changes";
+import { file, openHistory, staleWeaves, treeOf } from "../support/history";
+
+function start(box: Sandbox) {
+  const opened = openHistory(box);
+  const write = (name: string, content: string | Buffer, time?: number, excluded = false) => {
+    const path = join(box.project, name);
+    const before = readState(path);
+    box.write(name, content);
+    opened.turn([{ path, before, after: readState(path), excluded }], time);
+  };
+  const keep = (name: string, kind: "keep" | "commit" = "keep") => {
+    const { files } = opened.history;
+    const { file, state, weave } = files.look(files.at(join(box.project, name))[0]!);
+    opened.history.append({ kind }, [
+      { path: file.path, before: state, after: state, verdict: keepOf(weave, hunksOf(weave)) },
+    ]);
+  };
+  const numbers = () => opened.history.turns.from(box.project, 0).map(({ number }) => number);
+  return { ...opened, write, keep, numbers };
+}
+
+const hunkCount = ({ files }: History) => files.open().flatMap((one) => hunksOf(files.look(one).weave)).length;
+const blobTexts = ({ store, blobs }: History) =>
+  store.all<{ hash: string }>("SELECT hash FROM blobs").map(({ hash }) => String(blobs.get(hash)));
+const bytesIn = (folder: string) =>
+  readdirSync(folder)
+    .map((name) => readFileSync(join(folder, name), "latin1"))
+    .join();
+
+test("old turns expire whole, later ones keep their numbers, and no number is used again", async () => {
+  await using box = new Sandbox();
+  const { history, write, keep, numbers } = start(box);
+  box.write("a", numbered());
+  write("a", numbered({ 3: "ancient" }), 1);
+  keep("a");
+  write("a", numbered({ 3: "ancient", 9: "young" }), MAX_AGE_MS);
+  write("b", "young\n", MAX_AGE_MS);
+  expect([expire(history, MAX_AGE_MS + 2), numbers(), hunkCount(history), staleWeaves(history)]).toEqual([
+    0,
+    [3, 2],
+    2,
+    [],
+  ]);
+  expect(blobTexts(history)).not.toContain(numbered());
+  expect(() => history.turns.numbered(box.project, 1)).toThrow(/Turn 1 has expired.*turns 2 to 3/);
+  expect([expire(history, 3 * MAX_AGE_MS), numbers(), blobTexts(history)]).toEqual([2, [], []]);
+  write("c", "new\n");
+  expect(numbers()).toEqual([4]);
+});
+
+test("past its size, reviewed turns go before older unreviewed ones", async () => {
+  await using box = new Sandbox();
+  const { history, write, keep, numbers } = start(box);
+  for (const name of ["unreviewed", "kept", "younger"]) write(name, randomBytes(400_000));
+  keep("kept");
+  expect([expire(history, Date.now(), 1_100_000), numbers()]).toEqual([0, [3, 1]]);
+  expect([expire(history, Date.now(), 700_000), numbers(), staleWeaves(history)]).toEqual([1, [3], []]);
+});
+
+test("an excluded file's text is kept while it is unreviewed or an undo can reach it, and no longer", async () => {
+  await using box = new Sandbox();
+  const { history, write, keep, path } = start(box);
+  box.write(".env", "KEY=old-secret\n");
+  write(".env", "KEY=new-secret\n", undefined, true);
+  const hasSecret = () => {
+    withholdExcluded(history);
+    return (blobTexts(history) + bytesIn(dirname(path))).includes("-secret");
+  };
+  expect(hasSecret()).toBe(true);
+  keep(".env");
+  expect(hasSecret()).toBe(true);
+  write("other", "text\n");
+  for (let count = 0; count < MAX_UNDOS; count++) keep("other");
+  expect([hasSecret(), staleWeaves(history)]).toEqual([false, []]);
+  write(".env", "KEY=third\n", undefined, true);
+  expect([hunkCount(history), staleWeaves(history)]).toEqual([1, []]);
+});
+
+test("forgetting a project leaves none of its text, and all of another's", async () => {
+  await using box = new Sandbox();
+  const { history, write, numbers, path } = start(box);
+  box.write("a", "private-before\n");
+  write("a", "private-after\n");
+  const turn = { key: "k", session: "", title: "", conversation: "", prompt: "", time: 1 };
+  history.append({ kind: "edit", turn }, [
+    { path: "/q/b", before: ABSENT, after: file("b\n"), belongs: { project: "/q", folder: "/q" } },
+  ]);
+  forgetProject(history, box.project);
+  expect([numbers(), blobTexts(history), history.turns.ranges()]).toEqual([
+    [],
+    ["b\n"],
+    [{ project: "/q", first: 1, last: 1 }],
+  ]);
+  expect(bytesIn(dirname(path))).not.toContain("private-");
+});
+
+test("moves are found by their bytes, or by most of their lines", () => {
+  const at = (path: string, text: string) => ({ path, read: () => file(text) });
+  const moves = findMoves(
+    [at("/a/same", "x\n"), at("/a/twin", "x\n"), at("/edited", numbered()), at("/gone", "other\n"), at("/empty", "")],
+    [
+      at("/b/twin", "x\n"),
+      at("/b/same", "x\n"),
+      at("/renamed", numbered({ 4: "four" })),
+      at("/new", "fresh\n"),
+      at("/empty2", ""),
+    ],
+  );
+  expect(Object.fromEntries(moves)).toEqual({ "/b/twin": "/a/twin", "/b/same": "/a/same", "/renamed": "/edited" });
+});
+
+test("a revert that is killed at any step is finished by the next start", async () => {
+  for (let step = 0; ; step++) {
+    await using box = new Sandbox();
+    const { history, turn, path } = start(box);
+    const at = (name: string) => join(box.project, name);
+    for (const name of ["edited", "deep/gone", "moved", "moved and edited"]) box.write(name, numbered({ 1: name }));
+    symlinkSync("edited", at("link"));
+    const original = treeOf(box);
+    const before = new Map(Object.keys(original).map((name) => [name, readState(at(name))]));
+    box.write("edited", "short\n");
+    chmodSync(box.write("created", "new\n"), 0o755);
+    for (const name of ["deep", "link"]) rmSync(at(name), { recursive: true });
+    renameSync(at("moved"), at("there"));
+    renameSync(box.write("moved and edited", numbered({ 1: "moved and edited", 9: "nine" })), at("elsewhere"));
+    const pairs = [
+      ["edited"],
+      ["created"],
+      ["deep/gone"],
+      ["link"],
+      ["moved", "there"],
+      ["moved and edited", "elsewhere"],
+    ];
+    turn(
+      pairs.map(([from = "", to = from]) => ({
+        from: at(from),
+        path: at(to),
+        before: before.get(from) ?? ABSENT,
+        after: readState(at(to)),
+      })),
+    );
+
+    const script = join(import.meta.dir, "../support/killed-revert.ts");
+    const { signalCode, stderr } = Bun.spawnSync([process.execPath, script, path, box.project, String(step)]);
+    new Journal(history).recover();
+    expect([treeOf(box), hunkCount(history), staleWeaves(history), String(stderr)]).toEqual([original, 0, [], ""]);
+    expect(history.operations.standing(history.operations.undoable("revert")[0]!.id)).toHaveLength(6);
+    if (signalCode) continue;
+    expect(step).toBeGreaterThan(12);
+    return;
+  }
+});
