@@ -50,13 +50,21 @@ export function startFeatures(foundation: Foundation): void {
   showConflicts(editor, proposals);
 
   const { store, history } = openStores(foundation);
-  const { recorder, commits } = trackChanges(foundation, { store, history, bridge, sessions, activity, follower });
+  const { recorder, commits, writer } = trackChanges(foundation, {
+    store,
+    history,
+    bridge,
+    sessions,
+    activity,
+    follower,
+  });
   const holds = new Holds(foundation, { store, bridge, sessions, activity, follower });
   proposals.on("answered", ({ session, target, draft, contents }, verdict) => {
     if (verdict === "accepted" && session && draft)
       recorder.noteAccepted(session, target, { proposed: contents, isIn: (bytes) => draft.isIn(bytes) });
   });
   recorder.on("changed", (call, paths) => holds.after(call, paths));
+  writer.on("written", (changes) => holds.recheck(changes.flatMap(({ from, path }) => [from ?? path, path])));
   commits.on("moved", (repository) => holds.dropCommitted(repository));
   bridge.beforeTool.push(
     (call) => holds.before(call),

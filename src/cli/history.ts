@@ -1,7 +1,9 @@
 import { relative } from "node:path";
 import { forgetProject } from "../core/history/expiry";
 import { hunksOf } from "../core/history/hunks";
+import { Journal } from "../core/history/journal";
 import { countsOf, filesOfTurns } from "../core/history/turn-files";
+import { forgetSnapshots } from "../core/projects/snapshot/snapshots";
 import { forgetState } from "../features/changes/timeline/forget";
 import { ageOf } from "../features/changes/timeline/pages";
 import { oneLine, plural, printable } from "../lib/system/text";
@@ -46,7 +48,10 @@ async function forget(opened: ProjectHistory, force: boolean): Promise<void> {
       );
   }
   const { length } = history.turns.from(project, 0);
+  // An interrupted revert still needs its files' text, so it is finished first.
+  new Journal(history).recover();
   forgetProject(history, project);
+  await forgetSnapshots(project);
   forgetState(state, history, project);
   if (process.exitCode)
     throw new Error(`The history of ${project} may still be on disk. Mend the store, and try again.`);

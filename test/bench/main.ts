@@ -7,6 +7,7 @@ import { build } from "../support/toolchain/task";
 import { bridgeJobs } from "./bridge";
 import { editorJobs } from "./editor";
 import { followJobs } from "./follow";
+import { historyJobs } from "./history";
 import { FLOOR, median } from "./job";
 import { snapshotJobs } from "./snapshot";
 
@@ -17,7 +18,7 @@ await provideNeovim(process.env.NVIM_VERSION);
 await build();
 const samples = new Map<string, Record<string, number[]>>();
 
-for (const job of [...editorJobs, ...bridgeJobs, ...followJobs, ...snapshotJobs].filter(({ name }) =>
+for (const job of [...editorJobs, ...bridgeJobs, ...followJobs, ...snapshotJobs, ...historyJobs].filter(({ name }) =>
   new RegExp(values.only).test(name),
 )) {
   console.error(`${job.name}…`);

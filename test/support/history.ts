@@ -50,7 +50,7 @@ export function staleWeaves(history: History): string[] {
     .all<{ id: number; path: string; weave: string | null }>("SELECT id, path, weave FROM files")
     .filter(({ id, weave }) => {
       const rebuilt = history.refold(id);
-      return (rebuilt ? toJson(rebuilt) : null) !== weave;
+      return !Bun.deepEquals(JSON.parse(rebuilt ? toJson(rebuilt) : "null"), JSON.parse(weave ?? "null"));
     })
     .map(({ path }) => path);
 }

@@ -18,6 +18,7 @@ test.each([
   ["a change, around later ones", [write("abc", "aBc")], "XaBcY", "XabcY", 0],
   ["a change that was written over", [write("abcde", "aBcDe")], "aXcDe", "aXcde", 1],
   ["a change that is gone already", [write("abc", "ac")], "abc", "abc", 0],
+  ["a deletion that is back beside a later change", [write("abc", "ac")], "bc", "bc", 0],
   ["a created file", [write(undefined, "ab")], "ab", undefined, 0],
   ["a created file that has later lines", [write(undefined, "ab")], "abX", "X", 0],
   ["a deleted file", [write("ab", undefined)], undefined, "ab", 0],

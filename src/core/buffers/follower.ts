@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { existsSync, statSync } from "node:fs";
 import { messageOf } from "../../lib/system/errors";
-import { MIB, readRegularFile, realPath } from "../../lib/system/files";
+import { CLOCK_TICK_MS, MIB, readRegularFile, realPath } from "../../lib/system/files";
 import type { Log } from "../../lib/system/log";
 import { watchFile } from "../../lib/system/watcher";
 import * as lua from "../../transport/nvim/contract/buffers";
@@ -16,8 +16,6 @@ const FEW = 8;
 const MAX_ATTEMPTS = 20;
 /** A command's last write is reported by its watcher within this time. */
 const LINGER_MS = 100;
-/** File times come from a coarse clock, which lags by up to this much. */
-const CLOCK_TICK_MS = 20;
 /** A half-written file lacks its end. So one that ends in the same bytes as before, this many, counts as whole. */
 const WHOLE_TAIL_BYTES = 1024;
 
@@ -26,12 +24,10 @@ export type BaseFinder = (path: string, bytes: Buffer, buf: number) => Buffer | 
 
 /**
  * Keeps the buffers of the files that Claude writes in step with the disk. Paths in events are real paths.
- * A file that has `changed` is later `followed`, or is among the `unloaded` ones, which have no buffer.
  */
 export class Follower extends EventEmitter<{
   changed: [path: string];
   followed: [path: string];
-  unloaded: [paths: string[]];
 }> {
   findBase: BaseFinder = () => undefined;
   /** Oldest first. */
@@ -121,11 +117,8 @@ export class Follower extends EventEmitter<{
     if (distinct.length > FEW) for (const path of distinct) this.emit("changed", path);
     const loaded =
       distinct.length > FEW && new Set((await this.editor.call(lua.loaded, undefined, Infinity)).map(realPath));
-    const { shown = [], others = [] } = Object.groupBy(distinct, (path) =>
-      !loaded || loaded.has(path) ? "shown" : "others",
-    );
+    const shown = distinct.filter((path) => !loaded || loaded.has(path));
     if (andWatch) for (const path of shown) this.expect(path);
-    if (others.length) this.emit("unloaded", others);
     await Promise.all(shown.map((path) => this.follow(path)));
   }
 

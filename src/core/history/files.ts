@@ -1,10 +1,11 @@
 import type { Store } from "../../lib/store/store";
-import { ABSENT, type FileState, lstatIfThere, readState, stampOf } from "../../lib/system/file-state";
+import { ABSENT, type FileState, lstatIfThere, readState, sameState, stampOf } from "../../lib/system/file-state";
 import { isInside } from "../../lib/system/files";
 import { type Blobs, type Stored, sameContent, storedAs } from "./blobs";
 import { type FileWeave, observe, startWith } from "./fold";
 import { hunksOf, isOpen } from "./hunks";
 import { isInPlace } from "./in-place";
+import { RecentLooks } from "./recent-looks";
 import { type Version, versionOf } from "./version";
 import { fromJson, toJson } from "./weave-json";
 
@@ -34,6 +35,8 @@ const SELECT = "SELECT id, project, folder, excluded, path, head, blob, operatio
 
 /** The table of files, which also caches each one's weave. It is read at each use, since other Neovims write it too. */
 export class Files {
+  readonly #recent = new RecentLooks<Look>();
+
   constructor(
     private readonly store: Store,
     private readonly blobs: Blobs,
@@ -58,11 +61,18 @@ export class Files {
   }
 
   look(file: FileRecord): Look {
-    const stat = this.at(file.path)[0]?.id === file.id && isInPlace(file.path) ? lstatIfThere(file.path) : undefined;
-    const [state, stamp] = stat ? [readState(file.path, stat), stampOf(stat)] : [ABSENT, undefined];
+    const [recent, found] = [
+      this.#recent.get(file.id, file.operation),
+      isInPlace(file.path) && lstatIfThere(file.path),
+    ];
+    if (found && recent?.stamp === stampOf(found)) return recent;
+    const stat = found && this.at(file.path)[0]?.id === file.id ? found : undefined;
+    const stamp = stat && stampOf(stat);
+    const state = stat ? readState(file.path, stat) : ABSENT;
+    if (recent && sameState(recent.state, state)) return { ...recent, stamp };
     const [now, version] = [storedAs(file.path, state), versionOf(file.path, state)];
     // Read again, so that the weave and the blob which holds its lines are of one moment.
-    const known = this.cached(file.id, now, version);
+    const known = this.cached(file, now, version);
     if (!known) return { file, state, stamp, weave: startWith(version) };
     const isCurrent = sameContent(known.last, now);
     return {
@@ -74,7 +84,13 @@ export class Files {
   }
 
   /** The weave after the file's last operation. If the file was then as `likely` is, its lines need not be read. */
-  cached(id: number, likely: Stored, version: Version): { last: FileRecord; weave: FileWeave } | undefined {
+  cached(
+    { id, operation }: FileRecord,
+    likely: Stored,
+    version: Version,
+  ): { last: FileRecord; weave: FileWeave } | undefined {
+    const recent = this.#recent.get(id, operation);
+    if (recent) return { last: recent.file, weave: recent.weave };
     const last = this.store.read((db) =>
       db.query<FileRecord & { weave: string | null }, [number]>("SELECT * FROM files WHERE id = ?").get(id),
     );
@@ -94,7 +110,14 @@ export class Files {
         .query("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
         .run(...row, Number(open), weave ? toJson(weave) : null),
     );
+    this.#recent.delete(Number(lastInsertRowid));
     return { ...file, id: Number(lastInsertRowid), open: Number(open) };
+  }
+
+  /** `looks` are the files as an operation has just left them. */
+  remember(looks: Look[]): void {
+    // An excluded file's text may be withheld at any time, by any Neovim.
+    for (const look of looks) if (!look.file.excluded) this.#recent.set(look);
   }
 
   #select(clause: string, ...values: (string | number)[]): FileRecord[] {

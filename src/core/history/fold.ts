@@ -1,4 +1,5 @@
 /** Works one operation into a file's weave. The weave is a cache: folding the file's whole log gives it again. */
+import { sameLines } from "../../lib/diff/hunks";
 import { isUnsaved, type Version } from "./version";
 import { compact } from "./weave/compact";
 import { Dependencies, switched } from "./weave/dependencies";
@@ -59,6 +60,7 @@ export function observe(file: FileWeave, version: Version, time: number): FileWe
   const isNewFile = head === undefined && version.head !== undefined;
   return eachStrand((strand) => {
     const lines = strands[strand];
+    if (sameLines(visibleLines(file[strand]), lines)) return file[strand];
     if (!file[strand].edits.size) return plain(lines);
     return write(recognise(file[strand], lines, time), lines, { time, name: `u${time}${strand[0]}`, isNewFile });
   });

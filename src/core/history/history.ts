@@ -28,6 +28,8 @@ export interface NewChange {
   path: string;
   before: FileState;
   after: FileState;
+  /** A stamp that the file keeps for as long as it holds `after`, if one is known. */
+  stamp?: string | undefined;
   /** For Claude's change: where it counts. Any other stays in the file's project. */
   belongs?: { project: string; folder: string } | undefined;
   excluded?: boolean | undefined;
@@ -43,6 +45,19 @@ export function countLines(before: Version, after: Version): { added: number; re
     added: hunks.reduce((sum, { newCount }) => sum + newCount, 0),
     removed: hunks.reduce((sum, { oldCount }) => sum + oldCount, 0),
   };
+}
+
+/** As `countLines`, from the edits that the operation has just made. */
+function linesWrittenBy(operation: number, { body }: FileWeave): { added: number; removed: number } {
+  const counts = { added: 0, removed: 0 };
+  const isOwn = (id = ""): boolean =>
+    body.edits.get(id)?.born === operation && body.edits.get(id)?.claude !== undefined;
+  for (const { lines, added, removed } of body.segments) {
+    if (isBlobLine(lines[0])) continue;
+    if (isOwn(added)) counts.added += lines.length;
+    if (removed.some(isOwn)) counts.removed += lines.length;
+  }
+  return counts;
 }
 
 type Facts = Pick<FileChange, "operation" | "kind" | "turn" | "undoes" | "startedAt" | "doubt" | "verdict">;
@@ -97,6 +112,7 @@ export class History extends EventEmitter<{ appended: [Look[]] }> {
         for (const project of new Set(added.map(({ file }) => file.project))) this.turns.number(turn, project, time);
       return added;
     });
+    this.files.remember(looks);
     this.emit("appended", looks);
     return looks;
   }
@@ -117,14 +133,14 @@ export class History extends EventEmitter<{ appended: [Look[]] }> {
     const { path, from = path, doubt, verdict } = change;
     const [before, after] = [this.blobs.put(from, change.before), this.blobs.put(path, change.after)];
     const old = versionOf(from, change.before);
-    const next = change.after === change.before ? { ...old, path } : versionOf(path, change.after);
-    const cached = known && this.files.cached(known.id, before, old);
+    const next = versionOf(path, change.after);
+    const cached = known && this.files.cached(known, before, old);
     const weave = fold(cached?.weave, stepOf({ ...facts, doubt, verdict }, old, next));
     const { project = "", folder = "" } = change.belongs ?? known ?? {};
     const excluded = Number(Boolean(change.excluded || known?.excluded));
     const { operation } = facts;
     const file = this.files.save({ id: known?.id, project, folder, excluded, operation, ...after }, weave);
-    const { added, removed } = facts.turn === null ? { added: 0, removed: 0 } : countLines(old, next);
+    const { added, removed } = linesWrittenBy(operation, weave);
     const columns = ({ path, head, blob }: Stored): (string | null)[] => [path, head, blob];
     const judged = verdict ? JSON.stringify(verdict) : null;
     this.store.write((db) =>
@@ -132,6 +148,6 @@ export class History extends EventEmitter<{ appended: [Look[]] }> {
         .query("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)")
         .run(file.id, operation, project, ...columns(before), ...columns(after), added, removed, doubt ?? null, judged),
     );
-    return { file, state: change.after, weave };
+    return { file, state: change.after, stamp: change.stamp, weave };
   }
 }

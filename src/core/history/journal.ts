@@ -4,6 +4,7 @@
  */
 import { join } from "node:path";
 import type { FileState } from "../../lib/system/file-state";
+import { perFolder } from "../../lib/system/files";
 import { isAlive, startTimeOf } from "../../lib/system/process";
 import { carryOut, DiskFullError, type FileStep, type FolderSteps, nearestFolder } from "./disk";
 import type { Verdict } from "./fold";
@@ -51,9 +52,10 @@ export class Journal {
     const id = crypto.randomUUID().slice(0, 8);
     this.#started ??= startTimeOf(process.pid);
     const started = this.#started;
+    const folderFor = perFolder(nearestFolder);
     const intent = store.writeDurably((db) => {
       const steps = plan.map(({ file, from, path, before, after, stamp, verdict }, index): Step => {
-        const temporary = join(nearestFolder(path), `.claudecode-${id}-${index}`);
+        const temporary = join(folderFor(path), `.claudecode-${id}-${index}`);
         return { file, verdict, stamp, temporary, before: blobs.put(from, before), after: blobs.put(path, after) };
       });
       const planned = { id, operation, steps, folders };

@@ -3,8 +3,9 @@
  * base. That needs no marks, so it works on a write that was kept and committed long ago. Pure.
  */
 import { sameLines } from "../../lib/diff/hunks";
-import { merge } from "../../lib/diff/merge";
+import { merge, type Region } from "../../lib/diff/merge";
 import { isUnsaved, type Version, withLineEnds } from "./version";
+import { isTelling } from "./weave/weave";
 
 export interface Write {
   before: Version;
@@ -24,6 +25,25 @@ export interface TakenBack {
 const isSame = (a: Version, b: Version): boolean =>
   a.path === b.path && a.head === b.head && sameLines(a.lines, b.lines);
 
+/**
+ * Our merge lets changes to neighbouring lines through. But if the neighbour is the removed lines, put back by other
+ * means, restoring them would double them.
+ */
+function withoutDoubling(regions: Region[]): Region[] {
+  const addedBeside = (index: number, step: number): string[] => {
+    const region = regions[index + step];
+    if (!region || region.kind === "unchanged") return [];
+    return [...new Set(region.ours).difference(new Set(region.base)), ...addedBeside(index + step, step)];
+  };
+  return regions.map((region, index) => {
+    if (region.kind !== "theirs") return region;
+    const beside = new Set([...addedBeside(index, -1), ...addedBeside(index, 1)]);
+    const isBack = region.theirs.filter(isTelling).map((line) => beside.has(line));
+    if (!isBack.includes(true)) return region;
+    return { ...region, kind: isBack.includes(false) || region.ours.length ? "conflict" : "both" };
+  });
+}
+
 function takeBackContent({ before, after }: Write, now: Version): TakenBack {
   const unchanged = (...left: Leftover[]): TakenBack => ({ result: now, hunks: 0, left });
   const isDone = (other: Version): boolean => before.head === other.head && sameLines(before.lines, other.lines);
@@ -35,7 +55,7 @@ function takeBackContent({ before, after }: Write, now: Version): TakenBack {
 
   const [lines, left]: [string[], Leftover[]] = [[], []];
   let [hunks, start] = [0, 0];
-  for (const { kind, ours, theirs } of merge(after.lines, now.lines, before.lines)) {
+  for (const { kind, ours, theirs } of withoutDoubling(merge(after.lines, now.lines, before.lines))) {
     if (kind === "theirs") hunks++;
     if (kind === "conflict") left.push({ part: "body", start, count: ours.length });
     for (const line of kind === "theirs" ? theirs : ours) lines.push(line);

@@ -13,6 +13,8 @@ export interface Version {
 const BLOB = "\u0100";
 const LINE_END = /(\r\0)?\n\0$|(\0\r)?\0\n$|\r?\n$/;
 
+// The same bytes pass through several hands on their way into the log.
+const splits = new WeakMap<Buffer, string[]>();
 const hashes = new WeakMap<Buffer, string>();
 
 export function hashOf(bytes: Buffer): string {
@@ -27,7 +29,9 @@ export const isUnsaved = (head: string | undefined): boolean => head?.includes("
 
 export function versionOf(path: string, state: FileState): Version {
   const bytes = bytesOf(state);
-  return { path, head: headOf(state)[0], lines: isWhole(bytes) ? [BLOB + hashOf(bytes)] : linesOf(bytes) };
+  const lines = splits.get(bytes) ?? (isWhole(bytes) ? [BLOB + hashOf(bytes)] : linesOf(bytes));
+  splits.set(bytes, lines);
+  return { path, head: headOf(state)[0], lines };
 }
 
 export function stateFrom(head: string | undefined, bytes: Buffer): FileState {

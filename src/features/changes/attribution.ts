@@ -1,12 +1,11 @@
 /** Works out which part of what happened on disk while a tool ran is the tool's own. */
-import { dirname } from "node:path";
 import type { History, NewChange } from "../../core/history/history";
-import { readInPlace } from "../../core/history/in-place";
+import { isInPlace, readInPlace } from "../../core/history/in-place";
 import { findMoves } from "../../core/history/moves";
 import { projectOfFile } from "../../core/projects/projects";
 import type { Workspace } from "../../core/workspace/workspace";
-import { ABSENT, type FileState, lstatIfThere, sameState } from "../../lib/system/file-state";
-import { realPath } from "../../lib/system/files";
+import { ABSENT, type FileState, lstatIfThere, readState, sameState, stampOf } from "../../lib/system/file-state";
+import { CLOCK_TICK_MS, perFolder, realPath } from "../../lib/system/files";
 import { fromReport, isReported } from "./original";
 import { type Write, withOnly } from "./subtract";
 import type { ToolRun } from "./tool-run";
@@ -47,8 +46,11 @@ export function* changesBy(
     const writes = [...(run.writes.get(path) ?? []), ...(elsewhere.get(path) ?? []).map((read) => read())];
     return withOnly(startOfEdit(run, starts.get(path)?.() ?? ABSENT, writes, after), writes);
   };
+  const inPlace = perFolder(isInPlace);
+  const stats = new Map(starts.keys().map((path) => [path, inPlace(path) ? lstatIfThere(path) : undefined]));
+  const settledBefore = Date.now() - CLOCK_TICK_MS;
   const { gone = [], there = [] } = Object.groupBy(starts.keys(), (path) =>
-    lstatIfThere(path)?.isDirectory() === false && realPath(dirname(path)) === dirname(path) ? "there" : "gone",
+    stats.get(path)?.isDirectory() === false ? "there" : "gone",
   );
   const vanished = gone.map((path) => ({ path, read: () => beforeOf(path, ABSENT) }));
   const appeared = (gone.length ? there : [])
@@ -58,21 +60,22 @@ export function* changesBy(
   const origins = new Set(moves.values());
 
   const [folder, isExcluded] = [realPath(workspace.root), workspace.excluder()];
-  const projects = new Map<string, string>();
+  const projectOf = perFolder((path) => projectOfFile(path, run.project));
   for (const path of [...gone.filter((one) => !origins.has(one)), ...there]) {
-    const [from, after] = [moves.get(path) ?? path, readInPlace(path)];
+    const stat = stats.get(path);
+    const [from, after] = [moves.get(path) ?? path, stat ? readState(path, stat) : ABSENT];
     const before = beforeOf(from, after);
     if (from === path && sameState(before, after)) continue;
-    const project = projects.get(dirname(path)) ?? projectOfFile(path, run.project);
-    projects.set(dirname(path), project);
-    const excluded = [from, path, run.call.path ?? path].some(isExcluded);
+    const excluded = [...new Set([from, path, run.call.path ?? path])].some(isExcluded);
     yield {
       from,
       path,
       before,
       after,
       excluded,
-      belongs: { project, folder },
+      // A second write within the same tick of the clock would leave the stamp as it is.
+      stamp: stat && stat.ctimeMs < settledBefore ? stampOf(stat) : undefined,
+      belongs: { project: projectOf(path), folder },
       doubt: run.target ? undefined : "during a command",
     };
   }

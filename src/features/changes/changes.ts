@@ -49,7 +49,10 @@ function messengerFor({ bridge, sessions }: Parts): (session: string, text: stri
 }
 
 /** Review after the write: connects the recorder, the history, what Lua shows, and the user's verdicts. */
-export function trackChanges(foundation: Foundation, parts: Parts): { recorder: Recorder; commits: Commits } {
+export function trackChanges(
+  foundation: Foundation,
+  parts: Parts,
+): { recorder: Recorder; commits: Commits; writer: Writer } {
   const { editor, workspace, hello } = foundation;
   const { store, history, sessions, activity, follower } = parts;
   const coverage = new Coverage(history, workspace);
@@ -59,7 +62,8 @@ export function trackChanges(foundation: Foundation, parts: Parts): { recorder: 
   );
   const recorder = new Recorder(foundation, { ...parts, commits });
   const selector = new Selector(editor, history, coverage, sessions);
-  const writer = new Writer(history, workspace, (changes) => {
+  const writer = new Writer(history, workspace);
+  writer.on("written", (changes) => {
     for (const change of changes) recorder.noteWrite(change);
     const removed = changes.filter(({ before, after }) => before.kind !== "absent" && after.kind === "absent");
     if (removed.length) editor.tell(lua.removed, { paths: removed.map(({ path }) => path) });
@@ -157,5 +161,5 @@ export function trackChanges(foundation: Foundation, parts: Parts): { recorder: 
   inOrder(() => importVersion1(history, store, workspace.excluder()));
   tidy();
   refresh();
-  return { recorder, commits };
+  return { recorder, commits, writer };
 }

@@ -1,12 +1,15 @@
+import { dirname } from "node:path";
 import { dirtyFiles, git, gitPath, repositoryOf } from "../../lib/git/git";
-import { digest, digestOfFile, identify } from "./identity";
+import { perFolder } from "../../lib/system/files";
+import { digest, digestOfFile, identifyAll } from "./identity";
 import { dependsOnGit, type Hold } from "./rules";
 import type { HoldTable } from "./table";
 
 /** Which of these holds git has ended: the file is clean, or the holder's version was committed before others edited it. */
 export async function endedByGit(holds: Hold[]): Promise<Hold[]> {
   const ended: Hold[] = [];
-  for (const [repository, group] of Map.groupBy(holds.filter(dependsOnGit), ({ path }) => repositoryOf(path))) {
+  const repositoryAt = perFolder((path) => repositoryOf(dirname(path)));
+  for (const [repository, group] of Map.groupBy(holds.filter(dependsOnGit), ({ path }) => repositoryAt(path))) {
     const dirty = repository
       ? await dirtyFiles(
           repository,
@@ -33,19 +36,21 @@ export async function stillHeld(table: HoldTable, holds: Hold[]): Promise<Hold[]
 }
 
 /** Gives the function that asks git about a file that has changed. Those that come meanwhile share the next question. */
-export function gitRechecker(table: HoldTable): (path: string) => Promise<unknown> {
+export function gitRechecker(table: HoldTable): (paths: string[]) => Promise<unknown> {
   const waiting = new Set<string>();
   let queue: Promise<unknown> = Promise.resolve();
   const recheck = (): Promise<unknown> => {
-    const paths = [...waiting];
+    const keys = new Set(identifyAll([...waiting]).map(({ key }) => key));
     waiting.clear();
-    const changed = (path: string): Hold[] =>
-      table.live(identify(path).key).filter((hold) => hold.content !== digestOfFile(path));
-    return stillHeld(table, paths.flatMap(changed));
+    const holds = table.live(keys.size === 1 ? [...keys][0] : undefined).filter(({ key }) => keys.has(key));
+    return stillHeld(
+      table,
+      holds.filter(({ path, content }) => content !== digestOfFile(path)),
+    );
   };
-  return (path) => {
+  return (paths) => {
     if (!waiting.size) queue = queue.then(recheck, recheck);
-    waiting.add(path);
+    for (const path of paths) waiting.add(path);
     return queue;
   };
 }

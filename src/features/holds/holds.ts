@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Bridge, Decision, ToolCall } from "../../core/bridge/bridge";
 import { EDIT_TOOLS } from "../../core/bridge/protocol";
 import type { Follower } from "../../core/buffers/follower";
@@ -8,11 +9,11 @@ import type { Sessions } from "../../core/sessions/sessions";
 import { repositoryOf } from "../../lib/git/git";
 import type { Store } from "../../lib/store/store";
 import { messageOf } from "../../lib/system/errors";
-import { realPath, shortPath } from "../../lib/system/files";
+import { perFolder, realPath, shortPath } from "../../lib/system/files";
 import { startTimeOf } from "../../lib/system/process";
 import * as lua from "../../transport/nvim/contract/holds";
 import { endedByGit, gitRechecker, stillHeld } from "./ended-by-git";
-import { digestOfFile, identify } from "./identity";
+import { digestOfFile, identify, identifyAll } from "./identity";
 import { holderNotifier } from "./notices";
 import { describe, type Hold, type Holder } from "./rules";
 import { HoldTable } from "./table";
@@ -47,6 +48,7 @@ export class Holds {
   /** By session and call. */
   readonly #claimed = new WeakMap<Session, Map<string, Claims>>();
   readonly #holders = new WeakMap<Session, Pick<Holder, "id" | "pid" | "started">>();
+  readonly #recheck: (paths: string[]) => Promise<unknown>;
   #warned = false;
 
   constructor(
@@ -81,9 +83,8 @@ export class Holds {
       }),
     );
     // A revert ends a hold even if the user goes on to edit the file.
-    const recheck = gitRechecker(table);
-    follower.on("followed", (path) => this.#guarded(() => recheck(path)));
-    follower.on("unloaded", (paths) => this.#guarded(() => Promise.all(paths.map(recheck))));
+    this.#recheck = gitRechecker(table);
+    follower.on("followed", (path) => this.recheck([path]));
     undo.defer(() => void this.#guarded(() => sessions.all.forEach(rest)));
 
     editor.on(lua.list, async () => {
@@ -126,24 +127,28 @@ export class Holds {
         .filter(([path, before]) => keys.includes(identify(path).key) && digestOfFile(path) !== before)
         .map(([path]) => path);
       const heldBefore = new Map(others.map((hold) => [hold.key, hold]));
-      const landed = new Map<string, string>();
-      const trampled: Hold[] = [];
       // Outside git nothing can be committed, so a landed edit holds nothing.
-      for (const file of [...changed, ...foretold].filter(repositoryOf).map(identify)) {
-        const hold = keys.includes(file.key) ? undefined : this.#table.claim(file, me);
-        const content = digestOfFile(file.path);
-        const isMine = !hold || hold.holder.id === me.id;
-        if (isMine) landed.set(file.key, content);
-        const theirs = isMine ? heldBefore.get(file.key) : hold;
-        if (call.command !== undefined && theirs && !theirs.inFlight && theirs.content !== content)
-          trampled.push(theirs);
-      }
-      for (const key of new Set([...keys, ...landed.keys()])) this.#table.finish(key, me.id, landed.get(key));
+      const files = identifyAll([...changed, ...foretold].filter(perFolder((path) => repositoryOf(dirname(path)))));
+      const trampled = this.#table
+        .land(
+          files.map((file) => ({ file, content: digestOfFile(file.path) })),
+          keys,
+          me,
+        )
+        .flatMap(({ hold, content }) => {
+          const theirs = hold.holder.id === me.id ? heldBefore.get(hold.key) : hold;
+          return call.command !== undefined && theirs && !theirs.inFlight && theirs.content !== content ? theirs : [];
+        });
       this.#claimed.get(call.session)?.delete(call.id);
       // An interrupted command is recorded after its turn has ended.
       if (call.session.state === "idle") this.#table.rest(me.id, this.#idleMs);
       if (trampled.length) this.#reportTrampled(call, trampled);
     });
+  }
+
+  /** These files have been written by someone other than their holder, which may have made them clean. */
+  recheck(paths: string[]): Promise<unknown> {
+    return this.#guarded(() => this.#recheck(paths));
   }
 
   /** Ends the holds that a commit has settled, before a later edit makes their files look uncommitted again. */

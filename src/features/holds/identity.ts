@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { bytesOf, readState } from "../../lib/system/file-state";
-import { realPath } from "../../lib/system/files";
+import { perFolder, realPath } from "../../lib/system/files";
 
 /** Whether the file system there takes a name in either case, judged by the nearest existing name that has letters. */
 function ignoresCase(path: string): boolean {
@@ -15,7 +15,15 @@ function ignoresCase(path: string): boolean {
 /** A file's real path, and the key under which every spelling of it is held. */
 export function identify(spelled: string): { key: string; path: string } {
   const path = realPath(spelled);
-  return { path, key: ignoresCase(path) ? path.normalize().toLowerCase() : path };
+  return { path, key: keyOf(path, ignoresCase(path)) };
+}
+
+const keyOf = (path: string, isCaseless: boolean): string => (isCaseless ? path.normalize().toLowerCase() : path);
+
+/** As `identify`, for many real paths. */
+export function identifyAll(paths: string[]): { key: string; path: string }[] {
+  const isCaseless = perFolder(ignoresCase);
+  return paths.map((path) => ({ path, key: keyOf(path, isCaseless(path)) }));
 }
 
 /** Line ends are left out, since git may convert them in a commit. */

@@ -35,6 +35,33 @@ export class HoldTable {
     });
   }
 
+  /**
+   * A tool has ended. It had claimed `claimed`, and has written `written`, which it now holds where no other does.
+   * Gives the hold on each written file.
+   */
+  land(
+    written: { file: Pick<rules.Hold, "key" | "path">; content: string }[],
+    claimed: string[],
+    holder: rules.Holder,
+  ): { hold: rules.Hold; content: string }[] {
+    if (!written.length && !claimed.length) return [];
+    return this.store.write((db) => {
+      const unclaimed = written.some(({ file }) => !claimed.includes(file.key));
+      if (unclaimed) this.#wake(db, holder);
+      const facts = this.#facts(undefined);
+      const holds = written.map(({ file, content }) => {
+        const known = this.#get(db, file.key);
+        const hold = known && claimed.includes(file.key) ? known : rules.claim(known, file, holder, facts);
+        const next = hold.holder.id === holder.id && rules.finish(hold, content);
+        if (next) this.#put(db, next);
+        return { hold, content };
+      });
+      const landed = new Set(written.map(({ file }) => file.key));
+      for (const key of new Set(claimed).difference(landed)) this.finish(key, holder.id, undefined);
+      return holds;
+    });
+  }
+
   /** One of the holder's edits has ended: with the file's digest if it landed. */
   finish(key: string, holder: string, content: string | undefined): void {
     this.store.write((db) => {
@@ -55,20 +82,19 @@ export class HoldTable {
       const query = db.query<Row, string[]>(`${SELECT} WHERE key = ? OR (key >= ? AND key < ?) ORDER BY key`);
       return query.all(under, folder, `${folder}\u{10ffff}`);
     });
-    const running = new Map<string, boolean>();
-    return rows.map(toHold).filter(({ holder }) => {
-      if (!running.has(holder.id)) running.set(holder.id, isRunning(holder));
-      return !rules.hasLapsed(holder, this.clock(), running.get(holder.id) === true);
-    });
+    const facts = this.#facts(undefined);
+    return rows.map(toHold).filter(({ holder }) => !rules.hasLapsed(holder, facts.now, facts.isAlive(holder)));
   }
 
   /** Removes the holds that git has ended, unless their holders have written again since it said so. */
   settle(settled: rules.Hold[]): void {
     if (!settled.length) return;
     this.store.write((db) => {
+      const facts = this.#facts(undefined);
       for (const seen of settled) {
         const hold = this.#get(db, seen.key);
-        if (hold && rules.hasEnded(hold, this.#facts(seen))) db.query("DELETE FROM holds WHERE key = ?").run(hold.key);
+        if (hold && rules.hasEnded(hold, { ...facts, settled: seen }))
+          db.query("DELETE FROM holds WHERE key = ?").run(hold.key);
       }
     });
   }
@@ -103,7 +129,12 @@ export class HoldTable {
   }
 
   #facts(settled: rules.Hold | undefined): rules.Facts {
-    return { now: this.clock(), isAlive: isRunning, settled };
+    const running = new Map<string, boolean>();
+    const isAlive = (holder: rules.Holder): boolean => {
+      if (!running.has(holder.id)) running.set(holder.id, isRunning(holder));
+      return running.get(holder.id) === true;
+    };
+    return { now: this.clock(), isAlive, settled };
   }
 
   #get(db: Database, key: string): rules.Hold | undefined {

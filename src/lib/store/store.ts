@@ -81,7 +81,9 @@ export function openStore(path: string, { format = STATE, readonly = false, pati
     if (readonly) return db;
     if (versionOf(db) === 0) db.run("PRAGMA auto_vacuum = FULL");
     switchToWal(migrate(db, format), patienceMs);
-    db.run("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = ON");
+    db.run(
+      "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY",
+    );
     return db;
   } catch (error) {
     db.close();

@@ -5,6 +5,9 @@ import { codeOf, messageOf } from "./errors";
 
 export const MIB = 1024 * 1024;
 
+/** File times come from a coarse clock, which lags by up to this much. */
+export const CLOCK_TICK_MS = 20;
+
 export interface FileContents {
   bytes: Buffer;
   stat: fs.Stats;
@@ -77,6 +80,15 @@ function resolveLinks(path: string, budget: number): string {
   } catch {
     return inParent; // it is no link
   }
+}
+
+/** For a question whose answer is the same for all files of a folder: asks it once for each folder. */
+export function perFolder<Answer>(ask: (path: string) => Answer): (path: string) => Answer {
+  const answers = new Map<string, Answer>();
+  return (path) => {
+    if (!answers.has(dirname(path))) answers.set(dirname(path), ask(path));
+    return answers.get(dirname(path)) as Answer;
+  };
 }
 
 export function isInside(folder: string, path: string): boolean {

@@ -31,7 +31,8 @@ function M.show(title, entries)
     loaded[paths.real(vim.api.nvim_buf_get_name(buf))] = buf
   end
   local items = vim.tbl_map(function(entry)
-    return { bufnr = loaded[entry.path] or vim.fn.bufadd(entry.path), lnum = entry.row, text = entry.text }
+    loaded[entry.path] = loaded[entry.path] or vim.fn.bufadd(entry.path)
+    return { bufnr = loaded[entry.path], lnum = entry.row, text = entry.text }
   end, entries)
   vim.fn.setqflist({}, is_current() and "r" or " ", { title = title, context = CONTEXT, items = items })
   if not windows.user_is_busy() then

@@ -1,7 +1,17 @@
 /** Groups a weave's unreviewed edits into runs of neighbouring lines: the hunks that the user sees. */
 import { sameLines } from "../../../lib/diff/hunks";
 import { Dependencies } from "./dependencies";
-import { awaitsVerdict, type Edit, extentsOf, linesIn, offsetsOf, onIn, type Weave, withEdits } from "./weave";
+import {
+  awaitsVerdict,
+  type Edit,
+  extentsOf,
+  linesIn,
+  offsetsOf,
+  onIn,
+  perWeave,
+  type Weave,
+  withEdits,
+} from "./weave";
 
 export interface Run {
   /** In the visible lines, 0-based. */
@@ -79,15 +89,19 @@ function runsAmong(weave: Weave, chosen: Set<string>): Run[] {
     .sort((a, b) => a.start - b.start);
 }
 
+const allRuns = perWeave((weave) => runsAmong(weave, unreviewedEdits(weave)));
+
 /** The unreviewed hunks. With `pick`, each is cut down to the edits that it picks. */
 export function runsOf(weave: Weave, pick?: (edit: Edit) => boolean): Run[] {
-  const runs = runsAmong(weave, unreviewedEdits(weave));
+  const runs = weave.edits.size ? allRuns(weave) : [];
   if (!pick || runs.every(({ edits }) => edits.every(pick))) return runs;
   return runsAmong(weave, new Set(runs.flatMap(({ edits }) => edits.filter(pick)).map(({ id }) => id)));
 }
 
 /** Where Claude has put the old lines back itself, its edits need no verdict. */
 export function withCancelled(weave: Weave): Weave {
+  // That takes two edits, of two writes.
+  if (new Set(weave.edits.values().map(({ born }) => born)).size < 2) return weave;
   const cancellers = new Map<string, string | undefined>();
   for (const { edits, changesNothing } of group(weave, unreviewedEdits(weave)))
     for (const { id } of changesNothing ? edits : []) cancellers.set(id, edits.at(-1)?.id);

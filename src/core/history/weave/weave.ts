@@ -57,6 +57,9 @@ export interface Weave {
 
 export type IsOn = (edit: string) => boolean;
 
+/** A blank line or a brace says nothing about where a text came from. */
+export const isTelling = (line: string): boolean => /[\w\x80-\uffff]/.test(line);
+
 export const plain = (lines: string[]): Weave => ({
   segments: lines.length ? [{ lines, removed: [] }] : [],
   edits: new Map(),
@@ -78,7 +81,17 @@ export function linesIn(segments: readonly Segment[], isOn: IsOn): string[] {
   return lines;
 }
 
-export const visibleLines = (weave: Weave): string[] => linesIn(weave.segments, onIn(weave));
+/** Remembers what `work` gives for each weave. A weave never changes, and neither may the result. */
+export function perWeave<Result>(work: (weave: Weave) => Result): (weave: Weave) => Result {
+  const known = new WeakMap<Weave, Result>();
+  return (weave) => {
+    const result = known.get(weave) ?? work(weave);
+    known.set(weave, result);
+    return result;
+  };
+}
+
+export const visibleLines = perWeave((weave) => linesIn(weave.segments, onIn(weave)));
 
 /** For each segment, and for the end: how many visible lines come before it. */
 export function offsetsOf(weave: Weave): number[] {

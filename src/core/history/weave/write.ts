@@ -7,6 +7,7 @@ import {
   editsOf,
   extentsOf,
   type IsOn,
+  isTelling,
   isVisible,
   joined,
   type Origin,
@@ -180,12 +181,11 @@ function putBackBy(lines: string[], segments: Segment[], weave: Weave, { isNewFi
     const edit = weave.edits.get(id);
     return edit?.on === true && awaitsVerdict(edit, weave);
   };
-  const telling = (texts: string[]): string[] => texts.filter((text) => /[\w\x80-\uffff]/.test(text));
   const hidden = segments.filter(({ added, removed }) => !isUnreviewed(added ?? "") && removed.some(isUnreviewed));
   if (!lines.length || !hidden.length) return [];
-  const typed = new Set(telling(lines));
+  const typed = new Set(lines.filter(isTelling));
   return hidden.filter((segment) => {
-    const removed = telling(segment.lines);
+    const removed = segment.lines.filter(isTelling);
     const common = removed.filter((text) => typed.has(text)).length;
     return isNewFile || (common > 0 && 2 * common >= Math.min(removed.length, typed.size));
   });

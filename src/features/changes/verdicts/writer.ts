@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import { DiskFullError } from "../../../core/history/disk";
 import type { History, NewChange, NewOperation } from "../../../core/history/history";
 import { Journal } from "../../../core/history/journal";
@@ -8,15 +9,14 @@ import type { FilePlan, Obstacle } from "./plan";
 import type { FileReport } from "./report";
 
 /** Carries out the plans of a revert or an undo, and says how each file fared. */
-export class Writer {
+export class Writer extends EventEmitter<{ written: [NewChange[]] }> {
   readonly #journal: Journal;
 
   constructor(
     private readonly history: History,
     private readonly workspace: Workspace,
-    /** Hears of the files that have been written. */
-    private readonly onWritten: (changes: NewChange[]) => void,
   ) {
+    super();
     this.#journal = new Journal(history);
   }
 
@@ -27,7 +27,7 @@ export class Writer {
     let failureOf: (file: number) => string | undefined;
     try {
       const { done, failures } = this.#journal.apply(operation, changes, folderStepsFor(this.history, changes, roots));
-      this.onWritten(done);
+      this.emit("written", done);
       failureOf = (file) => failures.get(file);
     } catch (error) {
       if (!(error instanceof DiskFullError)) throw error;
@@ -45,7 +45,7 @@ export class Writer {
   /** Finishes what a killed binary had begun. Gives how many files that was. */
   recover(): number {
     const done = this.#journal.recover().flatMap((outcome) => outcome.done);
-    this.onWritten(done);
+    if (done.length) this.emit("written", done);
     return done.length;
   }
 
