@@ -3,29 +3,27 @@ import type { Bridge, ToolCall } from "../../core/bridge/bridge";
 import { BEFORE_TOOL_MS } from "../../core/bridge/files";
 import type { Follower } from "../../core/buffers/follower";
 import type { Foundation } from "../../core/foundation";
-import type { History, NewChange, NewOperation } from "../../core/history/history";
+import type { History, NewChange } from "../../core/history/history";
 import { projectOfTool } from "../../core/projects/projects";
+import { differenceOf } from "../../core/projects/snapshot/difference";
 import { Snapshots } from "../../core/projects/snapshot/snapshots";
 import type { Activity } from "../../core/sessions/activity";
 import type { Session } from "../../core/sessions/session";
 import type { Sessions } from "../../core/sessions/sessions";
 import { repositoryOf } from "../../lib/git/git";
 import { messageOf } from "../../lib/system/errors";
-import { ABSENT, bytesOf, type FileState, MAX_UNDO_BYTES, readState, sameState } from "../../lib/system/file-state";
-import { MIB, realPath } from "../../lib/system/files";
+import { ABSENT, type FileState, readState } from "../../lib/system/file-state";
+import { realPath } from "../../lib/system/files";
 import * as lua from "../../transport/nvim/contract/changes";
-import { changesBy } from "./attribution";
 import type { Commits } from "./commits";
 import { CurrentTurns } from "./current-turns";
 import { fromReport } from "./original";
-import { claudesShare } from "./subtract";
+import { watchTargets } from "./targets";
+import { ToolLog } from "./tool-log";
 import type { Accepted, ToolRun } from "./tool-run";
-import { WriteQueue } from "./write-queue";
 
 /** An edit that has been under way for longer is waiting for the user, and has not written. */
 const LANDING_MS = 1000;
-/** A command that changed more than this is logged as several operations, so that it need not all be in memory. */
-const BATCH_BYTES = 8 * MIB;
 
 const canWrite = ({ path, command }: ToolCall): boolean => Boolean(path) || command !== undefined;
 
@@ -44,7 +42,7 @@ interface Parts {
 /** Notes each file's bytes before and after every tool that can write, and logs the difference. */
 export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]]; working: [project: string] }> {
   readonly #runs = new Map<string, ToolRun>();
-  readonly #writeQueue = new WriteQueue((error) => this.#sayLost(error));
+  readonly #log: ToolLog;
   readonly #turns: CurrentTurns;
   readonly #snapshots: Snapshots;
 
@@ -55,6 +53,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     super();
     const { editor, workspace, hello, undo, log } = foundation;
     const { bridge, sessions, activity } = parts;
+    this.#log = new ToolLog(foundation, parts.history);
     this.#turns = new CurrentTurns(bridge);
     this.#snapshots = new Snapshots(
       hello.temp_dir,
@@ -134,7 +133,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
       ? this.#watchEdit(realPath(call.path))
       : this.#watchCommand(project, call.command, detached?.ownsCommits ?? true);
     if (!this.#runs.size) this.foundation.editor.tell(lua.recording, { on: true });
-    this.#runs.set(call.id, { ...started, since, ...watch });
+    this.#runs.set(call.id, { ...started, since, targets: detached ? undefined : watchTargets(call), ...watch });
     this.emit("working", project);
     await ready;
   }
@@ -144,7 +143,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     this.parts.follower.expect(target);
     // A commit that the user made before this edit must not keep it.
     const checked = this.parts.commits.check(repositoryOf(target));
-    return { target, finish: () => checked.then(() => new Map([[target, () => state]])) };
+    return { target, finish: () => checked.then(() => differenceOf(new Map([[target, () => state]]))) };
   }
 
   #watchCommand(root: string, command: string | undefined, ownsCommits: boolean): Watch {
@@ -169,7 +168,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     const finish: ToolRun["finish"] = async () => {
       stopWatching();
       const [before] = await Promise.all([snapshot.then((finish) => finish?.()), commits.then((end) => end())]);
-      return before ?? new Map();
+      return differenceOf(before);
     };
     return { finish, ready: Promise.all([snapshot, commits]) };
   }
@@ -189,60 +188,23 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     run.finishing = true;
     const changed: string[] = [];
     try {
-      const starts = await run.finish();
+      const difference = await run.finish();
       this.#runs.delete(id);
-      if (mayHaveWritten) this.#record(run, starts, changed);
+      // Another session's edit that is just landing reports itself in a moment. This session's may have been refused.
+      for (const { target, call, startedAt } of run.target ? [] : this.#runs.values())
+        if (target && call.session !== run.call.session && Date.now() - startedAt < LANDING_MS)
+          difference.files.delete(target);
+      for (const change of mayHaveWritten ? this.#log.record(run, difference) : []) {
+        changed.push(...new Set([change.from ?? change.path, change.path]));
+        this.noteWrite(change);
+      }
     } catch (error) {
-      this.#sayLost(error);
+      this.#log.sayLost(error);
     } finally {
       this.#runs.delete(id);
       if (!this.#runs.size) this.foundation.editor.tell(lua.recording, { on: false });
     }
     void this.parts.follower.followAll(changed);
     this.emit("changed", run.call, changed);
-  }
-
-  /** Adds the paths that the tool changed to `changed`. */
-  #record(run: ToolRun, starts: Map<string, () => FileState>, changed: string[]): void {
-    const { editor, workspace } = this.foundation;
-    // Another session's edit that is just landing reports itself in a moment. This session's may have been refused.
-    for (const { target, call, startedAt } of run.target ? [] : this.#runs.values())
-      if (target && call.session !== run.call.session && Date.now() - startedAt < LANDING_MS) starts.delete(target);
-    let [batch, bytes] = [[] as NewChange[], 0];
-    for (const change of changesBy(run, starts, this.parts.history, workspace)) {
-      const { from = change.path, path, before, after } = change;
-      changed.push(...new Set([from, path]));
-      this.noteWrite(change);
-      if (before.kind === "unsaved" || after.kind === "unsaved")
-        editor.notify("warn", `No undo for ${workspace.short(path)}: unreadable, or over ${MAX_UNDO_BYTES / MIB} MiB.`);
-      batch.push(change);
-      bytes += bytesOf(before).length + bytesOf(after).length;
-      if (bytes < BATCH_BYTES) continue;
-      this.#log(run, batch);
-      [batch, bytes] = [[], 0];
-    }
-    this.#log(run, batch);
-  }
-
-  #log({ turn, startedAt, target, accepted }: ToolRun, changes: NewChange[]): void {
-    const append = (operation: NewOperation, list: NewChange[]): void =>
-      this.#writeQueue.run(() => this.parts.history.append(operation, list));
-    const [change] = changes;
-    if (!change) return;
-    const { path, before, after } = change;
-    if (!accepted?.isIn(bytesOf(after))) {
-      append({ kind: target ? "edit" : "command", turn, startedAt }, changes);
-      return;
-    }
-    const share = claudesShare(before, fromReport(accepted.proposed, after) ?? after, after);
-    append({ kind: "accepted", turn, startedAt }, [{ ...change, after: share }]);
-    if (!sameState(share, after)) append({ kind: "write" }, [{ path, before: share, after }]);
-  }
-
-  #sayLost(error: unknown): void {
-    this.foundation.editor.notify(
-      "warn",
-      `Claude's change could not be recorded, and has no undo: ${messageOf(error)}`,
-    );
   }
 }

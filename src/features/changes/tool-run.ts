@@ -1,7 +1,8 @@
 import type { ToolCall } from "../../core/bridge/bridge";
 import type { NewTurn } from "../../core/history/turns";
-import type { FileState } from "../../lib/system/file-state";
+import type { Difference } from "../../core/projects/snapshot/difference";
 import type { Write } from "./subtract";
+import type { Targets } from "./targets";
 
 /** A proposal that the user has accepted. */
 export interface Accepted {
@@ -27,6 +28,7 @@ export interface ToolRun {
   finishing?: boolean;
   /** Set for a command that has gone on in the background: whether a commit meanwhile is Claude's. */
   detached?: { ownsCommits: boolean } | undefined;
-  /** Gives what each file that may have changed was. */
-  finish(): Promise<Map<string, () => FileState>>;
+  /** For a command: the files that it names. */
+  targets?: Targets | undefined;
+  finish(): Promise<Difference>;
 }
