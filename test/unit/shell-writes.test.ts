@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import fc from "fast-check";
-import { writesOf } from "../../src/lib/shell/writes";
+import { forecast, writesOf } from "../../src/lib/shell/writes";
 
 const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "shell-writes-")));
 afterAll(() => fs.rmSync(scratch, { recursive: true, force: true }));
@@ -174,5 +174,37 @@ describe("any text", () => {
     ["globs", `rm ${"*/../".repeat(40)}* ${"*a".repeat(200)}`],
   ])("runaway %s come to an end", (_, command) => {
     expect(predicted(`rm a\n${command}`)).toContain("a");
+  });
+});
+
+describe("what happens to a target", () => {
+  const short = (path) => relative(project, path) || ".";
+  // A question mark is for a target that is not sure.
+  test.each([
+    ["sed -i s/t/u/ {a,b} && rm *.ts; cat <<E | tee c\nE", "edit a,edit b,remove x.ts,remove y.ts,edit c"],
+    ["mv a n; git mv d m", "move a,move n<a,move d,move m<d"],
+    ["mv a t; mv t n; echo 1 >> n; echo 1 > a", "edit a,move t,move n<a"],
+    [
+      "if tee a; then rm b; elif tee c; then :; else rm x.ts; fi; rm y.ts",
+      "edit a,remove b?,edit c?,remove x.ts?,remove y.ts",
+    ],
+    [
+      "false || rm a; case $1 in x) rm b;; esac; while read l; do echo > c; done > n",
+      "remove a?,remove b?,edit n,edit c?",
+    ],
+    ["for f in a b; do echo > $f; done; for f in $(ls); do echo > c; done", "edit a,edit b,edit c?"],
+    ["for f in a; do test -s $f || continue; rm $f; done; rm b", "remove a?,remove b"],
+    ["git checkout -- a; git reset --hard; git clean -f d; git restore 'x*'", "edit a,edit .?,remove d?,edit x.ts?"],
+    ["touch a n; touch -c m; chmod -x b; chmod -R 755 d x.ts", "edit n,edit b,edit x.ts"],
+  ])("%s", (command, expected) => {
+    const told = writesOf(command, project).map(
+      ({ effect, path, from, sure }) => `${effect} ${short(path)}${from ? `<${short(from)}` : ""}${sure ? "" : "?"}`,
+    );
+    expect(told.join()).toBe(expected);
+  });
+
+  test("the folders in which programs run", () => {
+    const { folders } = forecast("cd d && sh x; git -C ../docs status; cd $X; make", project);
+    expect(folders.map(short)).toEqual(["d", "docs"]);
   });
 });

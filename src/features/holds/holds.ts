@@ -7,6 +7,7 @@ import type { Activity } from "../../core/sessions/activity";
 import type { Session } from "../../core/sessions/session";
 import type { Sessions } from "../../core/sessions/sessions";
 import { repositoryOf } from "../../lib/git/git";
+import { forecastOf } from "../../lib/shell/forecasts";
 import type { Store } from "../../lib/store/store";
 import { messageOf } from "../../lib/system/errors";
 import { perFolder, realPath, shortPath } from "../../lib/system/files";
@@ -174,14 +175,15 @@ export class Holds {
     return refusals;
   }
 
-  async #checkCommand({ command, cwd, session }: ToolCall, claims: Claims): Promise<Hold[]> {
-    if (command === undefined) return [];
+  async #checkCommand(call: ToolCall, claims: Claims): Promise<Hold[]> {
+    const { cwd, session } = call;
+    const targets = forecastOf(call)?.targets;
+    if (!targets) return [];
     const me = this.#holderOf(session).id;
     const others = (path: string): Hold[] =>
       this.#table.live(identify(path).key).filter(({ holder }) => holder.id !== me);
     // Holds that have ended go now, since afterwards the command's own changes would hide that.
     claims.others = await stillHeld(this.#table, others(repositoryOf(realPath(cwd)) ?? cwd));
-    const targets = (await import("../../lib/shell/writes")).writesOf(command, cwd);
     const held = await stillHeld(
       this.#table,
       targets.flatMap(({ path, recursive, byGit }) =>

@@ -28,15 +28,14 @@ export function copyWrites(program: string, args: string[], cwd: string, survey:
     if (program === "mv") {
       if (keepsExisting && exists(path)) continue;
       const recursive = isTree && (!isLink(source) || name.endsWith("/"));
-      survey.write(source, recursive);
-      survey.write(path, recursive);
+      survey.move(source, path, recursive);
       if (isTree) survey.makeFolder(path);
     } else if (!isTree) {
       if (!keepsExisting || !exists(path)) survey.write(path);
     } else if (program === "cp" && options.has("r R recursive a archive") && isKnown(path)) {
       // A copy merges into its destination: what the source lacks is left alone.
       const files = survey.filesBeneath(source).map((file) => join(path, file));
-      if (survey.exhausted && !keepsExisting) survey.write(path, true);
+      if (survey.exhausted && !keepsExisting) survey.write(path, { recursive: true, sure: false });
       else for (const file of files) if (!keepsExisting || !exists(file)) survey.write(file);
       survey.makeFolder(path);
     }

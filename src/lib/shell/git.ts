@@ -4,7 +4,7 @@ import { repositoryOf } from "../git/git";
 import { copyWrites } from "./copies";
 import { isGlob, matcher } from "./glob";
 import { type Options, readOptions } from "./options";
-import { attempt, exists, isKnown, locate, physical, type Survey, UNKNOWN } from "./paths";
+import { attempt, exists, isKnown, locate, physical, type Survey, type Target, UNKNOWN } from "./paths";
 
 const WHOLE_TREE = [":/"];
 
@@ -77,7 +77,7 @@ function readPathspec(text: string, cwd: string, root: string): { path: string; 
   };
 }
 
-function writePathspecs(texts: string[], cwd: string, root: string, survey: Survey): void {
+function writePathspecs(texts: string[], cwd: string, root: string, effect: Target["effect"], survey: Survey): void {
   const specs = texts.map((text) => readPathspec(text, cwd, root));
   const covers = ({ path, glob }: (typeof specs)[number]): ((file: string) => boolean) => {
     // The folder's own name is no part of the pattern, whatever characters it has.
@@ -99,8 +99,11 @@ function writePathspecs(texts: string[], cwd: string, root: string, survey: Surv
       while (!survey.isFolder(folder)) folder = resolve(folder, "..");
       const files = survey.filesBeneath(folder).map((file) => join(folder, file));
       const own = files.filter(covers(spec)).filter((file) => repositoryOf(dirname(file)) === repositoryOf(folder));
-      for (const file of own) if (!excluded.some((test) => test(file))) survey.write(file);
-    } else if (!excluded.some((test) => test(spec.path))) survey.write(spec.path, isFolder, true);
+      for (const file of own)
+        if (!excluded.some((test) => test(file))) survey.write(file, { byGit: true, effect, sure: false });
+    } else if (!excluded.some((test) => test(spec.path))) {
+      survey.write(spec.path, { recursive: isFolder, byGit: true, effect, sure: !isFolder });
+    }
   }
 }
 
@@ -113,6 +116,8 @@ export function gitWrites(args: string[], from: string, survey: Survey): void {
   const found = tree === undefined ? (repositoryOf(start) ?? repositoryOf(physical(start))) : locate(start, tree);
   const root = found ?? UNKNOWN;
   const cwd = tree !== undefined && !start.startsWith(`${root}/`) ? root : start;
-  if (subcommand !== "mv") writePathspecs(pathspecs(subcommand, rest, cwd, root), cwd, root, survey);
+  const effect = subcommand === "rm" || subcommand === "clean" ? "remove" : "edit";
+  survey.runsIn(cwd);
+  if (subcommand !== "mv") writePathspecs(pathspecs(subcommand, rest, cwd, root), cwd, root, effect, survey);
   else if (!readOptions(rest).has("n dry-run")) copyWrites("mv", rest, cwd, survey);
 }

@@ -7,6 +7,12 @@ export interface Target {
   recursive: boolean;
   /** Git writes it, and so leaves alone the worktrees and submodules beneath. */
   byGit: boolean;
+  /** What happens to it last. Both ends of a move have "move", and a destination keeps that if it is then edited. */
+  effect: "edit" | "remove" | "move";
+  /** On a move's destination: the file or folder that it was before the command, also after several moves. */
+  from?: string;
+  /** The command names this path itself, and writes it whenever it runs to its end. */
+  sure: boolean;
 }
 
 /** Stands for text that only running the command would give. Being a character, it survives `sh -c` and `eval`. */
@@ -42,13 +48,32 @@ export class Survey {
   readonly targets = new Map<string, Target>();
   /** A program has run whose effects are unknown, so a folder that is missing now may be there by then. */
   uncertain = false;
+  /** The folders in which programs run. */
+  readonly folders = new Set<string>();
+  /** The step that is being followed may be left out when the command runs. */
+  conditional = false;
   readonly #made = new Set<string>();
   #entries = 20_000;
 
-  write(path: string, recursive = false, byGit = false): void {
+  write(path: string, how: Partial<Omit<Target, "path">> = {}): void {
+    const { recursive = false, byGit = false, effect = "edit", from } = how;
     if (!isKnown(path) || /^\/dev\/(null|zero|tty|std(in|out|err)|(fd|tcp|udp)\/.*)$/.test(path)) return;
     const known = this.targets.get(path);
-    if (!known?.recursive || (known.byGit && recursive)) this.targets.set(path, { path, recursive, byGit });
+    const sure = (how.sure ?? true) && !this.conditional;
+    const target: Target = { path, recursive, byGit, effect, sure: sure || (known?.sure ?? false) };
+    if (known?.recursive && !(known.byGit && recursive)) Object.assign(target, { recursive: true, byGit: known.byGit });
+    const origin = from ?? (effect === "edit" ? known?.from : undefined);
+    this.targets.set(path, origin && isKnown(origin) ? { ...target, effect: "move", from: origin } : target);
+  }
+
+  move(source: string, destination: string, recursive: boolean): void {
+    const from = this.targets.get(source)?.from ?? source;
+    this.write(source, { recursive, effect: "move" });
+    this.write(destination, { recursive, effect: "move", from });
+  }
+
+  runsIn(folder: string): void {
+    if (isKnown(folder)) this.folders.add(folder);
   }
 
   makeFolder(path: string): void {

@@ -1,7 +1,7 @@
 import { copyWrites } from "./copies";
 import { gitWrites } from "./git";
 import { readOptions } from "./options";
-import { isLink, locate, type Survey } from "./paths";
+import { exists, isLink, locate, type Survey } from "./paths";
 
 function withBackups(files: string[], suffix: string | undefined): string[] {
   return suffix && !suffix.includes("*") ? files.flatMap((file) => [file, file + suffix]) : files;
@@ -30,8 +30,22 @@ function removalWrites(args: string[], cwd: string, survey: Survey): void {
   for (const name of options.operands) {
     const path = locate(cwd, name);
     const isTree = survey.isFolder(path) && (!isLink(path) || name.endsWith("/"));
-    if (!isTree || options.has("r R recursive")) survey.write(path, isTree);
+    if (!isTree || options.has("r R recursive")) survey.write(path, { recursive: isTree, effect: "remove" });
   }
+}
+
+/** A file that is there already only gets a new time, which is no change. */
+function touchWrites(args: string[], cwd: string, survey: Survey): void {
+  const { has, operands } = readOptions(args, { valued: "d date r reference t A" });
+  if (has("c no-create")) return;
+  for (const path of operands.map((name) => locate(cwd, name))) if (!exists(path)) survey.write(path);
+}
+
+function chmodWrites(args: string[], cwd: string, survey: Survey): void {
+  // A mode may look like an option: `chmod -x a`.
+  const names = args.filter((arg) => !/^(-[RfvchHLP]+|--.*)$/.test(arg));
+  const files = names.slice(args.some((arg) => arg.startsWith("--reference=")) ? 0 : 1);
+  for (const path of files.map((name) => locate(cwd, name))) if (!survey.isFolder(path)) survey.write(path);
 }
 
 /** The single files that a program writes. */
@@ -39,7 +53,6 @@ function filesOf(program: string, args: string[]): string[] {
   switch (program) {
     case "tee":
     case "sponge":
-    case "unlink":
       return readOptions(args).operands;
     case "sed":
       return sedFiles(args);
@@ -60,12 +73,15 @@ function filesOf(program: string, args: string[]): string[] {
 export function programWrites(name: string, args: string[], cwd: string, survey: Survey): void {
   // Homebrew installs the GNU programs with a `g` in front.
   const program = name.replace(/^g(?=(sed|cp|mv|rm|ln|tee|install|truncate|dd|sort)$)/, "");
+  survey.runsIn(cwd);
   if (args[0] === "--help" || args[0] === "--version") return;
   if (program === "git") gitWrites(args, cwd, survey);
   else if (["cp", "mv", "install", "ln"].includes(program)) copyWrites(program, args, cwd, survey);
   else if (program === "mkdir") {
     for (const folder of readOptions(args, { valued: "m mode" }).operands) survey.makeFolder(locate(cwd, folder));
-  } else if (program === "rm") removalWrites(args, cwd, survey);
+  } else if (program === "rm" || program === "unlink") removalWrites(args, cwd, survey);
+  else if (program === "touch") touchWrites(args, cwd, survey);
+  else if (program === "chmod") chmodWrites(args, cwd, survey);
   else for (const file of filesOf(program, args)) survey.write(locate(cwd, file));
   if (!["echo", "printf", "ls", "cat", "mkdir", "rm", "true", "set"].includes(program)) survey.uncertain = true;
 }

@@ -56,6 +56,15 @@ export class Walker {
     return copy;
   }
 
+  /** Follows a part that the shell may pass over. */
+  #perhaps<Result>(step: () => Result): Result {
+    const { conditional } = this.#survey;
+    this.#survey.conditional = true;
+    const result = step();
+    this.#survey.conditional = conditional;
+    return result;
+  }
+
   #follow(node: SyntaxNode, scope: Scope): void {
     switch (node.type) {
       case "Statement": {
@@ -80,10 +89,18 @@ export class Walker {
         break;
       case "Case":
         this.#visit(node.word, scope);
-        rejoin(scope, [...node.items.map((item) => this.#branch(item, scope)), fork(scope)]);
+        rejoin(scope, [...node.items.map((item) => this.#perhaps(() => this.#branch(item, scope))), fork(scope)]);
         break;
       case "For":
         this.#for(node, scope);
+        break;
+      case "While":
+        this.#visit(node.clause, scope);
+        this.#perhaps(() => this.#visit(node.body, scope));
+        break;
+      case "ArithmeticFor":
+      case "Select":
+        this.#perhaps(() => this.#children(node, scope));
         break;
       case "Function":
         scope.functions.set(node.name.value, node.body);
@@ -117,7 +134,7 @@ export class Walker {
         if (!isFallback) continue;
         scope.cwd = before;
       } else if (isFallback) {
-        this.#branch(command, { ...scope, cwd: before });
+        this.#perhaps(() => this.#branch(command, { ...scope, cwd: before }));
         continue;
       }
       before = scope.cwd;
@@ -126,16 +143,35 @@ export class Walker {
   }
 
   #if(node: If, scope: Scope): void {
-    const branches = [node, ...node.elif].map(({ clause, then }) => this.#branch(then, this.#branch(clause, scope)));
-    rejoin(scope, [...branches, node.else ? this.#branch(node.else, scope) : fork(scope)]);
+    const tested = this.#branch(node.clause, scope);
+    const branches = this.#perhaps(() => [
+      this.#branch(node.then, tested),
+      ...node.elif.map(({ clause, then }) => this.#branch(then, this.#branch(clause, scope))),
+      node.else ? this.#branch(node.else, scope) : fork(scope),
+    ]);
+    rejoin(scope, branches);
   }
 
   #for({ name, wordlist, body }: For, scope: Scope): void {
     for (const word of wordlist ?? []) this.#visit(word, scope);
+    const { conditional } = this.#survey;
+    const skips = this.#skips(body);
     for (const value of wordlist?.flatMap((word) => this.#expand(word, scope)) ?? valuesOf(scope, "@")) {
       scope.variables.set(name.value, [value]);
+      this.#survey.conditional = conditional || !isKnown(value) || skips;
       this.#visit(body, scope);
     }
+    this.#survey.conditional = conditional;
+  }
+
+  /** Whether a loop's body may leave some of its steps out. */
+  #skips(node: SyntaxNode): boolean {
+    let skips = --this.#steps < 0 || (node.type === "Command" && /^(break|continue)$/.test(node.name?.value ?? ""));
+    if (node.type !== "Command")
+      forEachChild(node, (child) => {
+        skips ||= this.#skips(child);
+      });
+    return skips;
   }
 
   #expand(word: Word, scope: Scope): string[] {
@@ -211,6 +247,7 @@ export class Walker {
       child.exported.add(name);
     }
     if (has("n")) return;
+    this.#survey.runsIn(scope.cwd);
     if (has("c")) {
       child.variables.set("0", [operands[1] ?? UNKNOWN]).set("@", operands.slice(2));
       this.script(operands[0] ?? "", child);

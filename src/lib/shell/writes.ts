@@ -4,12 +4,19 @@ import { Walker } from "./walker";
 
 export type { Target };
 
-/**
- * The absolute paths that a shell command would write, truncate, replace or remove, with links left unresolved.
- * It runs nothing and never throws: a part that cannot be parsed, or known beforehand, gives no path.
- */
-export function writesOf(command: string, cwd: string): Target[] {
+/** What a shell command would do. Paths are absolute, with links left unresolved. */
+export interface Forecast {
+  /** The paths that it would write, truncate, replace, move or remove, each once. */
+  targets: Target[];
+  /** The folders in which its programs run, after `cd` and `git -C`. */
+  folders: string[];
+}
+
+/** It runs nothing and never throws: a part that cannot be parsed, or known beforehand, gives no target. */
+export function forecast(command: string, cwd: string): Forecast {
   const survey = new Survey();
   attempt(() => new Walker(survey).script(command, newScope(cwd)));
-  return [...survey.targets.values()];
+  return { targets: [...survey.targets.values()], folders: [...survey.folders] };
 }
+
+export const writesOf = (command: string, cwd: string): Target[] => forecast(command, cwd).targets;
