@@ -73,7 +73,8 @@ const reading = (files: number): Job => ({
     const finish = await snapshots.begin(box.project);
     for (let index = 0; index < files; index++) writeFileSync(join(box.project, nameOf(index)), source(20, 10));
     const time = await elapsed(async () => {
-      for (const read of (await finish()).values()) if (read().kind !== "file") throw new Error("a file was not saved");
+      for (const read of (await finish()).files.values())
+        if (read().kind !== "file") throw new Error("a file was not saved");
     });
     return { [this.name]: time, [this.name + FLOOR]: await elapsed(() => box.git("diff")) };
   },

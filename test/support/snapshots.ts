@@ -60,7 +60,9 @@ export class SnapshotBox extends Sandbox {
 
   /** By name, what each file that may have changed was: its mode and text, or `absent` or `unsaved`. */
   async before(finish: Finish, root = this.project): Promise<Record<string, string>> {
-    return Object.fromEntries([...(await finish())].map(([path, read]) => [relative(root, path), describe(read())]));
+    return Object.fromEntries(
+      [...(await finish()).files].map(([path, read]) => [relative(root, path), describe(read())]),
+    );
   }
 
   async around(snapshots: Snapshots, script: string): Promise<Record<string, string>> {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../../src/core/projects/snapshot/limits";
 import { SnapshotBox } from "../support/snapshots";
@@ -33,6 +34,23 @@ describe.each([true, false])("outside git, inotify %p", (inotify) => {
       "moved/a file",
       "new/deep/b file",
     ]);
+  });
+
+  test("it gives the inodes of the files that went, and the modes of the folders, empty ones too", async () => {
+    await using box = new SnapshotBox(inotify);
+    box.sh("mkdir -p src empty/deep again; echo a >src/a; chmod 750 src empty/deep; chmod 755 empty");
+    const [snapshots, at] = [box.snapshots(), (name: string) => join(box.project, name)];
+    await snapshots.prepare(box.project);
+    box.sh("chmod 700 empty");
+    const finish = await snapshots.begin(box.project);
+    box.sh("mv src Src; rm -r empty again; mkdir again new");
+    const { inodes, removedFolders } = await finish();
+    expect(inodes).toEqual(new Map([[at("src/a"), statSync(at("Src/a")).ino]]));
+    expect(Object.fromEntries(removedFolders)).toEqual({
+      [at("src")]: 0o750,
+      [at("empty")]: 0o700,
+      [at("empty/deep")]: 0o750,
+    });
   });
 
   test("past its limits it says so once, and takes nothing unseen for new", async () => {

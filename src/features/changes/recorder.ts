@@ -167,8 +167,8 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     const stopWatching = this.parts.follower.watchBuffers();
     const finish: ToolRun["finish"] = async () => {
       stopWatching();
-      const [before] = await Promise.all([snapshot.then((finish) => finish?.()), commits.then((end) => end())]);
-      return differenceOf(before);
+      const [difference] = await Promise.all([snapshot.then((finish) => finish?.()), commits.then((end) => end())]);
+      return difference ?? differenceOf();
     };
     return { finish, ready: Promise.all([snapshot, commits]) };
   }

@@ -60,9 +60,9 @@ export class Rows {
   }
 
   seenOf(row: number): Seen {
-    const [size, mtimeMs, ctimeMs, ino, mode = 0] = this.#numbers.subarray(row * ROW_FLOATS);
+    const [size, mtimeMs, ctimeMs, ino = 0, mode = 0] = this.#numbers.subarray(row * ROW_FLOATS);
     const stamp = stampOf({ size, mtimeMs, ctimeMs, ino } as Stats);
-    return { stamp, mode, size: this.sizeOf(row), object: { repository: this.repository, id: this.idOf(row) } };
+    return { stamp, mode, ino, size: this.sizeOf(row), object: { repository: this.repository, id: this.idOf(row) } };
   }
 
   #get(row: number, column: number): number {

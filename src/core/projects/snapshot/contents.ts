@@ -13,6 +13,7 @@ export interface Seen {
   stamp: string;
   mode: number;
   size: number;
+  ino: number;
   copy?: Packed;
   object?: { repository: Repository; id: string };
   /** It was copied so soon after a write that another write could leave the same stamp. */
@@ -43,7 +44,7 @@ export class Contents {
 
   /** Notes a file for the next `copyAll`. */
   add(path: string, stat: Stats): Seen {
-    const seen = { stamp: stampOf(stat), mode: stat.mode, size: stat.size };
+    const seen = { stamp: stampOf(stat), mode: stat.mode, size: stat.size, ino: stat.ino };
     if (stat.size <= MAX_UNDO_BYTES) this.#uncopied.set(seen, { path, ctimeMs: stat.ctimeMs });
     return seen;
   }

@@ -1,8 +1,8 @@
 import { messageOf } from "../../../lib/system/errors";
-import type { FileState } from "../../../lib/system/file-state";
 import { MIB } from "../../../lib/system/files";
 import { within } from "../../../lib/system/time";
-import type { Seen } from "./contents";
+import { Delta } from "./delta";
+import { type Difference, differenceOf } from "./difference";
 import { LIMITS } from "./limits";
 import { pruneSecured } from "./secured";
 import { Tree } from "./tree";
@@ -19,7 +19,7 @@ const MAY_REMOVE_GIT = /\.git\b|\b(rm|mv|delete|trash|gc|prune|deinit)\b/;
 interface Kept {
   tree: Tree;
   /** For each command that is running: the files changed since its start, as they were then. */
-  commands: Set<Map<string, Seen | undefined>>;
+  commands: Set<Delta>;
   /** Steps that are queued or under way. */
   steps: number;
   queue: Promise<unknown>;
@@ -27,8 +27,19 @@ interface Kept {
   told: Set<"limits" | "securing">;
 }
 
-/** Gives the files that may have changed since the start, each with a reader of what it was. Call it once. */
-export type Finish = () => Promise<Map<string, () => FileState>>;
+/** Gives what may have changed since the start. Call it once. */
+export type Finish = () => Promise<Difference>;
+
+function differenceIn(tree: Tree, { files, folders }: Delta): Difference {
+  const difference = differenceOf();
+  for (const [path, seen] of files) {
+    difference.files.set(path, () => tree.contents.stateOf(seen));
+    if (seen) difference.inodes.set(path, seen.ino);
+  }
+  for (const [path, mode] of folders)
+    if (mode !== undefined && !tree.hasFolder(path)) difference.removedFolders.set(path, mode & 0o7777);
+  return difference;
+}
 
 const isIdle = ({ commands, steps }: Kept): boolean => !commands.size && !steps;
 
@@ -60,7 +71,7 @@ export class Snapshots {
     const deadline = performance.now() + SECURE_MS;
     const kept = this.#keep(root);
     const { contents } = kept.tree;
-    const changed = new Map<string, Seen | undefined>();
+    const changed = new Delta();
     await this.#step(kept, async () => {
       await contents.copyAll();
       kept.commands.add(changed);
@@ -77,9 +88,9 @@ export class Snapshots {
     const secured = this.#secure(kept);
     if (MAY_REMOVE_GIT.test(command)) await within(Math.max(0, deadline - performance.now()), secured);
     return async () => {
-      await this.#step(kept, () => contents.fetch(changed.values())).finally(() => kept.commands.delete(changed));
+      await this.#step(kept, () => contents.fetch(changed.files.values())).finally(() => kept.commands.delete(changed));
       this.#copyLater(kept);
-      return new Map([...changed].map(([path, seen]) => [path, () => contents.stateOf(seen)]));
+      return differenceIn(kept.tree, changed);
     };
   }
 
@@ -120,9 +131,8 @@ export class Snapshots {
     kept.steps++;
     const done = kept.queue
       .then(async () => {
-        for (const [path, seen] of await kept.tree.refresh()) {
-          for (const changed of kept.commands) if (!changed.has(path)) changed.set(path, seen);
-        }
+        const delta = await kept.tree.refresh();
+        for (const changed of kept.commands) changed.extend(delta);
         await work();
       })
       .finally(() => kept.steps--);

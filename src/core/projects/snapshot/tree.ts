@@ -4,6 +4,7 @@ import { lstatIfThere, stampOf } from "../../../lib/system/file-state";
 import { hasInotify } from "../../../lib/system/platform";
 import { CleanFiles, Rows } from "./clean-files";
 import { Contents, isRecent, type Seen } from "./contents";
+import { Delta } from "./delta";
 import { FolderWatcher } from "./folder-watcher";
 import { Ignores } from "./ignores";
 import type { Limits } from "./limits";
@@ -19,6 +20,7 @@ type Entry = Seen | "folder" | "left out";
 
 interface Folder {
   identity: number;
+  mode: number;
   /** Changes when a name in it does. Undefined if that cannot be relied on. */
   stamp?: string | undefined;
   /** The files that git has. */
@@ -31,7 +33,7 @@ interface Folder {
 interface Look {
   ignores: Ignores;
   queue: Set<string>;
-  changed: Map<string, Seen | undefined>;
+  changed: Delta;
   /** In the first look: the repository of each folder in the queue. */
   sources?: Map<string, Source | undefined>;
   /** Which clean files must be copied after all. */
@@ -72,19 +74,25 @@ export class Tree {
     return this.#pack.size > 2 * (this.limits.smallBytes + this.limits.largeBytes);
   }
 
-  /** Gives each file that has changed since the last call, as it was then (undefined: it was not there). One call at a time. */
-  async refresh(): Promise<Map<string, Seen | undefined>> {
+  hasFolder(path: string): boolean {
+    return path === this.root ? !!statOf(path) : this.#folders.has(path);
+  }
+
+  /** Gives what has changed since the last call. One call at a time. */
+  async refresh(): Promise<Delta> {
     const ignores = this.#ignores;
-    if (!ignores) return this.#lookFirst().then(() => new Map());
+    if (!ignores) return this.#lookFirst().then(() => new Delta());
     const suspects = (await this.#watcher?.take()) ?? (await this.#poll());
     const [root, stat] = [this.#folders.get(this.root), statOf(this.root)];
+    const changed = new Delta();
     // The root has no folder above it to notice that it was replaced.
     if (root && root.identity !== (stat ? identityOf(stat) : 0)) {
+      changed.addFolder(this.root, root.identity ? root.mode : undefined);
       root.identity = stat ? identityOf(stat) : 0;
       if (stat) this.#watcher?.watch(this.root);
       suspects.add(this.root);
     }
-    const look: Look = { ignores, queue: new Set([...suspects].sort()), changed: new Map() };
+    const look: Look = { ignores, queue: new Set([...suspects].sort()), changed };
     ignores.forget();
     await this.#look(look);
     return look.changed;
@@ -105,12 +113,12 @@ export class Tree {
       statOf(join(this.root, ".git")) && this.repositories.open(this.root),
     ]);
     this.#ignores = ignores;
-    this.#folders.set(this.root, { identity: stat ? identityOf(stat) : 0, entries: new Map() });
+    this.#folders.set(this.root, { identity: stat ? identityOf(stat) : 0, mode: stat?.mode ?? 0, entries: new Map() });
     const sources = new Map([[this.root, source ?? undefined]]);
-    await this.#look({ ignores, queue: new Set([this.root]), changed: new Map(), sources });
+    await this.#look({ ignores, queue: new Set([this.root]), changed: new Delta(), sources });
     for (const { ignored, folders, isConverted } of await this.repositories.findings()) {
       for (const path of ignored) ignores.track(path);
-      await this.#look({ ignores, queue: new Set(folders), changed: new Map(), isConverted });
+      await this.#look({ ignores, queue: new Set(folders), changed: new Delta(), isConverted });
     }
   }
 
@@ -170,6 +178,7 @@ export class Tree {
     const stamp = stat && !isRecent(stat.ctimeMs) ? stampOf(stat) : undefined;
     const names = stat === null ? [] : namesIn(path);
     folder.stamp = names ? stamp : undefined;
+    if (stat?.isDirectory() && identityOf(stat) === folder.identity) folder.mode = stat.mode;
     if (!names) return undefined;
     if (folder.clean || folder.entries.size || this.#entries + names.length <= this.limits.entries)
       return new Set(names);
@@ -256,12 +265,13 @@ export class Tree {
     if (!stat.isDirectory() && !stat.isFile() && !stat.isSymbolicLink()) return "left out";
     this.#entries++;
     if (stat.isDirectory()) {
-      this.#folders.set(path, { identity: identityOf(stat), entries: new Map() });
+      this.#folders.set(path, { identity: identityOf(stat), mode: stat.mode, entries: new Map() });
+      changed.addFolder(path, undefined);
       this.#watcher?.watch(path);
       queue.add(path);
       return "folder";
     }
-    if (!changed.has(path)) changed.set(path, undefined);
+    changed.addFile(path, undefined);
     return this.contents.add(path, stat);
   }
 
@@ -269,11 +279,12 @@ export class Tree {
     if (known === "left out") return;
     this.#entries--;
     if (known !== "folder") {
-      if (!look.changed.has(path)) look.changed.set(path, known);
+      look.changed.addFile(path, known);
       this.contents.remove(known);
       return;
     }
     const folder = this.#folders.get(path);
+    if (folder) look.changed.addFolder(path, folder.mode);
     if (folder) this.#scan(path, folder, new Set(), look);
     this.#folders.delete(path);
     this.#watcher?.unwatch(path);
