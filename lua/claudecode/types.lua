@@ -17,7 +17,7 @@
 ---@field connection_wait_delay? number # Mentions wait until a Claude that has just connected is ready. It counts as ready once it answers a ping, or after this many milliseconds.
 ---@field connection_timeout? number # For how many milliseconds a mention waits for a Claude to connect. connection_wait_delay is added to this.
 ---@field hooks? boolean # Load the bridge (our hooks and tools) into each Claude that Neovim starts. Without it, changes are not recorded, no file is held, the model gets no tools from Neovim, and Claude does not hear why you rejected an edit.
----@field review? "after"|"before" # With "before", every edit opens as a proposal, whatever the CLI's permission mode. With "after", the mode decides: an edit that it allows is written at once, and you review it afterwards.
+---@field review? "after"|"before" # With "before", every edit opens as a proposal, whatever the CLI's permission mode. A shell command that would edit a project file is refused, and the CLI asks you about one that would remove or move it. With "after", the mode decides: an edit that it allows is written at once, and you review it afterwards.
 ---@field holds? "deny"|"ask"|false # What happens when a session tries to write a file that another session holds. "deny" refuses the write, "ask" asks you, and false turns holds off.
 ---@field holds_idle_minutes? number # A session's holds end when it has been idle for this many minutes.
 ---@field diagnostics_wait? number # After an edit, Claude is told of any new errors. This is how many milliseconds to wait for the language server to find them. 0 turns this off.

@@ -16,6 +16,7 @@ import { ModelTools } from "../features/model-tools/model-tools";
 import { serveModelTools } from "../features/model-tools/route";
 import { showConflicts } from "../features/proposals/conflict";
 import { passOnFeedback } from "../features/proposals/feedback";
+import { ReviewGate } from "../features/proposals/gate";
 import { Proposals } from "../features/proposals/proposals";
 import { proposalTools } from "../features/proposals/tools";
 import { Selections } from "../features/selection/selection";
@@ -66,13 +67,12 @@ export function startFeatures(foundation: Foundation): void {
   recorder.on("changed", (call, paths) => holds.after(call, paths));
   writer.on("written", (changes) => holds.recheck(changes.flatMap(({ from, path }) => [from ?? path, path])));
   commits.on("moved", (repository) => holds.dropCommitted(repository));
+  const gate = new ReviewGate(bridge, workspace);
   bridge.beforeTool.push(
+    (call) => gate.refuse(call),
     (call) => holds.before(call),
     (call) => recorder.before(call),
-    ({ path, session }) => {
-      const mustAsk = workspace.settings.review === "before" && path && session.clients.size;
-      return mustAsk ? { decision: "ask", reason: "The user reviews each edit in Neovim first." } : undefined;
-    },
+    (call) => gate.ask(call),
   );
   bridge.afterTool.push((call) => recorder.after(call));
   const reporter = new ProblemReporter(editor, workspace, follower, bridge, activity, log);

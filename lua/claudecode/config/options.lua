@@ -41,7 +41,7 @@ return {
   { "connection_timeout", "number", "For how many milliseconds a mention waits for a Claude to connect. connection_wait_delay is added to this.", default = 10000, range = TIME },
 
   { "hooks", "boolean", "Load the bridge (our hooks and tools) into each Claude that Neovim starts. Without it, changes are not recorded, no file is held, the model gets no tools from Neovim, and Claude does not hear why you rejected an edit.", default = true },
-  { "review", '"after"|"before"', 'With "before", every edit opens as a proposal, whatever the CLI\'s permission mode. With "after", the mode decides: an edit that it allows is written at once, and you review it afterwards.', default = "after" },
+  { "review", '"after"|"before"', 'With "before", every edit opens as a proposal, whatever the CLI\'s permission mode. A shell command that would edit a project file is refused, and the CLI asks you about one that would remove or move it. With "after", the mode decides: an edit that it allows is written at once, and you review it afterwards.', default = "after" },
   { "holds", '"deny"|"ask"|false', 'What happens when a session tries to write a file that another session holds. "deny" refuses the write, "ask" asks you, and false turns holds off.', default = "deny" },
   { "holds_idle_minutes", "number", "A session's holds end when it has been idle for this many minutes.", default = 30, range = { 0, 525600 } },
   { "diagnostics_wait", "number", "After an edit, Claude is told of any new errors. This is how many milliseconds to wait for the language server to find them. 0 turns this off.", default = 1500, range = { 0, 60000 } },

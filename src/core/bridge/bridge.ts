@@ -50,6 +50,8 @@ export class Bridge extends EventEmitter<{
   bridged: [Session, cwd: string];
   /** The CLI prompts by itself too, when a background task has ended. */
   prompt: [Session, { text: string; id: string | undefined; byUser: boolean }];
+  /** The model starts afresh: at launch, or after `/clear`, `/resume` or a compaction. */
+  began: [Session];
   /** It has left its conversation: by `/clear`, `/resume` or exiting. */
   left: [Session];
 }> {
@@ -94,6 +96,9 @@ export class Bridge extends EventEmitter<{
       hookSpecificOutput: { hookEventName: event, ...fields, additionalContext: this.#takeNotes(session) },
     });
     switch (event) {
+      case "SessionStart":
+        this.emit("began", session);
+        return {};
       case "UserPromptSubmit":
         this.activity.observe(session, "working");
         this.emit("prompt", session, {

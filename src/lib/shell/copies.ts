@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { readOptions } from "./options";
-import { exists, isKnown, isLink, locate, type Survey } from "./paths";
+import { exists, isLink, locate, type Survey } from "./paths";
 
 /** What `cp`, `mv`, `install` and `ln` write: they agree on how sources and a destination are named. */
 export function copyWrites(program: string, args: string[], cwd: string, survey: Survey): void {
@@ -24,7 +24,7 @@ export function copyWrites(program: string, args: string[], cwd: string, survey:
     const source = locate(cwd, name);
     const isTree = program !== "ln" && survey.isFolder(source);
     const isInside = isFolder || (!isTree && last.endsWith("/"));
-    const path = isInside ? locate(destination, options.has("parents") ? `./${name}` : basename(name)) : destination;
+    const path = isInside ? locate(destination, `./${options.has("parents") ? name : basename(name)}`) : destination;
     if (program === "mv") {
       if (keepsExisting && exists(path)) continue;
       const recursive = isTree && (!isLink(source) || name.endsWith("/"));
@@ -32,7 +32,7 @@ export function copyWrites(program: string, args: string[], cwd: string, survey:
       if (isTree) survey.makeFolder(path);
     } else if (!isTree) {
       if (!keepsExisting || !exists(path)) survey.write(path);
-    } else if (program === "cp" && options.has("r R recursive a archive") && isKnown(path)) {
+    } else if (program === "cp" && options.has("r R recursive a archive")) {
       // A copy merges into its destination: what the source lacks is left alone.
       const files = survey.filesBeneath(source).map((file) => join(path, file));
       if (survey.exhausted && !keepsExisting) survey.write(path, { recursive: true, sure: false });

@@ -107,11 +107,38 @@ function writePathspecs(texts: string[], cwd: string, root: string, effect: Targ
   }
 }
 
+/** Whether a subcommand brings in files from other commits. Only git knows which. */
+function changesCommit(subcommand: string, args: string[]): boolean {
+  const { has, operands } = readOptions(args, { valued: "b B c C orphan create" });
+  if (subcommand === "checkout" || subcommand === "switch") return operands.length > 0;
+  if (subcommand === "reset") return has("merge keep");
+  if (subcommand === "read-tree") return has("u");
+  if (subcommand === "submodule") return ["update", "deinit"].includes(operands[0] ?? "");
+  if (subcommand === "bisect" || subcommand === "sparse-checkout") return !/^(log|list|view)$/.test(operands[0] ?? "");
+  return ["merge", "pull", "rebase", "cherry-pick", "revert", "checkout-index"].includes(subcommand);
+}
+
+function appliesPatch(subcommand: string, args: string[]): boolean {
+  const { has } = readOptions(args);
+  if (subcommand === "am") return !has("abort quit show-current-patch");
+  return subcommand === "apply" && !has("cached") && (has("apply") || !has("check stat numstat summary"));
+}
+
 export function gitWrites(args: string[], from: string, survey: Survey): void {
   const global = readOptions(args, { valued: "C c git-dir work-tree namespace config-env", ordered: true });
   const [subcommand = "", ...rest] = global.operands;
   const start = global.values("C").reduce((folder, name) => locate(folder, name || "."), from);
-  if (!isKnown(start) || !survey.isFolder(start) || rest.includes("--help") || rest[0] === "-h") return;
+  if (rest.includes("--help") || rest[0] === "-h") return;
+  const somewhere = locate((isKnown(start) && repositoryOf(start)) || start, `./${UNKNOWN}`);
+  if (appliesPatch(subcommand, rest)) survey.suspect(somewhere);
+  const noted = survey.writes.length;
+  if (survey.isFolder(start)) namedWrites(global, start, survey);
+  const isVague = changesCommit(subcommand, rest) || pathspecs(subcommand, rest, start, start).length > 0;
+  if (isVague && survey.writes.length === noted) survey.suspect(somewhere, { byGit: true });
+}
+
+function namedWrites(global: Options, start: string, survey: Survey): void {
+  const [subcommand = "", ...rest] = global.operands;
   const tree = global.value("work-tree");
   const found = tree === undefined ? (repositoryOf(start) ?? repositoryOf(physical(start))) : locate(start, tree);
   const root = found ?? UNKNOWN;

@@ -15,6 +15,12 @@ export interface Target {
   sure: boolean;
 }
 
+/** One step's write. Its path may have unknown parts, and `from` is that step's own source. */
+export interface Write extends Pick<Target, "path" | "effect" | "byGit" | "from"> {
+  /** Empty for a redirection. */
+  program: string;
+}
+
 /** Stands for text that only running the command would give. Being a character, it survives `sh -c` and `eval`. */
 export const UNKNOWN = "\uffff";
 export const isKnown = (text: string): boolean => !text.includes(UNKNOWN);
@@ -32,10 +38,15 @@ export const exists = (path: string): boolean => attempt(() => lstatSync(path)) 
 export const isLink = (path: string): boolean => attempt(() => lstatSync(path).isSymbolicLink()) ?? false;
 export const physical = (path: string): string => attempt(() => realpathSync(path)) ?? path;
 
-/** An absolute path with its links left alone, except that `..` leaves the folder which a link leads to. */
+/**
+ * An absolute path with its links left alone, except that `..` leaves the folder which a link leads to.
+ * It keeps unknown parts, unless they leave open where it starts.
+ */
 export function locate(cwd: string, name: string): string {
   const whole = isAbsolute(name) ? name : `${cwd}/${name}`;
-  if (name === "" || !isKnown(whole) || whole.length > 4096 || whole.includes("\0")) return UNKNOWN;
+  const isAdrift =
+    name.startsWith(UNKNOWN) || whole.startsWith(UNKNOWN) || /\uffff.*\/\.\.(\/|$)/s.test(whole.slice(0, 4096));
+  if (name === "" || isAdrift || whole.length > 4096 || whole.includes("\0")) return UNKNOWN;
   let path = "/";
   for (const step of whole.split("/")) {
     path = step === ".." ? dirname(isLink(path) ? physical(path) : path) : join(path, step);
@@ -43,11 +54,18 @@ export function locate(cwd: string, name: string): string {
   return path;
 }
 
+const DEVICE = /^\/dev\/(null|zero|full|tty|std(in|out|err)|(fd|tcp|udp)\/.*)$/;
+
 /** The file system as one command will find it, what it writes there, and how much work is left for finding out. */
 export class Survey {
   readonly targets = new Map<string, Target>();
   /** A program has run whose effects are unknown, so a folder that is missing now may be there by then. */
   uncertain = false;
+  readonly writes: Write[] = [];
+  /** What heredocs have put into files, which a later step may run. */
+  readonly texts = new Map<string, string>();
+  /** The one that is being followed. */
+  program = "";
   /** The folders in which programs run. */
   readonly folders = new Set<string>();
   /** The step that is being followed may be left out when the command runs. */
@@ -55,21 +73,28 @@ export class Survey {
   readonly #made = new Set<string>();
   #entries = 20_000;
 
-  write(path: string, how: Partial<Omit<Target, "path">> = {}): void {
-    const { recursive = false, byGit = false, effect = "edit", from } = how;
-    if (!isKnown(path) || /^\/dev\/(null|zero|tty|std(in|out|err)|(fd|tcp|udp)\/.*)$/.test(path)) return;
+  /** `moved` is what a move's source was before the command. */
+  write(path: string, how: Partial<Omit<Target, "path">> = {}, moved?: string): void {
+    const { recursive = false, byGit = false, effect = "edit" } = how;
+    this.suspect(path, how);
+    if (!isKnown(path) || DEVICE.test(path)) return;
     const known = this.targets.get(path);
     const sure = (how.sure ?? true) && !this.conditional;
     const target: Target = { path, recursive, byGit, effect, sure: sure || (known?.sure ?? false) };
     if (known?.recursive && !(known.byGit && recursive)) Object.assign(target, { recursive: true, byGit: known.byGit });
-    const origin = from ?? (effect === "edit" ? known?.from : undefined);
+    const origin = moved ?? (effect === "edit" ? known?.from : undefined);
     this.targets.set(path, origin && isKnown(origin) ? { ...target, effect: "move", from: origin } : target);
   }
 
   move(source: string, destination: string, recursive: boolean): void {
-    const from = this.targets.get(source)?.from ?? source;
+    const moved = this.targets.get(source)?.from ?? source;
     this.write(source, { recursive, effect: "move" });
-    this.write(destination, { recursive, effect: "move", from });
+    this.write(destination, { recursive, effect: "move", from: source }, moved);
+  }
+
+  /** Notes a write that is too vague to be a target. */
+  suspect(path: string, { effect = "edit", byGit = false, from }: Partial<Write> = {}): void {
+    if (!DEVICE.test(path)) this.writes.push({ path, effect, byGit, program: this.program, ...(from && { from }) });
   }
 
   runsIn(folder: string): void {

@@ -1,7 +1,8 @@
+import { isAbsolute } from "node:path";
 import { copyWrites } from "./copies";
 import { gitWrites } from "./git";
 import { readOptions } from "./options";
-import { exists, isLink, locate, type Survey } from "./paths";
+import { exists, isLink, locate, type Survey, UNKNOWN } from "./paths";
 
 function withBackups(files: string[], suffix: string | undefined): string[] {
   return suffix && !suffix.includes("*") ? files.flatMap((file) => [file, file + suffix]) : files;
@@ -23,6 +24,19 @@ function perlFiles(args: string[]): string[] {
   const options = readOptions(args, { valued: "e E I", attached: "iMmFxCdDV", ordered: true });
   if (!options.has("i") || options.has("c")) return [];
   return withBackups(options.operands.slice(options.has("e E") ? 0 : 1), options.value("i"));
+}
+
+function awkFiles(args: string[]): string[] {
+  const options = readOptions(args, { valued: "i include f file e source v assign F", ordered: true });
+  if (!options.values("i include").some((name) => name.startsWith("inplace"))) return [];
+  return options.operands.slice(options.has("f file e source") ? 0 : 1).filter((name) => !/^\w+=/.test(name));
+}
+
+function patchFiles(args: string[]): string[] {
+  const options = readOptions(args, { valued: "p strip i input o output d directory r reject-file F fuzz z B D V" });
+  if (options.has("dry-run C check")) return [];
+  const file = options.value("o output") ?? options.operands[0] ?? `./${UNKNOWN}`;
+  return file === "-" ? [] : [isAbsolute(file) ? file : `${options.value("d directory") ?? "."}/${file}`];
 }
 
 function removalWrites(args: string[], cwd: string, survey: Survey): void {
@@ -58,6 +72,13 @@ function filesOf(program: string, args: string[]): string[] {
       return sedFiles(args);
     case "perl":
       return perlFiles(args);
+    case "ruby":
+      return perlFiles(args.filter((arg) => !/^-r./.test(arg)));
+    case "awk":
+    case "gawk":
+      return awkFiles(args);
+    case "patch":
+      return patchFiles(args);
     case "truncate":
       return readOptions(args, { valued: "s size r reference" }).operands;
     case "dd":
@@ -69,10 +90,29 @@ function filesOf(program: string, args: string[]): string[] {
   }
 }
 
+/** The files that a program may write: it depends on its script, or on the network. */
+function likelyFiles(program: string, args: string[]): string[] {
+  const named = (files: string[]): string[] => files.filter((name) => !/^[-+]/.test(name));
+  if (["ed", "ex"].includes(program)) return named(readOptions(args, { valued: "c p" }).operands);
+  if (
+    ["vi", "vim", "nvim"].includes(program) &&
+    args.some((arg) => /(^|[+|:])\s*(wq?a?|x|up(date)?)!?\s*(\||$)/.test(arg))
+  )
+    return named(readOptions(args, { valued: "c cmd u i S" }).operands);
+  if (program === "sd" && !args.includes("-p")) return readOptions(args, { valued: "f flags n" }).operands.slice(2);
+  if (program === "curl") return named(readOptions(args, { valued: "o output H d X u w A" }).values("o output"));
+  if (program === "wget") return named(readOptions(args, { valued: "O output-document" }).values("O output-document"));
+  if (!/^[gmn]?awk$/.test(program)) return [];
+  return args.flatMap((arg) =>
+    [...arg.matchAll(/\bprintf?\b(?:"[^"]*"|[^;}"(]){0,200}?>\s*"([^"]+)"/g)].map(([, file = ""]) => file),
+  );
+}
+
 /** Records what a program writes by the arguments that it is given. */
 export function programWrites(name: string, args: string[], cwd: string, survey: Survey): void {
   // Homebrew installs the GNU programs with a `g` in front.
   const program = name.replace(/^g(?=(sed|cp|mv|rm|ln|tee|install|truncate|dd|sort)$)/, "");
+  survey.program = program;
   survey.runsIn(cwd);
   if (args[0] === "--help" || args[0] === "--version") return;
   if (program === "git") gitWrites(args, cwd, survey);
@@ -83,5 +123,6 @@ export function programWrites(name: string, args: string[], cwd: string, survey:
   else if (program === "touch") touchWrites(args, cwd, survey);
   else if (program === "chmod") chmodWrites(args, cwd, survey);
   else for (const file of filesOf(program, args)) survey.write(locate(cwd, file));
+  for (const file of likelyFiles(program, args)) survey.suspect(locate(cwd, file));
   if (!["echo", "printf", "ls", "cat", "mkdir", "rm", "true", "set"].includes(program)) survey.uncertain = true;
 }

@@ -1,4 +1,4 @@
-import { homedir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import type { SyntaxNode } from "unbash";
 import { UNKNOWN } from "./paths";
 
@@ -13,9 +13,15 @@ export interface Scope {
   functions: Map<string, SyntaxNode>;
 }
 
+/** Somewhere in the temporary folder. The CLI may give a command a `TMPDIR` of its own. */
+export const temporaryPath = (): string => `${tmpdir()}/${UNKNOWN}`;
+
 export function newScope(cwd: string): Scope {
-  const variables = new Map([["HOME", [homedir()]]]);
-  return { cwd, folders: [], variables, exported: new Set(["HOME"]), functions: new Map() };
+  const variables = new Map([
+    ["HOME", [homedir()]],
+    ["TMPDIR", [temporaryPath()]],
+  ]);
+  return { cwd, folders: [], variables, exported: new Set(variables.keys()), functions: new Map() };
 }
 
 export function fork(scope: Scope): Scope {

@@ -1,13 +1,15 @@
 import { basename } from "node:path";
-import type { AndOr, Assignment, Command, For, If, Redirection, SyntaxNode, Word } from "unbash";
+import type { AndOr, Assignment, Command, For, If, SyntaxNode, Word } from "unbash";
 import { forEachChild, parse } from "unbash";
 import { runBuiltin } from "./builtins";
+import { inlineWrites } from "./inline";
+import { inputOf } from "./input";
 import { readOptions } from "./options";
 import { attempt, isKnown, locate, type Survey, UNKNOWN } from "./paths";
 import { programWrites } from "./programs";
 import { fork, newScope, rejoin, type Scope, valuesOf } from "./scope";
 import { expandValue, expandWord } from "./words";
-import { unwrap } from "./wrappers";
+import { commandsPerFile, unwrap } from "./wrappers";
 
 const MAX_DEPTH = 200;
 const SHELLS = ["sh", "bash", "dash", "zsh", "ksh"];
@@ -15,6 +17,9 @@ const SHELLS = ["sh", "bash", "dash", "zsh", "ksh"];
 /** Follows a script in the order in which a shell would, taking every branch and running nothing. */
 export class Walker {
   readonly #survey: Survey;
+  /** What the last command printed, and what the next one reads, where the script spells it out. */
+  #printed = "";
+  #piped = "";
   #depth = 0;
   #steps = 100_000;
   #characters = 2_000_000;
@@ -79,7 +84,10 @@ export class Walker {
         this.#children(node, fork(scope));
         break;
       case "Pipeline":
-        for (const command of node.commands) this.#visit(command, node.commands.length > 1 ? fork(scope) : scope);
+        for (const [index, command] of node.commands.entries()) {
+          this.#piped = index > 0 ? this.#printed : "";
+          this.#visit(command, node.commands.length > 1 ? fork(scope) : scope);
+        }
         break;
       case "AndOr":
         this.#andOr(node, scope);
@@ -184,7 +192,8 @@ export class Walker {
 
   #redirect(target: Word, operator: string, scope: Scope): void {
     const [name, ...others] = this.#expand(target, scope);
-    if (name === undefined || others.length > 0 || (operator === ">&" && /^\d*-?$/.test(name))) return;
+    if (name === undefined || others.length > 0 || (operator === ">&" && /^(\d*-?|\uffff)$/.test(name))) return;
+    this.#survey.program = "";
     this.#survey.write(locate(scope.cwd, name));
   }
 
@@ -196,6 +205,9 @@ export class Walker {
   }
 
   #command(node: Command, scope: Scope): void {
+    const piped = this.#piped;
+    const noted = this.#survey.writes.length;
+    this.#piped = "";
     this.#children(node, scope);
     const argv = [...(node.name ? [node.name] : []), ...node.args].flatMap((arg) => {
       if (arg.type === "Word") return this.#expand(arg, scope);
@@ -209,15 +221,21 @@ export class Walker {
       this.#assign(assignment, own);
       if (node.name) own.exported.add(assignment.name);
     }
-    this.#run(argv, own, node.redirects);
+    const input = inputOf(node.redirects, scope) ?? piped;
+    if (argv.join() === "cat") this.#printed = input;
+    else if (argv[0] === "echo") this.#printed = argv.slice(1).join(" ");
+    else this.#printed = "";
+    for (const { path } of this.#survey.writes.slice(noted)) this.#survey.texts.set(path, this.#printed);
+    this.#run(argv, own, input);
     scope.cwd = own.cwd;
   }
 
-  #run([name, ...args]: string[], scope: Scope, redirects: readonly Redirection[]): void {
+  #run([name, ...args]: string[], scope: Scope, input: string): void {
     if (name === undefined) return;
     const program = basename(name);
     const body = scope.functions.get(name);
     const wrapped = unwrap(program, args);
+    const perFile = commandsPerFile(program, args);
     if (body) {
       const outer = valuesOf(scope, "@");
       scope.variables.set("@", args);
@@ -233,13 +251,20 @@ export class Walker {
         inner.variables.set(variable, [value]);
         inner.exported.add(variable);
       }
-      this.#descend(() => this.#run(wrapped.argv, inner, redirects));
+      this.#descend(() => this.#run(wrapped.argv, inner, input));
+    } else if (perFile) {
+      this.#survey.runsIn(scope.cwd);
+      this.#survey.uncertain = true;
+      for (const argv of perFile) this.#perhaps(() => this.#descend(() => this.#run(argv, fork(scope), "")));
     } else if (name === "eval") this.script(args.join(" "), scope);
-    else if (SHELLS.includes(program)) this.#shell(args, scope, redirects);
-    else if (!runBuiltin(name, args, scope, this.#survey)) programWrites(program, args, scope.cwd, this.#survey);
+    else if (SHELLS.includes(program)) this.#shell(args, scope, input);
+    else if (!runBuiltin(name, args, scope, this.#survey)) {
+      programWrites(program, args, scope.cwd, this.#survey);
+      inlineWrites(program, args, input, scope.cwd, this.#survey);
+    }
   }
 
-  #shell(args: string[], scope: Scope, redirects: readonly Redirection[]): void {
+  #shell(args: string[], scope: Scope, input: string): void {
     const { has, operands } = readOptions(args, { valued: "o O rcfile init-file", ordered: true });
     const child = newScope(scope.cwd);
     for (const name of scope.exported) {
@@ -251,12 +276,10 @@ export class Walker {
     if (has("c")) {
       child.variables.set("0", [operands[1] ?? UNKNOWN]).set("@", operands.slice(2));
       this.script(operands[0] ?? "", child);
-    } else if (operands.length === 0) {
-      const input = redirects.findLast(({ operator }) => operator.startsWith("<"));
-      if (input?.type === "HereString" && input.target) this.script(expandValue(input.target, scope), child);
-      if (input?.type === "HereDoc" && (input.delimiter?.quoted || !/[$`\\]/.test(input.body.text))) {
-        this.script(input.body.text, child);
-      }
+    } else if (operands.length === 0 || has("s")) this.script(input, child);
+    else {
+      child.variables.set("@", operands.slice(1));
+      this.script(this.#survey.texts.get(locate(scope.cwd, operands[0] ?? "")) ?? "", child);
     }
     this.#survey.uncertain = true;
   }

@@ -2,7 +2,7 @@ import type { ParameterExpansionPart, Word, WordPart } from "unbash";
 import { expandBraces } from "./braces";
 import { expandGlob, matcher, quote, unquote } from "./glob";
 import { isKnown, type Survey, UNKNOWN } from "./paths";
-import { type Scope, valuesOf } from "./scope";
+import { type Scope, temporaryPath, valuesOf } from "./scope";
 
 /** Marks where one field of a word ends and the next begins. */
 const BREAK = "\ufffe";
@@ -38,6 +38,9 @@ function substitution(part: WordPart, scope: Scope): string[] {
   if (part.type === "SimpleExpansion") {
     return valuesOf(scope, part.text.slice(1)).slice(0, part.text === "$@" ? undefined : 1);
   }
+  if (part.type === "ProcessSubstitution") return ["/dev/fd/63"];
+  if (/^(\$\(|`)\s*mktemp(\s+(-[dqu]+|-d?t\s+[\w.-]+|--suffix[= ]\S+|\/tmp\/\S+))*\s*[)`]$/.test(part.text))
+    return [temporaryPath()];
   return [/^(\$\(|`)\s*pwd\s*[)`]$/.test(part.text) ? scope.cwd : UNKNOWN];
 }
 

@@ -1,4 +1,5 @@
 import { readOptions } from "./options";
+import { UNKNOWN } from "./paths";
 
 interface Wrapper {
   valued?: string;
@@ -24,6 +25,7 @@ const WRAPPERS: ReadonlyMap<string, Wrapper> = new Map<string, Wrapper>([
   ["sudo", { valued: "u user g group p prompt C D chdir h R r T t U", inert: "l list v V", chdir: "D chdir" }],
   ["time", { valued: "f format o output" }],
   ["timeout", { valued: "s signal k kill-after", skip: 1 }],
+  ["uv run", { valued: "with p python project directory", chdir: "directory" }],
 ]);
 
 export interface Wrapped {
@@ -34,6 +36,7 @@ export interface Wrapped {
 
 /** The command that a program such as `sudo` runs, or undefined for any other program. */
 export function unwrap(program: string, args: string[]): Wrapped | undefined {
+  if (["uv", "poetry", "pipenv"].includes(program) && args[0] === "run") return unwrap("uv run", args.slice(1));
   const wrapper = WRAPPERS.get(program);
   if (!wrapper) return undefined;
   const options = readOptions(args, { valued: wrapper.valued, ordered: true });
@@ -45,4 +48,31 @@ export function unwrap(program: string, args: string[]): Wrapped | undefined {
     environment.push([name, value]);
   }
   return { argv: argv.slice(environment.length), folder: wrapper.chdir && options.value(wrapper.chdir), environment };
+}
+
+function findCommands(args: string[]): string[][] {
+  const rest = args.slice(
+    Math.max(
+      0,
+      args.findIndex((arg) => !/^-[HLPEXdsx]$/.test(arg)),
+    ),
+  );
+  const end = rest.findIndex((arg) => /^[-(!]/.test(arg));
+  const found = (end > 0 ? rest.slice(0, end) : ["."]).map((start) => `${start}/${UNKNOWN}`);
+  return rest.flatMap((arg, at) => {
+    if (arg === "-delete") return [["rm", "--", ...found]];
+    if (!/^-(exec|ok)(dir)?$/.test(arg)) return [];
+    const last = rest.findIndex((word, index) => index > at && (word === ";" || word === "+"));
+    return last < 0 ? [] : found.map((path) => rest.slice(at + 1, last).map((word) => word.split("{}").join(path)));
+  });
+}
+
+/** The commands that `find` or `xargs` runs on files which it alone knows. Undefined for any other program. */
+export function commandsPerFile(program: string, args: string[]): string[][] | undefined {
+  if (/^g?find$/.test(program)) return findCommands(args);
+  if (!/^g?xargs$/.test(program)) return undefined;
+  const valued = "I J n max-args P max-procs L s d delimiter a arg-file E";
+  const { operands, has, value } = readOptions(args, { valued, attached: "i", ordered: true });
+  const mark = has("I J i replace") && (value("I J i replace") || "{}");
+  return [mark ? operands.map((word) => word.replaceAll(mark, UNKNOWN)) : [...operands, UNKNOWN]];
 }

@@ -1,4 +1,4 @@
-import { attempt, Survey, type Target } from "./paths";
+import { attempt, Survey, type Target, type Write } from "./paths";
 import { newScope } from "./scope";
 import { Walker } from "./walker";
 
@@ -8,6 +8,8 @@ export type { Target };
 export interface Forecast {
   /** The paths that it would write, truncate, replace, move or remove, each once. */
   targets: Target[];
+  /** Every write in order, with those whose path is a guess or has unknown parts. */
+  writes: Write[];
   /** The folders in which its programs run, after `cd` and `git -C`. */
   folders: string[];
 }
@@ -16,7 +18,7 @@ export interface Forecast {
 export function forecast(command: string, cwd: string): Forecast {
   const survey = new Survey();
   attempt(() => new Walker(survey).script(command, newScope(cwd)));
-  return { targets: [...survey.targets.values()], folders: [...survey.folders] };
+  return { targets: [...survey.targets.values()], writes: survey.writes, folders: [...survey.folders] };
 }
 
 export const writesOf = (command: string, cwd: string): Target[] => forecast(command, cwd).targets;

@@ -1,0 +1,62 @@
+import type { Bridge, Decision, ToolCall } from "../../core/bridge/bridge";
+import type { Session } from "../../core/sessions/session";
+import type { Workspace } from "../../core/workspace/workspace";
+import { repositoryOf } from "../../lib/git/git";
+import { forecastOf } from "../../lib/shell/forecasts";
+import { exists, isKnown } from "../../lib/shell/paths";
+import { realPath, shortPath } from "../../lib/system/files";
+import { BRIEFING, decideCommand } from "./commands";
+import { placesOf } from "./places";
+
+/** Under `review = "before"`, lets no known write get past the user. */
+export class ReviewGate {
+  readonly #briefed = new WeakSet<Session>();
+  readonly #questions = new WeakMap<ToolCall, Decision>();
+
+  constructor(
+    private readonly bridge: Bridge,
+    private readonly workspace: Workspace,
+  ) {
+    bridge.on("prompt", (session) => this.#brief(session));
+    bridge.on("began", (session) => this.#briefed.delete(session));
+  }
+
+  /** The first step before a tool, so that a refused command has taken no hold and begun no recording. */
+  async refuse(call: ToolCall): Promise<Decision | undefined> {
+    if (!this.#applies(call.session)) return undefined;
+    // A compaction, or the connection, may come in the middle of a turn.
+    this.#brief(call.session);
+    const decision = await this.#decide(call);
+    if (decision?.decision === "deny") return decision;
+    if (decision) this.#questions.set(call, decision);
+    return undefined;
+  }
+
+  /** A later step, since a hold's question says more. For an edit, it makes the CLI open a proposal. */
+  ask(call: ToolCall): Decision | undefined {
+    return this.#questions.get(call);
+  }
+
+  async #decide(call: ToolCall): Promise<Decision | undefined> {
+    if (call.path) return { decision: "ask", reason: "The user reviews each edit in Neovim first." };
+    const writes = forecastOf(call)?.writes.filter(
+      ({ path, effect }) => effect !== "remove" || !isKnown(path) || exists(path),
+    );
+    if (!writes?.length) return undefined;
+    const cwd = realPath(call.cwd);
+    const folders = [call.session.cwd, this.workspace.root].map(realPath);
+    const projects = [...folders, repositoryOf(cwd) ?? []].flat().map((folder) => repositoryOf(folder) ?? folder);
+    return decideCommand(writes, await placesOf(writes, projects), (path) => shortPath(call.cwd, path));
+  }
+
+  /** Without a connection, as in `claude -p`, no proposal can open. */
+  #applies(session: Session): boolean {
+    return this.workspace.settings.review === "before" && session.clients.size > 0;
+  }
+
+  #brief(session: Session): void {
+    if (!this.#applies(session) || this.#briefed.has(session)) return;
+    this.#briefed.add(session);
+    this.bridge.tell(session, BRIEFING);
+  }
+}

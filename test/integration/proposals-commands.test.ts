@@ -1,0 +1,45 @@
+import { expect, test } from "bun:test";
+import { Client, Editor, Sandbox } from "../support";
+import { listed } from "../support/changes";
+import { HookedSession } from "../support/hooks";
+
+async function start(box: Sandbox) {
+  box.write("a.txt", "one\n");
+  box.commit();
+  const editor = await Editor.start(box, { review: "before" });
+  const session = await HookedSession.start(box, editor);
+  await Client.connect(box, editor.lock, {}, session.process.pid);
+  return { editor, session };
+}
+
+test("a refused command holds and records nothing, and a session with no connection is left alone", async () => {
+  await using box = new Sandbox();
+  const { editor, session } = await start(box);
+  expect(await session.shell("echo two > a.txt")).toContain("Edit or Write");
+  box.write("b.txt", "the user's\n");
+  const unconnected = await HookedSession.start(box, editor);
+  expect(await unconnected.shell("echo three > a.txt")).toBeUndefined();
+  await session.post("Stop");
+  expect([box.read("a.txt"), await listed(editor), unconnected.heard]).toEqual(["three\n", ["a.txt:1"], ""]);
+});
+
+test("a removal is asked about, and a read is not", async () => {
+  await using box = new Sandbox();
+  const { session } = await start(box);
+  expect((await session.begin("Bash", { command: "rm a.txt" })).decision).toBe("ask");
+  expect((await session.begin("Bash", { command: 'cat a.txt > "$TMPDIR/copy"' })).decision).toBeUndefined();
+});
+
+test("the model is told once, and again after a compaction", async () => {
+  await using box = new Sandbox();
+  const { session } = await start(box);
+  const times = () => session.heard.split("Edit and Write tools").length - 1;
+  await session.prompt();
+  expect(times()).toBe(1);
+  await session.prompt();
+  await session.shell("true");
+  expect(times()).toBe(1);
+  await session.post("SessionStart", { source: "compact" });
+  await session.shell("true");
+  expect(times()).toBe(2);
+});
