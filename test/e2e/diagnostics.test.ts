@@ -79,6 +79,33 @@ test("in an open file, a new error is told once, a shifted one never, and a floo
   expect(model.heard()).toContain("And 30 more.");
 });
 
+test("a command's errors are told once: in several files, in a new one, and when it fails", async () => {
+  await using box = new Sandbox();
+  const model = new ScriptedModel(box);
+  box.write("a.txt", "one\nbad old\n");
+  box.write("b.txt", "bad older\n");
+  const editor = await Claude.editor(box, "acceptEdits --allowedTools Bash", { diagnostics_wait: 20_000 });
+  await useLinter(editor);
+  const claude = await Claude.open(box, editor);
+  const before = await footprint(editor);
+  const run = (command: string) => {
+    model.will({ tool: "Bash", input: { command } });
+    return claude.turn(model, 2);
+  };
+  await run("perl -pi -e 's/one/zero\\nbad a/' a.txt; echo 'bad b' >> b.txt; cat > c.txt <<EOF\nbad c\nEOF");
+  for (const line of [
+    "a.txt:2: error: flagged bad a",
+    "b.txt:2: error: flagged bad b",
+    "c.txt:1: error: flagged bad c",
+  ])
+    expect(count(model, line)).toBe(1);
+  await run("sed s/zero/'bad d'/ a.txt > t && mv t a.txt; false");
+  expect(model.heard()).toContain("a.txt:1: error: flagged bad d");
+  await run("mv b.txt renamed.txt");
+  expect([count(model, "flagged bad a"), count(model, "flagged bad old")]).toEqual([1, 0]);
+  expect(await footprint(editor)).toEqual(before);
+});
+
 test("a rejected edit releases its file, and one with no server is not waited for", async () => {
   await using box = new Sandbox();
   const model = new ScriptedModel(box);

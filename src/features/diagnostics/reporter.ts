@@ -10,6 +10,7 @@ import { oneLine } from "../../lib/system/text";
 import { within } from "../../lib/system/time";
 import type { Editor } from "../../transport/nvim/editor";
 import { EditCheck, type Finding } from "./edit-check";
+import { editedFiles } from "./edited-files";
 import { gist } from "./new-problems";
 
 /** Well inside the time that all steps before a tool share. */
@@ -19,9 +20,10 @@ const MAX_MESSAGE = 300;
 
 const keyOf = (finding: Finding): string => JSON.stringify([finding.path, gist(finding), finding.text.trim()]);
 
-/** Errors first, and among them those of the edited file. */
-function wording(findings: Finding[], edited: string, cwd: string): string {
-  const rank = ({ severity, path }: Finding): number => (severity === "error" ? 0 : 2) + (path === edited ? 0 : 1);
+/** Errors first, and among them those of the edited files. */
+function wording(findings: Finding[], edited: string[], cwd: string): string {
+  const rank = ({ severity, path }: Finding): number =>
+    (severity === "error" ? 0 : 2) + (edited.includes(path) ? 0 : 1);
   const lines = findings
     .toSorted((a, b) => rank(a) - rank(b) || a.path.localeCompare(b.path) || a.line - b.line)
     .slice(0, MAX_TOLD)
@@ -29,10 +31,9 @@ function wording(findings: Finding[], edited: string, cwd: string): string {
       const doubt = certain ? "" : " (may be older than the edit)";
       return `${shortPath(cwd, path)}:${line + 1}: ${severity}: ${oneLine(message, MAX_MESSAGE)}${doubt}`;
     });
+  const names = edited.map((path) => shortPath(cwd, path)).join(", ");
   const rest = findings.length > MAX_TOLD ? [`And ${findings.length - MAX_TOLD} more.`] : [];
-  return [`New problems in the user's editor after the edit of ${shortPath(cwd, edited)}:`, ...lines, ...rest].join(
-    "\n",
-  );
+  return [`New problems in the user's editor after the edit of ${names}:`, ...lines, ...rest].join("\n");
 }
 
 /** Tells the model, in the same turn, of the errors and warnings that its edit has caused. */
@@ -70,23 +71,26 @@ export class ProblemReporter {
     return (problem) => gists.has(gist(problem));
   }
 
-  async #before({ id, session, path, cwd }: ToolCall): Promise<undefined> {
+  async #before(call: ToolCall): Promise<undefined> {
+    const { id, session, cwd } = call;
     const wait = this.workspace.settings.diagnostics_wait;
-    if (!path || wait === 0 || this.workspace.isExcluded(path)) return;
-    const check = new EditCheck(this.editor, this.workspace, path);
+    const paths = wait === 0 ? [] : editedFiles(call, this.workspace);
+    if (paths.length === 0) return;
+    const check = new EditCheck(this.editor, this.workspace, paths);
     this.#checks.get(id)?.check[Symbol.dispose]();
     this.#checks.set(id, { session, check });
     const baseline = check
       .before(cwd)
-      .catch((error) => this.log.debug("No baseline for %s: %s", path, messageOf(error)));
+      .catch((error) => this.log.debug("No baseline for %s: %s", paths.join(", "), messageOf(error)));
     await within(Math.min(wait, BASELINE_WAIT_MS), baseline);
   }
 
   async #after({ id, session, path, cwd, failed }: ToolCall): Promise<void> {
     using check = this.#checks.get(id)?.check;
     this.#checks.delete(id);
-    if (!check || !path || failed) return;
-    const result = await check.after(() => this.follower.follow(path), this.workspace.settings.diagnostics_wait);
+    // A command may have written before it failed.
+    if (!check || (path && failed)) return;
+    const result = await check.after((file) => this.follower.follow(file), this.workspace.settings.diagnostics_wait);
     if (!result) return;
     // One that was mended and comes back is news again.
     const present = new Set(result.present.map(keyOf));
@@ -97,7 +101,7 @@ export class ProblemReporter {
     );
     this.#told.set(session, [...told, ...news]);
     this.#judged.set(session, [...told, ...news, ...result.present.filter(({ certain }) => certain)]);
-    if (news.length > 0) this.bridge.tell(session, wording(news, realPath(path), realPath(cwd)));
+    if (news.length > 0) this.bridge.tell(session, wording(news, result.edited, realPath(cwd)));
   }
 
   #abandon(session: Session): void {

@@ -189,13 +189,13 @@ function M.calls.listen(params)
   end
 end
 
----@param params { awaited: integer[], related: integer[], saved?: integer, wait: number }
+---@param params { awaited: integer[], related: integer[], saved: integer[], wait: number }
 ---@return fun(done: fun(value: any, problem?: string))
 function M.calls.survey(params)
   ---@type claudecode.Survey
   local survey = { awaited = params.awaited, related = params.related, start = reports.now(), pulls = {} }
-  if params.saved and vim.api.nvim_buf_is_loaded(params.saved) then
-    announce_save(params.saved)
+  for _, buf in ipairs(vim.tbl_filter(vim.api.nvim_buf_is_loaded, params.saved)) do
+    announce_save(buf)
   end
   return function(done)
     language_servers.wait(function(elapsed)
@@ -216,7 +216,7 @@ function M.calls.survey(params)
       end
       return is_over or elapsed >= params.wait
     end, function()
-      for _, client in ipairs(params.saved and reporters(survey) or {}) do
+      for _, client in ipairs(#params.saved > 0 and reporters(survey) or {}) do
         local heard = reports.of(client)
         heard.silent = client.initialized and not heard.last and not survey.pulls[client] or nil
       end

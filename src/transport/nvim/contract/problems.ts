@@ -21,8 +21,8 @@ export const listen = order<{ buf: number; fresh: boolean }>("problems.listen");
 
 /**
  * Waits up to `wait` ms for the servers to report on the `awaited` buffers and fall quiet. Those that report on
- * request are asked about the `related` ones too. `saved` is a buffer whose file has just been written.
+ * request are asked about the `related` ones too. `saved` are the buffers whose files have just been written.
  */
-export const survey = call<{ awaited: number[]; related: number[]; saved: number | undefined; wait: number }>(
-  "problems.survey",
-)(Survey);
+export const survey = call<{ awaited: number[]; related: number[]; saved: number[]; wait: number }>("problems.survey")(
+  Survey,
+);
