@@ -26,6 +26,18 @@ function M.start(on_exit)
   return ok and job > 0 and job or nil
 end
 
+---Where Neovim keeps its own files. A relative place, such as ".", is left out.
+---@return string[]
+local function neovim_files()
+  local places = { vim.fn.stdpath("state"), vim.fn.stdpath("cache"), vim.o.shadafile, vim.env.NVIM_LOG_FILE or "" }
+  for _, option in ipairs({ "directory", "undodir", "backupdir" }) do
+    vim.list_extend(places, vim.split(vim.o[option], ","))
+  end
+  return vim.tbl_filter(function(place)
+    return vim.startswith(place, "/")
+  end, places)
+end
+
 ---The first message that a new process gets: `Greeting` in src/transport/nvim/contract/core.ts.
 ---@param run claudecode.Run
 ---@param source_hash? string
@@ -39,6 +51,7 @@ function M.hello(run, source_hash)
     lock_dir = run.lock_dir,
     log_file = paths.log_file(),
     temp_dir = vim.fs.dirname(vim.fn.tempname()),
+    neovim_files = neovim_files(),
     port_range = config.get().port_range,
     previous = run.address,
     folders = require("claudecode.binary.folders").folders(),

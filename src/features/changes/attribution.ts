@@ -76,7 +76,7 @@ export function* changesBy(
       // A second write within the same tick of the clock would leave the stamp as it is.
       stamp: stat && stat.ctimeMs < settledBefore ? stampOf(stat) : undefined,
       belongs: { project: projectOf(path), folder },
-      doubt: run.target ? undefined : "during a command",
+      doubt: run.doubt ?? (run.target ? undefined : "during a command"),
     };
   }
 }

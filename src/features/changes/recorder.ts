@@ -7,6 +7,7 @@ import type { History, NewChange } from "../../core/history/history";
 import { projectOfTool } from "../../core/projects/projects";
 import { differenceOf } from "../../core/projects/snapshot/difference";
 import { Snapshots } from "../../core/projects/snapshot/snapshots";
+import { type Places, placesOf, unlistedIn } from "../../core/projects/unlisted";
 import type { Activity } from "../../core/sessions/activity";
 import type { Session } from "../../core/sessions/session";
 import type { Sessions } from "../../core/sessions/sessions";
@@ -45,6 +46,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
   readonly #log: ToolLog;
   readonly #turns: CurrentTurns;
   readonly #snapshots: Snapshots;
+  readonly #places: Places;
 
   constructor(
     private readonly foundation: Foundation,
@@ -54,6 +56,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     const { editor, workspace, hello, undo, log } = foundation;
     const { bridge, sessions, activity } = parts;
     this.#log = new ToolLog(foundation, parts.history);
+    this.#places = placesOf(hello);
     this.#turns = new CurrentTurns(bridge);
     this.#snapshots = new Snapshots(
       hello.temp_dir,
@@ -133,7 +136,13 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
       ? this.#watchEdit(realPath(call.path))
       : this.#watchCommand(project, call.command, detached?.ownsCommits ?? true);
     if (!this.#runs.size) this.foundation.editor.tell(lua.recording, { on: true });
-    this.#runs.set(call.id, { ...started, since, targets: detached ? undefined : watchTargets(call), ...watch });
+    this.#runs.set(call.id, {
+      ...started,
+      since,
+      isUnlisted: unlistedIn(project, this.#places),
+      targets: detached ? undefined : watchTargets(call),
+      ...watch,
+    });
     this.emit("working", project);
     await ready;
   }
@@ -190,6 +199,8 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     try {
       const difference = await run.finish();
       this.#runs.delete(id);
+      for (const path of difference.files.keys()) if (run.isUnlisted(path)) difference.files.delete(path);
+      if (run.target && run.isUnlisted(run.target)) void this.parts.follower.follow(run.target);
       // Another session's edit that is just landing reports itself in a moment. This session's may have been refused.
       for (const { target, call, startedAt } of run.target ? [] : this.#runs.values())
         if (target && call.session !== run.call.session && Date.now() - startedAt < LANDING_MS)

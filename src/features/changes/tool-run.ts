@@ -1,5 +1,6 @@
 import type { ToolCall } from "../../core/bridge/bridge";
 import type { NewTurn } from "../../core/history/turns";
+import type { Doubt } from "../../core/history/weave/weave";
 import type { Difference } from "../../core/projects/snapshot/difference";
 import type { Write } from "./subtract";
 import type { Targets } from "./targets";
@@ -30,5 +31,9 @@ export interface ToolRun {
   detached?: { ownsCommits: boolean } | undefined;
   /** For a command: the files that it names. */
   targets?: Targets | undefined;
+  /** Whether a real path is bookkeeping or a scratch file, which is never listed. */
+  isUnlisted(path: string): boolean;
+  /** Set where it is less sure than usual that the changes are the tool's. */
+  doubt?: Doubt | undefined;
   finish(): Promise<Difference>;
 }

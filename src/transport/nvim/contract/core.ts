@@ -33,6 +33,8 @@ export const Hello = z.object({
   log_file: z.string(),
   /** Neovim's own temporary folder. */
   temp_dir: z.string(),
+  /** Where Neovim keeps its swap, undo, backup, shada and log files. */
+  neovim_files: z.array(z.string()).optional(),
   port_range: z.object({ min: z.int(), max: z.int() }),
   /** What the last binary used, if it crashed: with these, a running Claude reconnects by itself. */
   previous: z.object({ port: z.int(), token: z.string() }).optional(),
