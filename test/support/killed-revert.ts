@@ -22,6 +22,6 @@ const plan = history.files.openIn(project).flatMap((file) => {
   const look = history.files.look(file);
   return planHunks(history, look, place(hunksOf(look.weave), look.state, undefined), false).change ?? [];
 });
-new Journal(history).apply({ kind: "revert" }, plan, { remove: [], make: [] });
+new Journal(history).apply({ kind: "revert" }, plan, { remove: [], make: [], carry: [] });
 
 export {};

@@ -6,8 +6,9 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf, messageOf } from "../../lib/system/errors";
 import { type FileState, lstatIfThere, stampOf } from "../../lib/system/file-state";
-import { realPath } from "../../lib/system/files";
+import { forgetListings, noteListed } from "../../lib/system/letter-case";
 import { type Stored, sameContent, storedAs } from "./blobs";
+import type { FolderChange } from "./folders";
 import { isInPlace, readInPlace } from "./in-place";
 import { isUnsaved } from "./version";
 
@@ -21,7 +22,7 @@ export interface FileStep {
 }
 
 export interface FolderSteps {
-  /** These go if they are empty, deepest first. */
+  /** These go if they are empty. */
   remove: string[];
   /** These are made, if they are missing. */
   make: { path: string; mode: number }[];
@@ -29,7 +30,7 @@ export interface FolderSteps {
 
 export class DiskFullError extends Error {}
 
-const isRealFolder = (path: string): boolean => lstatIfThere(path)?.isDirectory() === true && realPath(path) === path;
+const isRealFolder = (path: string): boolean => lstatIfThere(path)?.isDirectory() === true && isInPlace(path);
 
 /** The folder for the temporary files of a step that ends at `path`: the nearest one above it that exists. */
 export function nearestFolder(path: string): string {
@@ -52,7 +53,7 @@ function holds(path: string, wanted: Stored): boolean {
 
 function isAsPlanned({ before, stamp }: FileStep): boolean {
   const stat = lstatIfThere(before.path);
-  return (stat && stampOf(stat) === stamp) || holds(before.path, before);
+  return (stat && stampOf(stat) === stamp && isInPlace(before.path)) || holds(before.path, before);
 }
 
 /** How far an earlier run got. */
@@ -99,12 +100,13 @@ function removeHollow(folder: string): void {
 
 /** Gives a temporary file its name, but never at the cost of a file that has that name. */
 function land(temporary: string, path: string): void {
-  if (!isInPlace(path)) throw new Error("a link has taken the place of its folder");
-  fs.mkdirSync(dirname(path), { recursive: true });
+  if (!isInPlace(path)) throw new Error("a link, or a name in other letter case, has taken its place");
+  if (fs.mkdirSync(dirname(path), { recursive: true })) forgetListings();
   const taken = lstatIfThere(path);
   if (taken && !taken.isDirectory()) throw new Error(`another file is at ${path}`);
   if (taken) removeHollow(path);
   fs.renameSync(temporary, path);
+  noteListed(path);
 }
 
 /** The part of a step that touches the old path: the file there is rewritten, removed, or set aside for a move. */
@@ -131,22 +133,37 @@ function arrive(step: FileStep): void {
   }
 }
 
-function changeFolders({ remove, make }: FolderSteps): void {
-  const attempt = (work: () => unknown): void => {
+/** Gives what it did. A folder that is not empty, or is there already, is passed over. */
+function changeFolders({ remove, make }: FolderSteps): FolderChange[] {
+  const done: FolderChange[] = [];
+  const attempt = (path: string, work: () => FolderChange): void => {
     try {
-      work();
+      if (isInPlace(path)) done.push(work());
     } catch {
-      // It is not empty, or it is there already.
+      // Passed over.
     }
   };
-  for (const folder of remove.toSorted((a, b) => b.length - a.length))
-    attempt(() => isRealFolder(folder) && fs.rmdirSync(folder));
-  for (const { path, mode } of make.toSorted((a, b) => a.path.length - b.path.length))
-    attempt(() => isInPlace(path) && [fs.mkdirSync(path), fs.chmodSync(path, mode)]);
+  forgetListings();
+  for (const path of remove.toSorted((a, b) => b.length - a.length)) {
+    attempt(path, () => {
+      const { mode } = fs.lstatSync(path);
+      fs.rmdirSync(path);
+      return { kind: "removed", path, mode: mode & 0o7777 };
+    });
+  }
+  for (const { path } of make.toSorted((a, b) => a.path.length - b.path.length)) {
+    forgetListings();
+    attempt(path, () => {
+      fs.mkdirSync(path, 0o700);
+      return { kind: "made", path };
+    });
+  }
+  forgetListings();
+  return done;
 }
 
 /**
- * Gives the steps that failed, with the cause. Each of those has left its file where it was.
+ * Gives what happened to folders, and the steps that failed, with the cause. Each of those has left its file where it was.
  * On a full disk it throws a `DiskFullError`, and has changed nothing.
  */
 export function carryOut<Step extends FileStep>(
@@ -154,7 +171,7 @@ export function carryOut<Step extends FileStep>(
   folders: FolderSteps,
   stateOf: (stored: Stored) => FileState,
   isResumed: boolean,
-): Map<Step, string> {
+): { failures: Map<Step, string>; folders: FolderChange[] } {
   const failures = new Map<Step, string>();
   const progress = new Map(steps.map((step) => [step, isResumed ? progressOf(step) : "none"]));
   const discard = (step: Step): void => fs.rmSync(newOf(step), { force: true });
@@ -174,8 +191,13 @@ export function carryOut<Step extends FileStep>(
   if (isResumed) steps.forEach(discard);
   each(["none"], (step) => isRewrite(step) && prepare(step, stateOf(step.after)), true);
   each(["none", "rewritten"], (step) => vacate(step, progress.get(step) === "rewritten"));
-  changeFolders(folders);
+  const changed = changeFolders(folders);
   each(["none", "rewritten", "parked"], arrive);
   for (const step of failures.keys()) discard(step);
-  return failures;
+  // Last, since a folder's mode may forbid writing into it.
+  const made = new Set(changed.filter(({ kind }) => kind === "made").map(({ path }) => path));
+  for (const { path, mode } of folders.make)
+    if (made.has(path) || (isResumed && isRealFolder(path))) fs.chmodSync(path, mode);
+  forgetListings();
+  return { failures, folders: changed };
 }

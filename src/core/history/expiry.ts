@@ -25,6 +25,7 @@ function sizeOf(db: Database): number {
 /** Removes the rows that nothing refers to any more. A plan that is under way still needs its blobs. */
 function sweep(db: Database): void {
   db.run(`DELETE FROM operations WHERE id NOT IN (SELECT operation FROM changes);
+    DELETE FROM folder_changes WHERE operation NOT IN (SELECT id FROM operations);
     DELETE FROM numbers WHERE turn NOT IN (SELECT id FROM turns);
     DELETE FROM files WHERE id NOT IN (SELECT file FROM changes);
     DELETE FROM blobs WHERE NOT EXISTS (SELECT 1 FROM intents) AND hash NOT IN

@@ -5,6 +5,7 @@ import type { FileState } from "../../lib/system/file-state";
 import { Blobs, type Stored } from "./blobs";
 import { type FileRecord, Files, type Look } from "./files";
 import { type FileWeave, fold, type Step, type Verdict } from "./fold";
+import { type FolderChange, Folders } from "./folders";
 import { type FileChange, type Kind, Operations } from "./operations";
 import { type NewTurn, Turns } from "./turns";
 import { isBlobLine, type Version, versionOf } from "./version";
@@ -18,6 +19,7 @@ export interface NewOperation {
   /** When the tool began. */
   startedAt?: number | undefined;
   time?: number | undefined;
+  folders?: FolderChange[] | undefined;
 }
 
 export interface NewChange {
@@ -78,6 +80,7 @@ function stepOf(
 export class History extends EventEmitter<{ appended: [Look[]] }> {
   readonly blobs: Blobs;
   readonly files: Files;
+  readonly folders: Folders;
   readonly operations: Operations;
   readonly turns: Turns;
 
@@ -89,6 +92,7 @@ export class History extends EventEmitter<{ appended: [Look[]] }> {
     super();
     this.blobs = new Blobs(store);
     this.files = new Files(store, this.blobs);
+    this.folders = new Folders(store);
     this.operations = new Operations(store);
     this.turns = new Turns(store);
   }
@@ -103,6 +107,7 @@ export class History extends EventEmitter<{ appended: [Look[]] }> {
         .query("INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?)")
         .run(kind, turn, undoes, this.editor, startedAt, time);
       const facts = { operation: Number(lastInsertRowid), kind, turn, undoes, startedAt };
+      this.folders.add(facts.operation, operation.folders ?? []);
       // Found first, since one file of this operation may take the path of another.
       const files = changes.map(({ file, from, path }) =>
         file === undefined ? this.files.at(from ?? path)[0] : this.files.get(file),

@@ -3,11 +3,12 @@
  * durable. If the binary is killed on the way, the next one to start finishes the plan.
  */
 import { join } from "node:path";
-import type { FileState } from "../../lib/system/file-state";
+import { type FileState, lstatIfThere, stampOf } from "../../lib/system/file-state";
 import { perFolder } from "../../lib/system/files";
 import { isAlive, startTimeOf } from "../../lib/system/process";
 import { carryOut, DiskFullError, type FileStep, type FolderSteps, nearestFolder } from "./disk";
 import type { Verdict } from "./fold";
+import type { FolderChange } from "./folders";
 import type { History, NewChange, NewOperation } from "./history";
 
 /** What a verdict will do to one file. */
@@ -23,8 +24,13 @@ export interface PlannedChange {
 }
 
 interface Step extends FileStep {
-  file: number;
+  /** Absent for something that is only carried along with its folder. */
+  file?: number | undefined;
   verdict?: Verdict | undefined;
+}
+
+export interface FolderPlan extends FolderSteps {
+  carry: { from: string; path: string }[];
 }
 
 interface Intent {
@@ -36,8 +42,8 @@ interface Intent {
 
 export interface Outcome {
   done: NewChange[];
-  /** By file id: why it is unchanged. */
-  failures: Map<number, string>;
+  /** By path: why it is unchanged. */
+  failures: Map<string, string>;
 }
 
 export class Journal {
@@ -46,7 +52,7 @@ export class Journal {
   constructor(private readonly history: History) {}
 
   /** Changes the disk, and logs what was changed. On a full disk it throws, and nothing has changed. */
-  apply(operation: NewOperation, plan: PlannedChange[], folders: FolderSteps): Outcome {
+  apply(operation: NewOperation, plan: PlannedChange[], { carry, ...folders }: FolderPlan): Outcome {
     if (!plan.length) return { done: [], failures: new Map() };
     const { store, blobs } = this.history;
     const id = crypto.randomUUID().slice(0, 8);
@@ -58,6 +64,17 @@ export class Journal {
         const temporary = join(folderFor(path), `.claudecode-${id}-${index}`);
         return { file, verdict, stamp, temporary, before: blobs.put(from, before), after: blobs.put(path, after) };
       });
+      for (const { from, path } of carry) {
+        const stat = lstatIfThere(from);
+        if (!stat) continue;
+        const [head, temporary] = [stampOf(stat), join(folderFor(path), `.claudecode-${id}-${steps.length}`)];
+        steps.push({
+          stamp: head,
+          temporary,
+          before: { path: from, head, blob: null },
+          after: { path, head, blob: null },
+        });
+      }
       const planned = { id, operation, steps, folders };
       db.query("INSERT INTO intents VALUES (?, ?, ?, ?)").run(id, process.pid, started, JSON.stringify(planned));
       return planned;
@@ -98,17 +115,19 @@ export class Journal {
   }
 
   #finish(intent: Intent, stateOf: Parameters<typeof carryOut>[2], isResumed: boolean): Outcome {
-    const failed = carryOut(intent.steps, intent.folders, stateOf, isResumed);
-    const done = intent.steps
-      .filter((step) => !failed.has(step))
-      .map(({ file, before, after, verdict }): NewChange => {
-        return { file, from: before.path, path: after.path, before: stateOf(before), after: stateOf(after), verdict };
-      });
+    const { failures, folders } = carryOut(intent.steps, intent.folders, stateOf, isResumed);
+    const done: NewChange[] = [];
+    const carried: FolderChange[] = [];
+    for (const { file, before, after, verdict } of intent.steps.filter((step) => !failures.has(step))) {
+      const [from, path] = [before.path, after.path];
+      if (file === undefined) carried.push({ kind: "carried", from, path });
+      else done.push({ file, from, path, before: stateOf(before), after: stateOf(after), verdict });
+    }
     this.history.store.write(() => {
       this.#drop(intent);
-      this.history.append(intent.operation, done);
+      this.history.append({ ...intent.operation, folders: [...folders, ...carried] }, done);
     });
-    return { done, failures: new Map([...failed].map(([{ file }, cause]) => [file, cause])) };
+    return { done, failures: new Map([...failures].map(([{ before }, cause]) => [before.path, cause])) };
   }
 
   #drop({ id }: Intent): void {

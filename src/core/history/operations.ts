@@ -70,6 +70,10 @@ export class Operations {
     return this.store.all<{ id: number }>("SELECT id FROM operations ORDER BY id DESC LIMIT 1")[0]?.id ?? 0;
   }
 
+  of(operation: number): FileChange[] {
+    return this.#changes("operation = ?", operation);
+  }
+
   ofFile(file: number, after = 0): FileChange[] {
     return this.#changes("file = ? AND operation > ?", file, after);
   }

@@ -30,6 +30,9 @@ const VERSION_2 = `
     PRIMARY KEY (operation, file)
   ) WITHOUT ROWID;
   CREATE INDEX changes_by_file ON changes (file, operation);
+  CREATE TABLE folder_changes (operation INTEGER NOT NULL, path_before TEXT, path TEXT, mode INTEGER);
+  CREATE INDEX folders_by_operation ON folder_changes (operation);
+  CREATE INDEX folders_by_path ON folder_changes (coalesce(path, path_before), operation);
   CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, folder TEXT NOT NULL, excluded INTEGER NOT NULL,
     path TEXT NOT NULL, head TEXT, blob TEXT, operation INTEGER NOT NULL, open INTEGER NOT NULL, weave TEXT

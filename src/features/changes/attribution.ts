@@ -1,14 +1,19 @@
 /** Works out which part of what happened on disk while a tool ran is the tool's own. */
 import type { History, NewChange } from "../../core/history/history";
-import { isInPlace, readInPlace } from "../../core/history/in-place";
-import { findMoves } from "../../core/history/moves";
+import { type Doubt, FROM_ELSEWHERE } from "../../core/history/weave/weave";
 import { projectOfFile } from "../../core/projects/projects";
+import type { Difference } from "../../core/projects/snapshot/difference";
 import type { Workspace } from "../../core/workspace/workspace";
-import { ABSENT, type FileState, lstatIfThere, readState, sameState, stampOf } from "../../lib/system/file-state";
-import { CLOCK_TICK_MS, perFolder, realPath } from "../../lib/system/files";
+import { ABSENT, type FileState, sameState, stampOf } from "../../lib/system/file-state";
+import { CLOCK_TICK_MS, foldersAbove, perFolder, realPath } from "../../lib/system/files";
+import { Found } from "./found";
+import { isBornBefore } from "./moved";
 import { fromReport, isReported } from "./original";
 import { type Write, withOnly } from "./subtract";
 import type { ToolRun } from "./tool-run";
+
+/** FAT disks round file times to this. */
+const COARSEST_CLOCK_MS = 2000;
 
 /** By path: what other Neovims have logged since the tool began. */
 function writesElsewhere(history: History, { since }: ToolRun): Map<string, (() => Write)[]> {
@@ -34,49 +39,82 @@ function startOfEdit({ call: { original } }: ToolRun, start: FileState, writes: 
   return fromReport(original, start.kind === "file" ? start : after) ?? start;
 }
 
-/** The tool's changes. `starts` gives what each file that may have changed was. Each is read as the result is iterated. */
+/** What the snapshot and the command's named files know together. The snapshot has more room, so it comes first. */
+export function findingsOf(run: ToolRun, difference: Difference, history: History): Found {
+  const { files: named = new Map<string, FileState>(), inodes = [] } = run.targets ?? {};
+  const elsewhere = writesElsewhere(history, run);
+  const startOf = (path: string): FileState => {
+    const seen = difference.files.get(path)?.();
+    return (
+      (seen?.kind === "unsaved" || seen?.kind === "absent" ? named.get(path) : undefined) ??
+      seen ??
+      named.get(path) ??
+      ABSENT
+    );
+  };
+  const before = (path: string, after = ABSENT): FileState => {
+    const writes = [...(run.writes.get(path) ?? []), ...(elsewhere.get(path) ?? []).map((read) => read())];
+    return withOnly(startOfEdit(run, startOf(path), writes, after), writes);
+  };
+  return new Found(
+    new Set([...difference.files.keys(), ...named.keys()]),
+    before,
+    new Map([...inodes, ...difference.inodes]),
+    difference.newFolders,
+  );
+}
+
+/** A move to or from a place that we do not watch, or of a file that is too large, changed nothing that we know of. */
+function startOfMove(start: FileState, after: FileState): FileState {
+  if (start.kind === "absent") return after;
+  const sizeAndTime = (state: FileState): string | undefined =>
+    state.kind === "unsaved" ? state.stamp.split(" ", 2).join() : undefined;
+  return start.kind === "unsaved" && (after.kind !== "unsaved" || sizeAndTime(start) === sizeAndTime(after))
+    ? after
+    : start;
+}
+
+function doubtAbout(run: ToolRun, found: Found, { from, path }: { from: string; path: string }): Doubt | undefined {
+  if (run.target) return run.doubt;
+  const sure = run.targets?.sure ?? new Set<string>();
+  const isNamed = (one: string): boolean =>
+    sure.size > 0 && (sure.has(one) || !sure.isDisjointFrom(foldersAbove([one])));
+  // Another file has taken this path, and it holds text from before the command. If we know its origin, that is restored too.
+  const stat = from === path ? found.stat(path) : undefined;
+  const isOther = stat !== undefined && stat.nlink === 1 && !found.isKnownInode(stat) && (found.inodes.has(path) || found.before(path).kind === "absent");
+  const isBrought =
+    isOther &&
+    (isBornBefore(stat, run.startedAt) || (stat.mtimeMs < run.startedAt - COARSEST_CLOCK_MS && !isNamed(path)));
+  if (isBrought) return FROM_ELSEWHERE;
+  return run.doubt ?? (isNamed(path) || isNamed(from) ? undefined : "during a command");
+}
+
+/** The tool's changes. Each file is read as the result is iterated. `moves` has the old path for each new one. */
 export function* changesBy(
   run: ToolRun,
-  starts: Map<string, () => FileState>,
-  history: History,
+  found: Found,
+  moves: Map<string, string>,
   workspace: Workspace,
 ): Generator<NewChange> {
-  const elsewhere = writesElsewhere(history, run);
-  const beforeOf = (path: string, after: FileState): FileState => {
-    const writes = [...(run.writes.get(path) ?? []), ...(elsewhere.get(path) ?? []).map((read) => read())];
-    return withOnly(startOfEdit(run, starts.get(path)?.() ?? ABSENT, writes, after), writes);
-  };
-  const inPlace = perFolder(isInPlace);
-  const stats = new Map(starts.keys().map((path) => [path, inPlace(path) ? lstatIfThere(path) : undefined]));
   const settledBefore = Date.now() - CLOCK_TICK_MS;
-  const { gone = [], there = [] } = Object.groupBy(starts.keys(), (path) =>
-    stats.get(path)?.isDirectory() === false ? "there" : "gone",
-  );
-  const vanished = gone.map((path) => ({ path, read: () => beforeOf(path, ABSENT) }));
-  const appeared = (gone.length ? there : [])
-    .filter((path) => beforeOf(path, ABSENT).kind === "absent")
-    .map((path) => ({ path, read: () => readInPlace(path) }));
-  const moves = findMoves(vanished, appeared);
   const origins = new Set(moves.values());
-
+  const { gone = [], there = [] } = Object.groupBy(found.paths, (path) => (found.isFile(path) ? "there" : "gone"));
   const [folder, isExcluded] = [realPath(workspace.root), workspace.excluder()];
   const projectOf = perFolder((path) => projectOfFile(path, run.project));
   for (const path of [...gone.filter((one) => !origins.has(one)), ...there]) {
-    const stat = stats.get(path);
-    const [from, after] = [moves.get(path) ?? path, stat ? readState(path, stat) : ABSENT];
-    const before = beforeOf(from, after);
+    const [from, after, stat] = [moves.get(path) ?? path, found.after(path), found.stat(path)];
+    const before = from === path ? found.before(path, after) : startOfMove(found.before(from), after);
     if (from === path && sameState(before, after)) continue;
-    const excluded = [...new Set([from, path, run.call.path ?? path])].some(isExcluded);
     yield {
       from,
       path,
       before,
       after,
-      excluded,
+      excluded: [...new Set([from, path, run.call.path ?? path])].some(isExcluded),
       // A second write within the same tick of the clock would leave the stamp as it is.
       stamp: stat && stat.ctimeMs < settledBefore ? stampOf(stat) : undefined,
       belongs: { project: projectOf(path), folder },
-      doubt: run.doubt ?? (run.target ? undefined : "during a command"),
+      doubt: doubtAbout(run, found, { from, path }),
     };
   }
 }

@@ -204,7 +204,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
       // Another session's edit that is just landing reports itself in a moment. This session's may have been refused.
       for (const { target, call, startedAt } of run.target ? [] : this.#runs.values())
         if (target && call.session !== run.call.session && Date.now() - startedAt < LANDING_MS)
-          difference.files.delete(target);
+          for (const known of [difference, run.targets]) known?.files.delete(target);
       for (const change of mayHaveWritten ? this.#log.record(run, difference) : []) {
         changed.push(...new Set([change.from ?? change.path, change.path]));
         this.noteWrite(change);

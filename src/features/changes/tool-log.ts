@@ -1,10 +1,13 @@
 import type { Foundation } from "../../core/foundation";
+import type { FolderChange } from "../../core/history/folders";
 import type { History, NewChange, NewOperation } from "../../core/history/history";
 import type { Difference } from "../../core/projects/snapshot/difference";
 import { messageOf } from "../../lib/system/errors";
 import { bytesOf, MAX_UNDO_BYTES, sameState } from "../../lib/system/file-state";
-import { MIB } from "../../lib/system/files";
-import { changesBy } from "./attribution";
+import { CLOCK_TICK_MS, foldersAbove, MIB } from "../../lib/system/files";
+import { changesBy, findingsOf } from "./attribution";
+import type { Found } from "./found";
+import { movesIn } from "./moved";
 import { fromReport } from "./original";
 import { claudesShare } from "./subtract";
 import type { ToolRun } from "./tool-run";
@@ -12,9 +15,12 @@ import { WriteQueue } from "./write-queue";
 
 /** A command that changed more than this is logged as several operations, so that it need not all be in memory. */
 const BATCH_BYTES = 8 * MIB;
+const MAX_RUN_TIMES = 200;
 
 /** Puts what a tool did into the history. */
 export class ToolLog {
+  /** When the last tools began and ended. A folder that was born then is Claude's, also if its first file comes later. */
+  readonly #runTimes: [from: number, to: number][] = [];
   readonly #writeQueue = new WriteQueue((error) => this.sayLost(error));
 
   constructor(
@@ -25,33 +31,68 @@ export class ToolLog {
   /** Gives each change as it goes. The last are logged when the iteration ends. */
   *record(run: ToolRun, difference: Difference): Generator<NewChange> {
     const { editor, workspace } = this.foundation;
+    const found = findingsOf(run, difference, this.history);
+    const moved = movesIn(found, run.targets?.moves ?? new Map(), run.startedAt);
+    this.#runTimes.push([run.startedAt - CLOCK_TICK_MS / 2, Date.now()]);
+    this.#runTimes.splice(0, this.#runTimes.length - MAX_RUN_TIMES);
     let [batch, bytes] = [[] as NewChange[], 0];
-    for (const change of changesBy(run, difference.files, this.history, workspace)) {
+    const flush = (): void => {
+      if (batch.length) this.#log(run, batch, [...moved.folders, ...this.#foldersOf(run, difference, found, batch)]);
+      [batch, bytes] = [[], 0];
+    };
+    for (const change of changesBy(run, found, moved.files, workspace)) {
       const { path, before, after } = change;
       yield change;
-      if (before.kind === "unsaved" || after.kind === "unsaved")
+      if ((before.kind === "unsaved" || after.kind === "unsaved") && !sameState(before, after))
         editor.notify("warn", `No undo for ${workspace.short(path)}: unreadable, or over ${MAX_UNDO_BYTES / MIB} MiB.`);
       batch.push(change);
       bytes += bytesOf(before).length + bytesOf(after).length;
-      if (bytes < BATCH_BYTES) continue;
-      this.#log(run, batch);
-      [batch, bytes] = [[], 0];
+      if (bytes >= BATCH_BYTES) flush();
     }
-    this.#log(run, batch);
+    flush();
+    const covered = new Set(moved.folders.map((change) => (change.kind === "carried" ? change.from : change.path)));
+    for (const [folder, seen] of run.targets?.unsaved ?? []) {
+      const isCovered =
+        [folder, ...foldersAbove([folder])].some((one) => covered.has(one)) ||
+        (seen.length > 0 && seen.every((path) => difference.files.has(path)));
+      if (isCovered || found.stat(folder)) continue;
+      const what = seen.some((path) => difference.files.has(path)) ? "the ignored files in " : "";
+      editor.notify(
+        "warn",
+        `No undo for ${what}${workspace.short(folder)}: too large to copy before the command, or a cache.`,
+      );
+    }
   }
 
-  #log({ turn, startedAt, target, accepted }: ToolRun, changes: NewChange[]): void {
+  /** The folders that were removed, and those around these changes that one of Claude's tools made. */
+  #foldersOf(run: ToolRun, difference: Difference, found: Found, changes: NewChange[]): FolderChange[] {
+    const isMade = (folder: string): boolean => {
+      const born = found.stat(folder)?.birthtimeMs ?? 0;
+      return this.#runTimes.some(([from, to]) => from <= born && born <= to) || (!born && found.newFolders.has(folder));
+    };
+    const arrivals = changes.filter(({ from, path, before }) => before.kind === "absent" || from !== path);
+    const made = [...foldersAbove(arrivals.map(({ path }) => path)).union(found.newFolders)].filter(isMade);
+    const removed = [...new Map([...(run.targets?.folders ?? []), ...difference.removedFolders])].filter(
+      ([folder]) => !found.stat(folder)?.isDirectory(),
+    );
+    return [
+      ...made.map((path): FolderChange => ({ kind: "made", path })),
+      ...removed.map(([path, mode]): FolderChange => ({ kind: "removed", path, mode })),
+    ];
+  }
+
+  #log({ turn, startedAt, target, accepted }: ToolRun, changes: NewChange[], folders: FolderChange[]): void {
     const append = (operation: NewOperation, list: NewChange[]): void =>
       this.#writeQueue.run(() => this.history.append(operation, list));
     const [change] = changes;
     if (!change) return;
     const { path, before, after } = change;
     if (!accepted?.isIn(bytesOf(after))) {
-      append({ kind: target ? "edit" : "command", turn, startedAt }, changes);
+      append({ kind: target ? "edit" : "command", turn, startedAt, folders }, changes);
       return;
     }
     const share = claudesShare(before, fromReport(accepted.proposed, after) ?? after, after);
-    append({ kind: "accepted", turn, startedAt }, [{ ...change, after: share }]);
+    append({ kind: "accepted", turn, startedAt, folders }, [{ ...change, after: share }]);
     if (!sameState(share, after)) append({ kind: "write" }, [{ path, before: share, after }]);
   }
 

@@ -1,16 +1,6 @@
-import { existsSync, lstatSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
 import { bytesOf, readState } from "../../lib/system/file-state";
 import { perFolder, realPath } from "../../lib/system/files";
-
-/** Whether the file system there takes a name in either case, judged by the nearest existing name that has letters. */
-function ignoresCase(path: string): boolean {
-  const [parent, name] = [dirname(path), basename(path)];
-  const swapped = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
-  if (swapped === name || !existsSync(path)) return parent !== path && ignoresCase(parent);
-  const other = lstatSync(join(parent, swapped), { throwIfNoEntry: false });
-  return other?.ino === lstatSync(path).ino && (other.isDirectory() || other.nlink === 1);
-}
+import { ignoresCase } from "../../lib/system/letter-case";
 
 /** A file's real path, and the key under which every spelling of it is held. */
 export function identify(spelled: string): { key: string; path: string } {

@@ -91,6 +91,13 @@ export function perFolder<Answer>(ask: (path: string) => Answer): (path: string)
   };
 }
 
+/** Every folder that holds one of these paths, at any depth. */
+export function foldersAbove(paths: Iterable<string>): Set<string> {
+  const folders = new Set<string>();
+  for (const path of paths) for (let at = dirname(path); !folders.has(at); at = dirname(at)) folders.add(at);
+  return folders;
+}
+
 export function isInside(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

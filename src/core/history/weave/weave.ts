@@ -10,7 +10,10 @@
  */
 
 /** Why an edit may not be Claude's after all. */
-export type Doubt = "during a command" | "while Neovim was away";
+export type Doubt = "during a command" | "while Neovim was away" | typeof FROM_ELSEWHERE;
+
+/** The command brought the file from a place that we do not know. Removing it could destroy the only copy. */
+export const FROM_ELSEWHERE = "during a command, and is older than it";
 
 /** Where one of Claude's edits came from. */
 export interface Origin {

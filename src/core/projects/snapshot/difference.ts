@@ -8,10 +8,13 @@ export interface Difference {
   inodes: Map<string, number>;
   /** The folders that are gone, with the modes that they had. */
   removedFolders: Map<string, number>;
+  /** The folders that were not there. */
+  newFolders: Set<string>;
 }
 
 export const differenceOf = (files: Difference["files"] = new Map()): Difference => ({
   files,
   inodes: new Map(),
   removedFolders: new Map(),
+  newFolders: new Set(),
 });

@@ -38,6 +38,7 @@ function differenceIn(tree: Tree, { files, folders }: Delta): Difference {
   }
   for (const [path, mode] of folders)
     if (mode !== undefined && !tree.hasFolder(path)) difference.removedFolders.set(path, mode & 0o7777);
+    else if (mode === undefined) difference.newFolders.add(path);
   return difference;
 }
 

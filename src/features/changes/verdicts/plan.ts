@@ -9,12 +9,13 @@ import type { FileChange } from "../../../core/history/operations";
 import { type Leftover, takeBack } from "../../../core/history/take-back";
 import { writesOf } from "../../../core/history/turn-files";
 import { stateOfVersion, type Version, withLineEnds } from "../../../core/history/version";
+import { FROM_ELSEWHERE } from "../../../core/history/weave/weave";
 import { applyHunks, diff, type Hunk as Edit } from "../../../lib/diff/hunks";
 import type { BufferState } from "../../../transport/nvim/contract/buffers";
 import { editsIn, overlaps, type Placed } from "../placement";
 
 /** Why a hunk was left as it is. A number is the id of the turn that wrote over it. */
-export type Obstacle = number | "user" | "no undo" | "withheld";
+export type Obstacle = number | "user" | "no undo" | "withheld" | "only copy";
 
 export interface FilePlan {
   look: Look;
@@ -45,12 +46,16 @@ function obstaclesTo(history: History, look: Look, left: Leftover[]): Obstacle[]
 
 export const isObstructed = ({ hunk, edited }: Placed): boolean => hunk.conflicted || edited;
 
+const isOnlyCopy = ({ hunk }: Placed): boolean => hunk.edits.some(({ claude }) => claude?.doubt === FROM_ELSEWHERE);
+
 /** For unreviewed hunks. With `overwrite`, also those that were edited since. */
 export function planHunks(history: History, look: Look, placed: Placed[], overwrite: boolean): FilePlan {
   const { free = [], left = [] } = Object.groupBy(placed, (one) =>
-    one.hunk.whole === "no undo" || (isObstructed(one) && !overwrite) ? "left" : "free",
+    one.hunk.whole === "no undo" || isOnlyCopy(one) || (isObstructed(one) && !overwrite) ? "left" : "free",
   );
-  const obstacles = left.map(({ hunk, edited }): Obstacle => {
+  const obstacles = left.map((one): Obstacle => {
+    const { hunk, edited } = one;
+    if (isOnlyCopy(one)) return "only copy";
     if (hunk.whole === "no undo") return "no undo";
     return (edited ? undefined : hunk.overwrittenBy) ?? "user";
   });
@@ -82,6 +87,7 @@ export function planTakeBack(
   buffer: BufferState | undefined,
 ): FilePlan {
   if (changes.some(({ withheld }) => withheld)) return { look, hunks: 0, obstacles: ["withheld"] };
+  if (changes.some(({ doubt }) => doubt === FROM_ELSEWHERE)) return { look, hunks: 0, obstacles: ["only copy"] };
   const turns = [...new Set(changes.flatMap(({ turn }) => turn ?? []))];
   const [now, writes] = [presentOf(look.weave), writesOf(history, changes)];
   let taken = takeBack(writes, now);

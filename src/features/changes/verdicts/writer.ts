@@ -4,7 +4,7 @@ import type { History, NewChange, NewOperation } from "../../../core/history/his
 import { Journal } from "../../../core/history/journal";
 import type { Workspace } from "../../../core/workspace/workspace";
 import { realPath } from "../../../lib/system/files";
-import { folderStepsFor } from "./folders";
+import { folderPlanFor } from "./folders";
 import type { FilePlan, Obstacle } from "./plan";
 import type { FileReport } from "./report";
 
@@ -20,26 +20,33 @@ export class Writer extends EventEmitter<{ written: [NewChange[]] }> {
     this.#journal = new Journal(history);
   }
 
-  /** Gives a report for each plan, in their order. */
+  /** Gives a report for each plan, in their order; then one for anything that could not move with its folder. */
   write(operation: NewOperation, plans: FilePlan[]): FileReport[] {
     const changes = plans.flatMap(({ change }) => change ?? []);
     const roots = [...this.workspace.folders.map(realPath), ...new Set(plans.map(({ look }) => look.file.project))];
-    let failureOf: (file: number) => string | undefined;
+    let failures: Map<string, string>;
     try {
-      const { done, failures } = this.#journal.apply(operation, changes, folderStepsFor(this.history, changes, roots));
-      this.emit("written", done);
-      failureOf = (file) => failures.get(file);
+      const outcome = this.#journal.apply(operation, changes, folderPlanFor(this.history, changes, roots));
+      this.emit("written", outcome.done);
+      failures = outcome.failures;
     } catch (error) {
       if (!(error instanceof DiskFullError)) throw error;
-      failureOf = () => "there is no space left on the disk. Nothing was changed: free some space, and try again";
+      const cause = "there is no space left on the disk. Nothing was changed: free some space, and try again";
+      failures = new Map(changes.map(({ from }) => [from, cause]));
     }
-    return plans.map(({ look: { file }, change, hunks, obstacles }) => ({
+    const planned = new Set(changes.map(({ from }) => from));
+    const carried = [...failures].filter(([path]) => !planned.has(path));
+    const reports = plans.map(({ look: { file }, change, hunks, obstacles }) => ({
       name: this.workspace.short(file.path),
       hunks,
       isRemoved: change?.after.kind === "absent",
       left: obstacles.map((obstacle) => this.#explain(obstacle, file.project)),
-      failure: change && failureOf(file.id),
+      failure: change && failures.get(change.from),
     }));
+    return [
+      ...reports,
+      ...carried.map(([path, failure]) => ({ name: this.workspace.short(path), hunks: 0, left: [], failure })),
+    ];
   }
 
   /** Finishes what a killed binary had begun. Gives how many files that was. */
@@ -52,6 +59,8 @@ export class Writer extends EventEmitter<{ written: [NewChange[]] }> {
   #explain(obstacle: Obstacle, project: string): string {
     if (obstacle === "user") return "edited since by you";
     if (obstacle === "no undo") return "the file is too large to undo";
+    if (obstacle === "only copy")
+      return "it is older than the command and may be the only copy, so move or remove it yourself";
     if (obstacle === "withheld") return "the file matches `exclude`, so its old text is no longer stored";
     return `written over by turn ${this.history.turns.numberOf(obstacle, project) ?? "?"}`;
   }
