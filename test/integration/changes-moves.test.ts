@@ -26,8 +26,7 @@ async function start(box: Sandbox) {
   box.commit();
   const editor = await Editor.start(box);
   const claude = await HookedSession.start(box, editor);
-  /** A script hides from the parser what it writes. */
-  const script = (text: string) => claude.shell(`sh ${box.write("../script.sh", text)}`);
+  const script = (text: string) => claude.script(text);
   const everything = () => {
     const names = readdirSync(box.project, { recursive: true, encoding: "utf8" }).filter(
       (name) => !/^\.git(\/|$)/.test(name),

@@ -144,7 +144,7 @@ describe("shell commands", () => {
     box.write(".gitignore", "build/\n");
     chmodSync(join(box.project, "gone.sh"), 0o750);
     const { editor, claude, shows } = await start(box);
-    await claude.shell(
+    await claude.script(
       "sed -i 's/^line 7$/sed/' a.txt; rm gone.sh; mv old.txt new.txt; echo x | tee -a image.bin .env build/out; chmod +x .gitignore",
       () => shows(numbered({ 7: "sed" })),
     );
@@ -186,7 +186,7 @@ describe("shell commands", () => {
     const other = box.write("b.txt", "one\n");
     const { editor, claude, shows } = await start(box);
     const second = await HookedSession.start(box, editor);
-    await claude.shell("sed -i 's/^line 7$/sed/' a.txt", async () => {
+    await claude.script("sed -i 's/^line 7$/sed/' a.txt", async () => {
       await shows(numbered({ 7: "sed" }));
       await editor.command("call setline(20, 'mine') | write");
       await second.edit(other, "one", "two");
@@ -200,7 +200,7 @@ describe("shell commands", () => {
   test("a revert leaves out what Claude began while its question was open", async () => {
     await using box = new Sandbox();
     const { editor, claude, onDisk } = await start(box);
-    await claude.shell("sed -i 's/^line 7$/seen/' a.txt");
+    await claude.script("sed -i 's/^line 7$/seen/' a.txt");
     await editor.lua(`vim.ui.select = function(items, _, choose) _G.agree = function() choose(items[1]) end end`);
     await editor.command("ClaudeCodeRevert all");
     await until("the question", () => editor.lua("return _G.agree ~= nil"));

@@ -67,6 +67,11 @@ export class HookedSession {
     );
   }
 
+  /** As `shell`, but the command is in a script, so the plugin cannot tell beforehand what it writes. */
+  script(text: string, meanwhile?: () => unknown): Promise<string | undefined> {
+    return this.shell(`sh ${this.box.write(`../script-${++this.#calls}.sh`, text)}`, meanwhile);
+  }
+
   shell(command: string, meanwhile?: () => unknown): Promise<string | undefined> {
     return this.tool("Bash", { command }, async () => {
       await Bun.spawn(["sh", "-c", command], { cwd: this.cwd, env: this.box.env }).exited;

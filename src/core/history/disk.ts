@@ -3,7 +3,7 @@
  * before anything has changed. After that it only renames and removes. Run again after a kill, it does what is left.
  */
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { codeOf, messageOf } from "../../lib/system/errors";
 import { type FileState, lstatIfThere, stampOf } from "../../lib/system/file-state";
 import { forgetListings, noteListed } from "../../lib/system/letter-case";
@@ -102,7 +102,15 @@ function removeHollow(folder: string): void {
 function land(temporary: string, path: string): void {
   if (!isInPlace(path)) throw new Error("a link, or a name in other letter case, has taken its place");
   if (fs.mkdirSync(dirname(path), { recursive: true })) forgetListings();
-  const taken = lstatIfThere(path);
+  // Some disks go on answering for a name for a moment after it has gone.
+  const stat = lstatIfThere(path);
+  const taken =
+    stat &&
+    fs
+      .readdirSync(dirname(path))
+      .some((name) => name.normalize().toLowerCase() === basename(path).normalize().toLowerCase())
+      ? stat
+      : undefined;
   if (taken && !taken.isDirectory()) throw new Error(`another file is at ${path}`);
   if (taken) removeHollow(path);
   fs.renameSync(temporary, path);

@@ -81,7 +81,11 @@ function doubtAbout(run: ToolRun, found: Found, { from, path }: { from: string; 
     sure.size > 0 && (sure.has(one) || !sure.isDisjointFrom(foldersAbove([one])));
   // Another file has taken this path, and it holds text from before the command. If we know its origin, that is restored too.
   const stat = from === path ? found.stat(path) : undefined;
-  const isOther = stat !== undefined && stat.nlink === 1 && !found.isKnownInode(stat) && (found.inodes.has(path) || found.before(path).kind === "absent");
+  const isOther =
+    stat !== undefined &&
+    stat.nlink === 1 &&
+    !found.isKnownInode(stat) &&
+    (found.inodes.has(path) || found.before(path).kind === "absent");
   const isBrought =
     isOther &&
     (isBornBefore(stat, run.startedAt) || (stat.mtimeMs < run.startedAt - COARSEST_CLOCK_MS && !isNamed(path)));

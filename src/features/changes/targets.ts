@@ -5,6 +5,7 @@
 import { readdirSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { ToolCall } from "../../core/bridge/bridge";
+import { isInPlace } from "../../core/history/in-place";
 import { ABSENT, type FileState, lstatIfThere, readState, stampOf } from "../../lib/system/file-state";
 import { MIB, realPath } from "../../lib/system/files";
 
@@ -64,7 +65,7 @@ export function watchTargets({ command, cwd }: ToolCall): Targets | undefined {
     try {
       // `>` writes through a link, and `sed -i` replaces it.
       for (const path of new Set(effect === "edit" ? [placeOf(spelled), realPath(spelled)] : [placeOf(spelled)])) {
-        const stat = lstatIfThere(path);
+        const stat = isInPlace(path) ? lstatIfThere(path) : undefined;
         if (sure) targets.sure.add(path);
         if (from !== undefined) targets.moves.set(path, placeOf(from));
         if (recursive && byGit && effect !== "move") continue;

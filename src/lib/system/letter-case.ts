@@ -1,5 +1,5 @@
 /** On macOS and Windows, `lstat("src")` still succeeds after `mv src Src`. Only the folder's listing tells the spelling. */
-import { existsSync, lstatSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
 /** Whether the file system there takes a name in either case, judged by the nearest existing name that has letters. */
@@ -7,8 +7,8 @@ export function ignoresCase(path: string): boolean {
   const [parent, name] = [dirname(path), basename(path)];
   const swapped = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
   if (swapped === name || !existsSync(path)) return parent !== path && ignoresCase(parent);
-  const other = lstatSync(join(parent, swapped), { throwIfNoEntry: false });
-  return other?.ino === lstatSync(path).ino && (other.isDirectory() || other.nlink === 1);
+  // Where case counts, both names can exist too. But then the folder lists both.
+  return existsSync(join(parent, swapped)) && ![name, swapped].every((one) => namesIn(parent)?.has(one.normalize()));
 }
 
 /** By folder. A look at many files lists each folder once. */
@@ -34,7 +34,10 @@ function namesIn(folder: string): Set<string> | undefined {
 
 /** Whether the file, or a folder above it, exists only under another spelling. Ask `ignoresCase` first, which is quicker. */
 export function isMisspelled(path: string): boolean {
-  for (let at = path; at !== dirname(at); at = dirname(at))
-    if (namesIn(dirname(at))?.has(basename(at).normalize()) === false && existsSync(at)) return true;
+  for (let at = path; at !== dirname(at); at = dirname(at)) {
+    const [names, name] = [namesIn(dirname(at)), basename(at).normalize()];
+    if (names && !names.has(name) && names.values().some((other) => other.toLowerCase() === name.toLowerCase()))
+      return true;
+  }
   return false;
 }
