@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Editor, HookedSession, Sandbox } from "../support";
 import { complaint, listed, numbered, verdict } from "../support/changes";
@@ -209,4 +210,16 @@ describe.each([
       numbered(),
     ]);
   });
+});
+
+test("a scratch file is not listed, but a move from one goes back", async () => {
+  await using box = new Sandbox();
+  const { editor, claude } = await start(box);
+  const scratch = mkdtempSync(join(tmpdir(), "cc-scratch-"));
+  box.defer(() => rmSync(scratch, { recursive: true }));
+  await claude.shell(`echo log > ${scratch}/log; echo draft > ${scratch}/draft`);
+  expect(await listed(editor)).toEqual([]);
+  await claude.shell(`mv ${scratch}/draft draft`);
+  await verdict(editor, "ClaudeCodeRevert all");
+  expect([readdirSync(scratch).sort(), existsSync(join(box.project, "draft"))]).toEqual([["draft", "log"], false]);
 });

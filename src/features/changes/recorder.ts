@@ -131,6 +131,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
   async #begin(call: ToolCall, detached?: ToolRun["detached"]): Promise<void> {
     const project = projectOfTool(call.cwd, call.session.cwd);
     const started = { call, project, detached, turn: this.#turns.of(call), startedAt: Date.now(), writes: new Map() };
+    const isUnlisted = unlistedIn(project, this.#places);
     const since = this.parts.history.operations.last;
     const { ready, ...watch } = call.path
       ? this.#watchEdit(realPath(call.path))
@@ -139,8 +140,8 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     this.#runs.set(call.id, {
       ...started,
       since,
-      isUnlisted: unlistedIn(project, this.#places),
-      targets: detached ? undefined : watchTargets(call),
+      isUnlisted,
+      targets: detached ? undefined : watchTargets(call, isUnlisted),
       ...watch,
     });
     this.emit("working", project);

@@ -40,7 +40,8 @@ function walk(folder: string, found: Map<string, Stats>, skipped: string[]): boo
   });
 }
 
-export function watchTargets({ command, cwd }: ToolCall): Targets | undefined {
+/** What `isUnlisted` is left out, unless a move takes a listed file there or brings one from there. */
+export function watchTargets({ command, cwd }: ToolCall, isUnlisted: (path: string) => boolean): Targets | undefined {
   if (command === undefined) return undefined;
   // The parser is loaded for the first command.
   const { writesOf } = require("../../lib/shell/writes") as typeof import("../../lib/shell/writes");
@@ -61,10 +62,14 @@ export function watchTargets({ command, cwd }: ToolCall): Targets | undefined {
     if (fits) room -= stat?.size ?? 0;
     targets.files.set(path, !stat ? ABSENT : fits ? readState(path, stat) : { kind: "unsaved", stamp: stampOf(stat) });
   };
-  for (const { path: spelled, recursive, byGit, effect, from, sure } of writesOf(command, cwd)) {
+  const named = writesOf(command, cwd);
+  const moves = named.flatMap(({ path, from }) => (from === undefined ? [] : [[placeOf(from), placeOf(path)]]));
+  const counted = new Set(moves.filter((ends) => !ends.every(isUnlisted)).flat());
+  for (const { path: spelled, recursive, byGit, effect, from, sure } of named) {
     try {
       // `>` writes through a link, and `sed -i` replaces it.
       for (const path of new Set(effect === "edit" ? [placeOf(spelled), realPath(spelled)] : [placeOf(spelled)])) {
+        if (isUnlisted(path) && !counted.has(path)) continue;
         const stat = isInPlace(path) ? lstatIfThere(path) : undefined;
         if (sure) targets.sure.add(path);
         if (from !== undefined) targets.moves.set(path, placeOf(from));
