@@ -11,7 +11,7 @@ const words = (text: string) =>
   text
     .trim()
     .split(/\s+/)
-    .map((path) => path.replace("~", "/tmp/me"));
+    .map((path) => path.replace(/^~/, "/tmp/me"));
 
 test("bookkeeping and scratch files are never listed, and all else is", () => {
   const never = words(`~/.claude/plans/a.md ~/.claude/projects/p/memory/MEMORY.md ~/.claude/history.jsonl ~/.claude.json
