@@ -30,6 +30,7 @@ const PATTERNS: [RegExp, Target["effect"]][] = [
   [new RegExp(String.raw`\bshutil\.copy\w*\([^,\n]{1,200},\s*${ARGUMENT}\s*[,)]`, "g"), "edit"],
   [/\bopen\b[ (][\w $]{1,40},\s*["']>>?(?::[^"'\n]{1,40})?["']\s*,\s*("[^"\n]*"|'[^'\n]*'|\$\w+)/g, "edit"],
   [call(String.raw`os\.(?:remove|unlink)|shutil\.rmtree|(?:unlink|rm)Sync|File\.delete`), "remove"],
+  [new RegExp(String.raw`${RECEIVER}\.unlink\(\s*(?:\)|missing_ok)`, "g"), "remove"],
   [call(String.raw`os\.(?:rename|replace)|shutil\.move|renameSync|File\.rename`), "move"],
 ];
 

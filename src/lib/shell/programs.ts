@@ -1,6 +1,7 @@
 import { isAbsolute } from "node:path";
 import { copyWrites } from "./copies";
 import { gitWrites } from "./git";
+import { likelyFiles } from "./likely";
 import { readOptions } from "./options";
 import { exists, isLink, locate, type Survey, UNKNOWN } from "./paths";
 
@@ -88,24 +89,6 @@ function filesOf(program: string, args: string[]): string[] {
     default:
       return [];
   }
-}
-
-/** The files that a program may write: it depends on its script, or on the network. */
-function likelyFiles(program: string, args: string[]): string[] {
-  const named = (files: string[]): string[] => files.filter((name) => !/^[-+]/.test(name));
-  if (["ed", "ex"].includes(program)) return named(readOptions(args, { valued: "c p" }).operands);
-  if (
-    ["vi", "vim", "nvim"].includes(program) &&
-    args.some((arg) => /(^|[+|:])\s*(wq?a?|x|up(date)?)!?\s*(\||$)/.test(arg))
-  )
-    return named(readOptions(args, { valued: "c cmd u i S" }).operands);
-  if (program === "sd" && !args.includes("-p")) return readOptions(args, { valued: "f flags n" }).operands.slice(2);
-  if (program === "curl") return named(readOptions(args, { valued: "o output H d X u w A" }).values("o output"));
-  if (program === "wget") return named(readOptions(args, { valued: "O output-document" }).values("O output-document"));
-  if (!/^[gmn]?awk$/.test(program)) return [];
-  return args.flatMap((arg) =>
-    [...arg.matchAll(/\bprintf?\b(?:"[^"]*"|[^;}"(]){0,200}?>\s*"([^"]+)"/g)].map(([, file = ""]) => file),
-  );
 }
 
 /** Records what a program writes by the arguments that it is given. */

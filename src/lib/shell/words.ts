@@ -1,6 +1,7 @@
 import type { ParameterExpansionPart, Word, WordPart } from "unbash";
 import { expandBraces } from "./braces";
 import { expandGlob, matcher, quote, unquote } from "./glob";
+import { readOptions } from "./options";
 import { isKnown, type Survey, UNKNOWN } from "./paths";
 import { type Scope, temporaryPath, valuesOf } from "./scope";
 
@@ -33,14 +34,22 @@ function parameter({ parameter: name, prefix, index, operation }: ParameterExpan
   return isKept ? values : [UNKNOWN];
 }
 
+/** Whether a substitution is a `mktemp` in the temporary folder. With a bare template, it is one in the current folder. */
+function isTemporary(text: string): boolean {
+  const [, rest] = /^(?:\$\(|`)\s*mktemp\b([^;|&]*)[)`]$/.exec(text) ?? [];
+  if (rest === undefined) return false;
+  const { has, values, operands } = readOptions(rest.match(/\S+/g) ?? [], { valued: "p suffix" });
+  const places = has("p") ? values("p") : has("t tmpdir") ? values("tmpdir").filter(Boolean) : operands;
+  return places.every((place) => /^["']?(\/tmp\b|\$\{?TMPDIR\b)/.test(place));
+}
+
 function substitution(part: WordPart, scope: Scope): string[] {
   if (part.type === "ParameterExpansion") return parameter(part, scope);
   if (part.type === "SimpleExpansion") {
     return valuesOf(scope, part.text.slice(1)).slice(0, part.text === "$@" ? undefined : 1);
   }
   if (part.type === "ProcessSubstitution") return ["/dev/fd/63"];
-  if (/^(\$\(|`)\s*mktemp(\s+(-[dqu]+|-d?t\s+[\w.-]+|--suffix[= ]\S+|\/tmp\/\S+))*\s*[)`]$/.test(part.text))
-    return [temporaryPath()];
+  if (isTemporary(part.text)) return [temporaryPath()];
   return [/^(\$\(|`)\s*pwd\s*[)`]$/.test(part.text) ? scope.cwd : UNKNOWN];
 }
 

@@ -1,5 +1,5 @@
 import { readOptions } from "./options";
-import { UNKNOWN } from "./paths";
+import { isKnown, UNKNOWN } from "./paths";
 
 interface Wrapper {
   valued?: string;
@@ -67,9 +67,14 @@ function findCommands(args: string[]): string[][] {
   });
 }
 
-/** The commands that `find` or `xargs` runs on files which it alone knows. Undefined for any other program. */
+/** The commands that `find`, `fd` or `xargs` runs on files which it alone knows. Undefined for any other program. */
 export function commandsPerFile(program: string, args: string[]): string[][] | undefined {
   if (/^g?find$/.test(program)) return findCommands(args);
+  if (/^fd(find)?$/.test(program)) {
+    const at = args.findIndex((arg) => /^(-[xX]|--exec(-batch)?)$/.test(arg));
+    const argv = args.slice(at + 1).map((word) => word.replace(/\{[/.]*\}/g, UNKNOWN));
+    return at < 0 ? [] : [argv.every(isKnown) ? [...argv, UNKNOWN] : argv];
+  }
   if (!/^g?xargs$/.test(program)) return undefined;
   const valued = "I J n max-args P max-procs L s d delimiter a arg-file E";
   const { operands, has, value } = readOptions(args, { valued, attached: "i", ordered: true });
