@@ -6,6 +6,7 @@ import { readdirSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { ToolCall } from "../../core/bridge/bridge";
 import { isInPlace } from "../../core/history/in-place";
+import { forecastOf } from "../../lib/shell/forecasts";
 import { ABSENT, type FileState, lstatIfThere, readState, stampOf } from "../../lib/system/file-state";
 import { MIB, realPath } from "../../lib/system/files";
 
@@ -41,10 +42,9 @@ function walk(folder: string, found: Map<string, Stats>, skipped: string[]): boo
 }
 
 /** What `isUnlisted` is left out, unless a move takes a listed file there or brings one from there. */
-export function watchTargets({ command, cwd }: ToolCall, isUnlisted: (path: string) => boolean): Targets | undefined {
-  if (command === undefined) return undefined;
-  // The parser is loaded for the first command.
-  const { writesOf } = require("../../lib/shell/writes") as typeof import("../../lib/shell/writes");
+export function watchTargets(call: ToolCall, isUnlisted: (path: string) => boolean): Targets | undefined {
+  const named = forecastOf(call)?.targets;
+  if (!named) return undefined;
   const targets: Targets = {
     files: new Map(),
     inodes: new Map(),
@@ -62,7 +62,6 @@ export function watchTargets({ command, cwd }: ToolCall, isUnlisted: (path: stri
     if (fits) room -= stat?.size ?? 0;
     targets.files.set(path, !stat ? ABSENT : fits ? readState(path, stat) : { kind: "unsaved", stamp: stampOf(stat) });
   };
-  const named = writesOf(command, cwd);
   const moves = named.flatMap(({ path, from }) => (from === undefined ? [] : [[placeOf(from), placeOf(path)]]));
   const counted = new Set(moves.filter((ends) => !ends.every(isUnlisted)).flat());
   for (const { path: spelled, recursive, byGit, effect, from, sure } of named) {
