@@ -1,17 +1,117 @@
 ---Messages to the user. With more arguments, the text is a format: `messages.warn("%s is gone.", name)`.
+---One that comes unasked never stops the user at a hit-enter prompt, so put what matters first.
 local M = {}
+
+local HIGHLIGHTS = { [vim.log.levels.WARN] = "WarningMsg", [vim.log.levels.ERROR] = "ErrorMsg" }
+local RETRY_MS = 100
+
+---Whether one of our commands is running. Its answer may take as many lines as it needs.
+local is_asked = false
+---@type { text: string, level: integer }[]
+local waiting = {}
+
+---Whether `vim.notify` is Neovim's own, and writes below the status line.
+---@return boolean
+local function uses_message_area()
+  local defined = debug.getinfo(vim.notify, "S")
+  local source, uis = defined and defined.source or "", vim.api.nvim_list_uis()
+  return (source:find("vim/_editor") or source:find("vim/_core/editor")) ~= nil
+    and #uis > 0
+    and not vim.iter(uis):any(function(ui)
+      return ui.ext_messages
+    end)
+end
+
+---@param text string
+---@return string
+local function shortened(text)
+  local room = vim.v.echospace
+  local line = vim.fn.strtrans((text:gsub("%s*[%c]%s*", " ")))
+  if vim.fn.strwidth(line) <= room then
+    return line
+  end
+  line = vim.fn.strcharpart(line, 0, room)
+  while line ~= "" and vim.fn.strwidth(line .. "…") > room do
+    line = vim.fn.strcharpart(line, 0, vim.fn.strchars(line) - 1)
+  end
+  return line .. "…"
+end
+
+---A key that is typed ahead passes a hit-enter prompt without being used up, so we take it back afterwards.
+---@param text string
+---@param level integer
+---@param is_recorded boolean
+local function echo(text, level, is_recorded)
+  local more = vim.o.more
+  vim.o.more = false
+  vim.api.nvim_feedkeys(vim.keycode("<C-Bslash>"), "in", false)
+  pcall(vim.api.nvim_echo, { { text, HIGHLIGHTS[level] } }, is_recorded, {})
+  vim.fn.getchar(0)
+  vim.o.more = more
+end
+
+---Puts the waiting messages in `:messages`, and shows the start of the gravest.
+local function show_waiting()
+  -- On the command line and at a prompt, any message scrolls the screen.
+  if vim.api.nvim_get_mode().mode:find("^[cr]") then
+    vim.defer_fn(show_waiting, RETRY_MS)
+    return
+  end
+  local batch, shown = waiting, waiting[1]
+  waiting = {}
+  for _, message in ipairs(batch) do
+    echo(message.text, message.level, true) -- Neovim records only what it has shown
+    shown = message.level >= shown.level and message or shown
+  end
+  vim.cmd.redraw()
+  echo(shortened(shown.text), shown.level, false)
+  -- "-- INSERT --" and its like take the message's place, so it comes again when they have gone.
+  local group = vim.api.nvim_create_augroup("claudecode.messages", {})
+  if vim.o.showmode and vim.o.cmdheight > 0 and not vim.api.nvim_get_mode().mode:find("^n") then
+    vim.api.nvim_create_autocmd("ModeChanged", {
+      group = group,
+      pattern = { "*:n", "*:nt" },
+      callback = function()
+        vim.api.nvim_del_augroup_by_id(group)
+        vim.schedule(function()
+          if vim.api.nvim_get_mode().mode:find("^nt?$") then
+            echo(shortened(shown.text), shown.level, false)
+          end
+        end)
+      end,
+    })
+  end
+end
 
 ---@param level integer
 ---@return fun(text: string, ...: any)
 local function at(level)
   return function(text, ...)
-    vim.notify(select("#", ...) > 0 and text:format(...) or text, level, { title = "Claude Code" })
+    text = select("#", ...) > 0 and text:format(...) or text
+    if is_asked or not uses_message_area() then
+      return vim.notify(text, level, { title = "Claude Code" })
+    end
+    table.insert(waiting, { text = text, level = level })
+    if #waiting == 1 then
+      vim.schedule(show_waiting)
+    end
   end
 end
 
 M.info = at(vim.log.levels.INFO)
 M.warn = at(vim.log.levels.WARN)
 M.error = at(vim.log.levels.ERROR)
+
+---Runs a command of the user's. What it says before it returns is shown whole.
+---@param command fun()
+function M.answering(command)
+  is_asked = true
+  local ok, problem = pcall(command)
+  is_asked = false
+  if not ok then
+    error(problem, 0)
+  end
+end
 
 ---The first few names, and a count of the rest: "a, b and 3 more".
 ---@param names string[]

@@ -1,0 +1,56 @@
+import { expect, test } from "bun:test";
+import { Sandbox, until } from "../support";
+import { PLUGIN } from "../support/sandbox";
+import { Tmux } from "../support/tmux";
+
+const SCREENS = [80, 40].flatMap((columns) => [0, 1].map((cmdheight) => [columns, cmdheight] as const));
+
+test.skipIf(Tmux.missing).each(SCREENS)(
+  "messages that come unasked cause no prompt in any mode, at %d columns with cmdheight=%d",
+  async (columns, cmdheight) => {
+    await using box = new Sandbox();
+    const init = box.write(
+      "../init.lua",
+      `vim.opt.rtp:prepend(vim.env.PLUGIN)
+      vim.o.cmdheight = ${cmdheight}
+      local messages, count = require("claudecode.util.messages"), 0
+      vim.uv.new_timer():start(10, 10, vim.schedule_wrap(function()
+        local history = vim.api.nvim_exec2("messages", { output = true }).output
+        if history ~= _G.history then vim.fn.writefile({ history }, "recorded") end
+        _G.history = history
+        if not os.remove("say") then return end
+        count = count + 1
+        messages.info(("long "):rep(300) .. "tail" .. count)
+        vim.schedule(function() messages.error("Notice%d 漢字\\n%s", count, ("wide 漢字 "):rep(20)) end)
+        vim.fn.writefile({ count }, "said")
+      end))`,
+    );
+    box.write("a.txt", "start\n");
+    box.write("said", "");
+    box.write("recorded", "");
+    const tmux = new Tmux(box, [`PLUGIN=${PLUGIN}`, box.nvim, "--clean", "-u", init, "a.txt"], { columns, rows: 12 });
+    await tmux.shows("start");
+    const modes = [
+      ["", "", "Anormal\x1b"],
+      ["A-", "normal-", "insert\x1b"],
+      ["A-\x1bv", "insert-", "c-visual\x1b"],
+      [":s/$/-", ":s/$/-", "line/\r"],
+    ];
+    for (const [index, [enter = "", entered = "", finish = ""]] of modes.entries()) {
+      if (enter) tmux.type(enter);
+      await tmux.shows(entered);
+      box.write("say", "");
+      await until("the messages", () => box.read("said") === `${index + 1}\n`);
+      const isRecorded = () => box.read("recorded").includes(`Notice${index + 1}`);
+      if (!enter.startsWith(":")) await until("the history", isRecorded);
+      if (!enter) await tmux.shows("Notice1");
+      expect(tmux.capture()).not.toContain("Press ENTER");
+      tmux.type(finish);
+      if (enter && cmdheight) await tmux.shows(`Notice${index + 1}`);
+    }
+    await tmux.shows("Notice4");
+    await tmux.shows("startnormal-insert-visual-line");
+    expect(tmux.capture()).not.toContain("Press ENTER");
+    await until("the whole texts", () => box.read("recorded").includes("tail4"));
+  },
+);
