@@ -37,7 +37,7 @@ const COMMANDS: Record<string, string> = {
   HunkNext: "0 ",
   HunkPrev: "0 ",
   HunkAccept: "0 range",
-  HunkReject: "* range",
+  HunkReject: "* rangebang",
   HunkPreview: "0 ",
 };
 
@@ -176,7 +176,7 @@ const expectKeys = (found: object, names: string) =>
 
 test("commands, with what they take", async () => {
   const found =
-    await editor.lua(`return vim.tbl_map(function(c) return c.nargs .. " " .. (c.range and "range" or c.bang and "bang" or "") end,
+    await editor.lua(`return vim.tbl_map(function(c) return c.nargs .. " " .. (c.range and "range" or "") .. (c.bang and "bang" or "") end,
     vim.api.nvim_get_commands({}))`);
   for (const [name, takes] of Object.entries(COMMANDS))
     expect([name, found[`ClaudeCode${name}`]]).toEqual([name, takes]);

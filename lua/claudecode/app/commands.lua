@@ -41,7 +41,7 @@ M.list = {
   { name = "ClaudeCodeHunkNext", run = { "claudecode.app.hunks", "next" }, plug = { "n" }, desc = "Go to the next hunk" },
   { name = "ClaudeCodeHunkPrev", run = { "claudecode.app.hunks", "previous" }, plug = { "n" }, desc = "Go to the previous hunk" },
   { name = "ClaudeCodeHunkAccept", run = { "claudecode.app.hunks", "accept" }, range = true, plug = { "n", "x" }, desc = "Keep the hunk, and go to the next one" },
-  { name = "ClaudeCodeHunkReject", run = { "claudecode.app.hunks", "reject" }, range = true, args = "[reason]", plug = { "n", "x" }, desc = "Put the hunk's old lines back" },
+  { name = "ClaudeCodeHunkReject", run = { "claudecode.app.hunks", "reject" }, range = true, args = "[reason]", bang = true, plug = { "n", "x" }, desc = "Put the hunk's old lines back. With a !, also if you have edited the hunk since; `:ClaudeCodeRevert undo` brings your text back" },
   { name = "ClaudeCodeHunkPreview", run = { "claudecode.app.hunks", "preview" }, plug = { "n" }, desc = "Show the hunk's old lines" },
 
   { name = "ClaudeCodeChanges", run = { "claudecode.features.changes.commands", "list" }, args = "[turn|N]", complete = "complete", plug = { "n" }, desc = "List Claude's unreviewed hunks in the quickfix list: all of them, those of the last turn, or those of turn N" },
@@ -58,7 +58,9 @@ local function create(command)
   local words = command.complete
   vim.api.nvim_create_user_command(command.name, function(call)
     require("claudecode.app.wiring")
-    require(command.run[1]).commands[command.run[2]](call)
+    require("claudecode.util.messages").answering(function()
+      require(command.run[1]).commands[command.run[2]](call)
+    end)
   end, {
     desc = command.desc,
     nargs = command.args and (command.args:find("^{") and "+" or "*"),

@@ -27,7 +27,7 @@ M.commands.accept = command(function(actions, call)
 end)
 
 M.commands.reject = command(function(actions, call)
-  actions.reject(call.line1, call.line2, call.args ~= "" and call.args or nil)
+  actions.reject(call.line1, call.line2, call.args ~= "" and call.args or nil, call.bang)
 end)
 
 M.commands.preview = command(function(actions)

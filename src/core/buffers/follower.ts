@@ -6,7 +6,7 @@ import type { Log } from "../../lib/system/log";
 import { watchFile } from "../../lib/system/watcher";
 import * as lua from "../../transport/nvim/contract/buffers";
 import type { Editor } from "../../transport/nvim/editor";
-import { bufferLines, type Plan, planPatch } from "./patch";
+import { asBuffer, bufferLines, type Plan, planPatch } from "./patch";
 import { BufferTexts, LARGE_BYTES } from "./texts";
 
 export const MAX_FILE_BYTES = 32 * MIB;
@@ -35,6 +35,8 @@ export class Follower extends EventEmitter<{
   readonly #running = new Map<string, Promise<void>>();
   /** The calls of `followAll` that are under way. */
   readonly #batches = new Set<Promise<void>>();
+  /** By real path: bytes that were saved from its buffer, and so are the base of its other edits. */
+  readonly #saved = new Map<string, Buffer>();
   readonly #texts: BufferTexts;
   #commands = 0;
 
@@ -122,6 +124,19 @@ export class Follower extends EventEmitter<{
     await Promise.all(shown.map((path) => this.follow(path)));
   }
 
+  /** Call it right after writing some of a buffer's unsaved edits to its file, which then holds `bytes`. */
+  async followSave(path: string, bytes: Buffer): Promise<void> {
+    this.#saved.set(path, bytes);
+    await this.follow(path);
+    this.#saved.delete(path);
+  }
+
+  /** Gives the buffers of those files that have moved their new names. Call it before following them. */
+  rename(files: { from?: string | undefined; path: string }[]): void {
+    const moves = files.flatMap(({ from, path }) => (from && from !== path ? { from, path } : []));
+    if (moves.length) this.editor.tell(lua.rename, { moves });
+  }
+
   /** Settles once the buffers show every write that is being followed now. */
   async idle(): Promise<void> {
     await Promise.allSettled([...this.#batches, ...this.#running.values()]);
@@ -161,11 +176,14 @@ export class Follower extends EventEmitter<{
     // The buffers come first: a save of Neovim's own is then over before the file is read.
     const buffers = await this.#texts.read(path);
     const file = buffers.length ? readRegularFile(path, MAX_FILE_BYTES) : undefined;
+    // Neovim would greet a file that has gone with E211.
+    if (buffers.length && !this.#watched.has(path) && !existsSync(path)) this.expect(path);
     if (!file) return true;
     const disk = { size: file.stat.size, mtime_ms: file.stat.mtimeMs };
     const patches = buffers.map(async (buffer) => {
       const base = this.findBase(path, file.bytes, buffer.buf) ?? buffer.base;
-      const plan = planPatch(buffer, file.bytes, base && bufferLines(base));
+      const saved = this.#saved.get(path);
+      const plan = planPatch(buffer, file.bytes, saved ? asBuffer(saved, buffer).lines : base && bufferLines(base));
       const isApplied = isSafe(plan) && (await this.editor.call(lua.patch, { ...plan, disk }, Infinity));
       if (isApplied && plan.splice) this.#texts.advance(path, buffer.text, plan.splice);
       return isApplied;

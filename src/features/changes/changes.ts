@@ -17,7 +17,7 @@ import { Commits } from "./commits";
 import { Coverage } from "./coverage";
 import { entriesOf } from "./listing";
 import { Recorder } from "./recorder";
-import { changeOfSave, logSave } from "./saves";
+import { Saves } from "./saves";
 import { serveTimeline } from "./timeline/timeline";
 import { Selector } from "./verdicts/selector";
 import { Undo } from "./verdicts/undo";
@@ -60,13 +60,15 @@ export function trackChanges(
   const commits = new Commits(history, new SharedCommands(store, hello.pid), () =>
     coverage.files().map(({ path }) => path),
   );
-  const recorder = new Recorder(foundation, { ...parts, commits });
+  const saves = new Saves(foundation, history);
+  const recorder = new Recorder(foundation, { ...parts, commits, saves });
   const selector = new Selector(editor, history, coverage, sessions);
   const writer = new Writer(history, workspace);
   writer.on("written", (changes) => {
     for (const change of changes) recorder.noteWrite(change);
     const removed = changes.filter(({ before, after }) => before.kind !== "absent" && after.kind === "absent");
     if (removed.length) editor.tell(lua.removed, { paths: removed.map(({ path }) => path) });
+    follower.rename(changes);
     void follower.followAll(
       changes.flatMap(({ from, path }) => [from ?? path, path]),
       { andWatch: true },
@@ -116,11 +118,7 @@ export function trackChanges(
   editor.on(core.foldersChanged, refresh);
   editor.on(lua.outdated, refresh);
   editor.on(lua.marksWanted, ({ path }) => view.mark(realPath(path)));
-  editor.on(lua.saved, (save) => {
-    const change = changeOfSave(save);
-    recorder.noteWrite(change);
-    logSave(history, change, save.after !== undefined);
-  });
+  saves.on("saved", (change) => recorder.noteWrite(change));
   editor.on(
     lua.keep,
     onRequest((request) => verdicts.keep(request)),

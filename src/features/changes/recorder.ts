@@ -19,6 +19,7 @@ import * as lua from "../../transport/nvim/contract/changes";
 import type { Commits } from "./commits";
 import { CurrentTurns } from "./current-turns";
 import { fromReport } from "./original";
+import type { Saves } from "./saves";
 import { watchTargets } from "./targets";
 import { ToolLog } from "./tool-log";
 import type { Accepted, ToolRun } from "./tool-run";
@@ -38,6 +39,7 @@ interface Parts {
   follower: Follower;
   history: History;
   commits: Commits;
+  saves: Saves;
 }
 
 /** Notes each file's bytes before and after every tool that can write, and logs the difference. */
@@ -55,7 +57,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     super();
     const { editor, workspace, hello, undo, log } = foundation;
     const { bridge, sessions, activity } = parts;
-    this.#log = new ToolLog(foundation, parts.history);
+    this.#log = new ToolLog(foundation, parts.history, parts.saves);
     this.#places = placesOf(hello);
     this.#turns = new CurrentTurns(bridge);
     this.#snapshots = new Snapshots(
@@ -199,6 +201,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     const changed: string[] = [];
     try {
       const difference = await run.finish();
+      if (!run.target) await this.parts.saves.catchUp();
       this.#runs.delete(id);
       for (const path of difference.files.keys()) if (run.isUnlisted(path)) difference.files.delete(path);
       if (run.target && run.isUnlisted(run.target)) void this.parts.follower.follow(run.target);

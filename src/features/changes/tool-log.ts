@@ -9,6 +9,7 @@ import { changesBy, findingsOf } from "./attribution";
 import type { Found } from "./found";
 import { movesIn } from "./moved";
 import { fromReport } from "./original";
+import type { Saves } from "./saves";
 import { claudesShare } from "./subtract";
 import type { ToolRun } from "./tool-run";
 import { WriteQueue } from "./write-queue";
@@ -26,6 +27,7 @@ export class ToolLog {
   constructor(
     private readonly foundation: Foundation,
     private readonly history: History,
+    private readonly saves: Saves,
   ) {}
 
   /** Gives each change as it goes. The last are logged when the iteration ends. */
@@ -83,7 +85,7 @@ export class ToolLog {
 
   #log({ turn, startedAt, target, accepted }: ToolRun, changes: NewChange[], folders: FolderChange[]): void {
     const append = (operation: NewOperation, list: NewChange[]): void =>
-      this.#writeQueue.run(() => this.history.append(operation, list));
+      this.saves.subtractLate(list, (own) => this.#writeQueue.run(() => this.history.append(operation, own)));
     const [change] = changes;
     if (!change) return;
     const { path, before, after } = change;

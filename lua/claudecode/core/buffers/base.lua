@@ -3,6 +3,7 @@
 local autocommands = require("claudecode.util.autocommands")
 local buffers = require("claudecode.core.buffers")
 local encoding = require("claudecode.util.encoding")
+local silent = require("claudecode.core.buffers.silent")
 
 local M = {}
 
@@ -20,6 +21,10 @@ local versions = {}
 ---Buffers whose conflict the user has been told of.
 ---@type table<integer, boolean>
 local conflicted = {}
+---By buffer: the `changedtick` at which `find_saves` last saw it.
+---@type table<integer, integer>
+local seen_ticks = {}
+
 ---@param buf integer
 local function remember(buf)
   if buffers.is_file(buf) and not vim.bo[buf].modified then
@@ -33,6 +38,7 @@ end
 ---Reads an unmodified buffer's base, unless it is known. Reading a large buffer takes longer than all else in following.
 ---@param buf integer
 local function refresh(buf)
+  silent.check(buf, bases[buf])
   if base_ticks[buf] ~= vim.api.nvim_buf_get_changedtick(buf) then
     remember(buf)
   end
@@ -47,18 +53,62 @@ local function remember_file(buf)
   end
 end
 
+---Looks for saves that fired no autocommand. With `is_quick`, only in the buffers that have just become unmodified.
+---@param is_quick? boolean
+function M.find_saves(is_quick)
+  for buf, tick in pairs(is_quick and seen_ticks or {}) do
+    local now = vim.api.nvim_buf_is_loaded(buf) and vim.api.nvim_buf_get_changedtick(buf) or nil
+    seen_ticks[buf] = now
+    if now and now ~= tick and not vim.bo[buf].modified then
+      refresh(buf)
+    end
+  end
+  for _, buf in ipairs(is_quick and {} or buffers.loaded_files()) do
+    seen_ticks[buf] = vim.api.nvim_buf_get_changedtick(buf)
+    refresh(buf)
+  end
+  silent.check_copies()
+end
+
 ---Keeps the bases up to date for as long as `group` lasts.
 ---@param group integer
 function M.track(group)
   bases, base_ticks, versions, conflicted = {}, {}, {}, {}
-  vim.tbl_map(remember, buffers.loaded_files())
+  local function start_over(buf, is_saved)
+    if buffers.is_file(buf) then
+      seen_ticks[buf] = vim.api.nvim_buf_get_changedtick(buf)
+      silent.count(buf, is_saved)
+      remember(buf)
+    end
+  end
+  vim.tbl_map(start_over, buffers.loaded_files())
   vim.tbl_map(remember_file, buffers.loaded_files())
-  autocommands.on_buffer(group, { "BufReadPost", "BufNewFile", "BufWritePost" }, remember)
+  silent.check_copies()
+  autocommands.on_buffer(group, { "BufReadPost", "BufNewFile" }, start_over)
+  autocommands.on_buffer(group, { "BufWritePost" }, function(buf)
+    start_over(buf, true)
+  end)
+  autocommands.on_buffer(group, { "BufWritePre", "BufFilePre" }, function(buf)
+    silent.check(buf, bases[buf])
+  end)
+  -- Terminal mode has no SafeState, and an autosave often comes with these.
+  autocommands.on_buffer(group, { "TermEnter", "FocusLost" }, function()
+    vim.schedule(function()
+      M.find_saves(true)
+    end)
+  end)
+  autocommands.on_buffer(group, { "SafeState" }, function()
+    M.find_saves(true)
+  end)
   if vim.fn.exists("##BufModifiedSet") == 1 then
-    -- It comes late enough to tell of `:noautocmd write` too.
     autocommands.on_buffer(group, { "BufModifiedSet" }, refresh)
   end
   autocommands.on_buffer(group, { "BufUnload" }, function(buf)
+    if seen_ticks[buf] then
+      silent.check(buf, bases[buf])
+    end
+    silent.forget(buf)
+    seen_ticks[buf] = nil
     bases[buf], base_ticks[buf], versions[buf], conflicted[buf] = nil, nil, nil, nil
   end)
 end

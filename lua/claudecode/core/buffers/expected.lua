@@ -26,7 +26,7 @@ local function pause_autoread(buf)
     not next(expected)
     or not buffers.is_file(buf)
     or not expected[paths.real(name)]
-    or in_place.has_own_writer(buf)
+    or buffers.has_own_writer(buf)
   then
     return
   end
@@ -64,8 +64,7 @@ end)
 ---@param buf integer
 local function on_changed_outside(buf)
   local path = paths.real(vim.api.nvim_buf_get_name(buf))
-  local is_followed = expected[path]
-    or (expects_all and vim.v.fcs_reason ~= "deleted" and not in_place.has_own_writer(buf))
+  local is_followed = expected[path] or (expects_all and not buffers.has_own_writer(buf))
   if is_followed and link.notify("buffer_outdated", { path = path }) then
     vim.v.fcs_choice = ""
   elseif #vim.api.nvim_get_autocmds({ event = "FileChangedShell" }) == 1 then

@@ -42,6 +42,13 @@ function M.calls.read(params)
   end, wanted)
 end
 
+---@param params { moves: { from: string, path: string }[] }
+function M.calls.rename(params)
+  autocommands.run_outside(function()
+    require("claudecode.core.buffers.rename").apply(params.moves)
+  end)
+end
+
 ---Opens the conflict of the current buffer, or of any, as a proposal.
 function M.commands.conflict()
   local current = vim.api.nvim_get_current_buf()

@@ -1,5 +1,6 @@
 ---Edits a buffer in place. Unlike a reload, that keeps its marks, its folds and the user's selection.
 local encoding = require("claudecode.util.encoding")
+local silent = require("claudecode.core.buffers.silent")
 
 local M = {}
 
@@ -21,21 +22,8 @@ function M.refresh_timestamp(buf)
   local ok, problem = pcall(vim.cmd --[[@as function]], "silent lockmarks write!")
   vim.o.eventignore = ignored
   vim.api.nvim_del_autocmd(handler)
+  silent.count(buf)
   assert(ok, problem)
-end
-
----Whether a plugin (encryption, archives) stands between this buffer and its file's bytes.
----@param buf integer
----@return boolean
-function M.has_own_writer(buf)
-  local name = vim.api.nvim_buf_get_name(buf)
-  return vim.iter(vim.api.nvim_get_autocmds({ event = "BufWriteCmd" })):any(function(handler)
-    if handler.buflocal then
-      return handler.buffer == buf
-    end
-    local subject = handler.pattern:find("/") and name or vim.fs.basename(name)
-    return vim.fn.match(subject, vim.fn.glob2regpat(handler.pattern)) >= 0
-  end)
 end
 
 ---Replaces lines as one undo step. Marks on replaced lines stay, where Neovim would delete them.

@@ -12,6 +12,20 @@ function M.is_file(buf)
   return name ~= "" and options.buftype == "" and options.filetype ~= "netrw" and not name:find("^%a[%w+.-]+://")
 end
 
+---Whether a plugin (encryption, archives) stands between this buffer and its file's bytes.
+---@param buf integer
+---@return boolean
+function M.has_own_writer(buf)
+  local name = vim.api.nvim_buf_get_name(buf)
+  return vim.iter(vim.api.nvim_get_autocmds({ event = "BufWriteCmd" })):any(function(handler)
+    if handler.buflocal then
+      return handler.buffer == buf
+    end
+    local subject = handler.pattern:find("/") and name or vim.fs.basename(name)
+    return vim.fn.match(subject, vim.fn.glob2regpat(handler.pattern)) >= 0
+  end)
+end
+
 ---@return integer[]
 function M.loaded_files()
   return vim.tbl_filter(function(buf)

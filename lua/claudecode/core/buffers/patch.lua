@@ -1,5 +1,6 @@
 ---Applies a patch from the binary to a buffer, unless the buffer or its file has changed since the patch was made.
 local base = require("claudecode.core.buffers.base")
+local buffers = require("claudecode.core.buffers")
 local displaced = require("claudecode.core.buffers.displaced")
 local in_place = require("claudecode.core.buffers.in_place")
 local messages = require("claudecode.util.messages")
@@ -35,7 +36,7 @@ local function apply(patch)
     return false
   end
   local buf, options = patch.buf, vim.bo[patch.buf]
-  if in_place.has_own_writer(buf) then
+  if buffers.has_own_writer(buf) then
     vim.cmd.checktime(tostring(buf))
     return true
   end
@@ -61,7 +62,7 @@ local function apply(patch)
   options.modifiable, options.readonly = modifiable, readonly
   if patch.conflict and not base.is_conflicted(buf) then
     messages.warn(
-      "%s: your unsaved text conflicts, and stays. See :ClaudeCodeConflict",
+      "Conflict: see :ClaudeCodeConflict. In %s, your unsaved text conflicts, and stays.",
       vim.fs.basename(vim.api.nvim_buf_get_name(buf))
     )
   end

@@ -4,5 +4,5 @@
 ---@class claudecode.HunkActions
 ---@field go fun(direction: 1|-1)
 ---@field accept fun(first: integer, last: integer)
----@field reject fun(first: integer, last: integer, reason?: string)
+---@field reject fun(first: integer, last: integer, reason?: string, force?: boolean)
 ---@field preview fun(row: integer)

@@ -80,10 +80,10 @@ M.actions = {
     end
   end,
 
-  reject = function(first, last, reason)
+  reject = function(first, last, reason, force)
     local scope = request.rows(first, last)
     if scope then
-      request.send("changes_revert", { scope = scope, reason = reason, force = false })
+      request.send("changes_revert", { scope = scope, reason = reason, force = force == true })
     end
   end,
 

@@ -1,20 +1,17 @@
 ---The binary's calls about what Claude has written, and the events that keep its marks fresh.
+local autocommands = require("claudecode.util.autocommands")
 local buffers = require("claudecode.core.buffers")
-local encoding = require("claudecode.util.encoding")
 local link = require("claudecode.binary.link")
 local messages = require("claudecode.util.messages")
 local mirror = require("claudecode.features.changes.mirror")
 local paths = require("claudecode.util.paths")
 local quickfix = require("claudecode.features.changes.quickfix")
+local saves = require("claudecode.features.changes.saves")
 local signs = require("claudecode.features.changes.signs")
 local user_events = require("claudecode.util.user_events")
 
 local M = { calls = {} }
 
-local MAX_SAVE_BYTES = 8 * 1024 * 1024
-
----Whether a tool of Claude's is running.
-local recording = false
 ---@type integer?
 local group
 
@@ -33,53 +30,19 @@ local function refresh_marks(buf)
   end
 end
 
----@param path string
----@return string[]?
-local function packed_file(path)
-  local stat = recording and vim.uv.fs_stat(path)
-  local file = stat and stat.type == "file" and stat.size <= MAX_SAVE_BYTES and io.open(path, "rb")
-  if not file then
-    return nil
-  end
-  local text = file:read("*a")
-  file:close()
-  return encoding.pack(text)
-end
-
 local function listen()
   if group then
     return
   end
   group = vim.api.nvim_create_augroup("claudecode.changes", {})
   require("claudecode.core.hunks.highlights").maintain(group)
-  local before_save
-  local handlers = {
-    BufReadPost = refresh_marks,
-    BufNewFile = refresh_marks,
-    BufUnload = signs.clear,
-    BufWritePre = function(_, file)
-      before_save = packed_file(file)
-    end,
-    BufWritePost = function(_, file)
-      link.notify("buffer_saved", { path = file, before = before_save, after = packed_file(file) })
-      before_save = nil
-    end,
-    FocusGained = function()
-      link.notify("changes_outdated", true)
-    end,
-  }
-  for name, handler in pairs(handlers) do
-    vim.api.nvim_create_autocmd(name, {
-      group = group,
-      callback = function(event)
-        handler(event.buf, event.match)
-      end,
-    })
-  end
+  autocommands.on_buffer(group, { "BufReadPost", "BufNewFile", "BufFilePost" }, refresh_marks)
+  autocommands.on_buffer(group, { "BufUnload" }, signs.clear)
+  saves.track(group)
 end
 
 link.on("down", function()
-  recording = false
+  saves.set_recording(false)
   signs.clear_all()
   M.calls.update({
     files = vim.tbl_map(function(path)
@@ -93,7 +56,11 @@ end)
 ---@param params { on: boolean }
 function M.calls.recording(params)
   listen()
-  recording = params.on
+  saves.set_recording(params.on)
+end
+
+function M.calls.report_saves()
+  require("claudecode.core.buffers.base").find_saves()
 end
 
 ---@param params { files: { path: string, starts: integer[] }[] }

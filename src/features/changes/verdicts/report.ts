@@ -22,6 +22,8 @@ export interface Wording {
   verb: string;
   /** How to take it back. */
   undo?: string | undefined;
+  /** How to do what was left. */
+  remedy?: string | undefined;
 }
 
 function named(files: FileReport[]): string {
@@ -43,7 +45,11 @@ export function reportOn(files: FileReport[], wording: Wording): { level: "info"
       `${wording.done} ${plural(hunks, "hunk")} in ${named(done)}${removed.length ? `; removed ${named(removed)}` : ""}.`,
     ...[...left].map(([why, group]) => {
       const own = [...new Set(group.map(({ file }) => file))];
-      return `${wording.notDone}: ${plural(group.length, "hunk")} in ${named(own)} (${why}).`;
+      const what = `${plural(group.length, "hunk")} in ${named(own)}`;
+      // The remedy comes early, since a narrow screen shows only the start.
+      return wording.remedy
+        ? `${wording.notDone}: ${why} (${wording.remedy}), ${what}.`
+        : `${wording.notDone}: ${what} (${why}).`;
     }),
     failed.length && `Could not ${wording.verb} ${named(failed)}: ${failed[0]?.failure}.`,
     done.length && wording.undo && `${wording.undo} takes it back.`,

@@ -19,6 +19,7 @@ export interface Request extends Where {
 export interface Selected {
   look: Look;
   placed: Placed[];
+  buffer: buffers.BufferState | undefined;
 }
 
 /** By real path: the buffers that have unsaved edits. */
@@ -60,8 +61,9 @@ export class Selector {
       .values()
       .map((file) => {
         const look = this.history.files.look(file);
-        const placed = place(hunksOf(look.weave, pick), look.state, unsaved.get(file.path));
-        return { look, placed: scope.kind === "rows" ? inRows(placed, scope.first, scope.last) : placed };
+        const buffer = unsaved.get(file.path);
+        const placed = place(hunksOf(look.weave, pick), look.state, buffer);
+        return { look, buffer, placed: scope.kind === "rows" ? inRows(placed, scope.first, scope.last) : placed };
       })
       .filter(({ placed }) => placed.length > 0);
   }

@@ -1,18 +1,21 @@
 import type { Follower } from "../../../core/buffers/follower";
 import type { History, NewChange } from "../../../core/history/history";
-import { doubtOf, keepOf } from "../../../core/history/hunks";
+import { doubtOf, keepOf, turnsOf } from "../../../core/history/hunks";
 import { filesOfTurns } from "../../../core/history/turn-files";
 import type { NumberedTurn } from "../../../core/history/turns";
 import type { Workspace } from "../../../core/workspace/workspace";
+import { bytesOf } from "../../../lib/system/file-state";
 import { plural } from "../../../lib/system/text";
 import * as lua from "../../../transport/nvim/contract/changes";
 import type { Editor } from "../../../transport/nvim/editor";
 import type { Coverage } from "../coverage";
 import { entriesOf } from "../listing";
+import type { Placed } from "../placement";
 import { describeRevert, Notes } from "./notes";
 import { type FilePlan, isObstructed, planHunks, planTakeBack } from "./plan";
 import { type FileReport, reportOn, type Wording } from "./report";
 import { isLate, type Request, type Selected, type Selector } from "./selector";
+import { planSave } from "./unsaved";
 import type { Writer } from "./writer";
 
 export interface Parts {
@@ -69,10 +72,15 @@ export class Verdicts {
     const answer = await this.#ask([...doubtful]);
     if (answer === "nothing") return;
 
+    const overwrite = force && scope.kind === "rows";
     const conflicts: lua.Listed[] = [];
-    const plans = [...(await selector.select(request))].map(({ look, placed: all }) => {
-      const placed = all.filter(({ hunk }) => answer === "all" || !doubtOf(hunk));
-      const plan = planHunks(history, look, placed, false);
+    const selected = [...(await selector.select(request))].map((one) => ({
+      ...one,
+      placed: one.placed.filter(({ hunk }) => answer === "all" || !doubtOf(hunk)),
+    }));
+    const plans = (await this.#saveEdits(selected, overwrite)).map(({ look, placed }) => {
+      const plan = planHunks(history, look, placed, overwrite);
+      if (overwrite) return plan;
       // Each conflict is listed at the row that it will have after the revert.
       let shift = 0;
       const left = placed.flatMap((one) => {
@@ -88,7 +96,25 @@ export class Verdicts {
       await this.parts.follower.idle(); // a later patch would move the rows again
       editor.tell(lua.conflicts, { entries: conflicts });
     }
-    this.#say(reports, REVERT);
+    const isRefused = scope.kind === "rows" && conflicts.length > 0;
+    this.#say(reports, isRefused ? { ...REVERT, remedy: ":ClaudeCodeHunkReject! overrides" } : REVERT);
+  }
+
+  /** Writes the unsaved edits that go with these hunks. A look then has the saved bytes, but still the weave from before. */
+  async #saveEdits(selected: Selected[], overwrite: boolean): Promise<Selected[]> {
+    const { writer, follower, history } = this.parts;
+    const saving = selected.map(async (one): Promise<Selected> => {
+      const { change, freed } = planSave(one, overwrite) ?? {};
+      if (!change) return one;
+      const [report] = writer.write({ kind: "write" }, [{ look: one.look, change, hunks: 0, obstacles: [] }]);
+      const file = history.files.get(change.file);
+      if (report?.failure || !file) return one;
+      const { stamp } = history.files.look(file);
+      await follower.followSave(change.path, bytesOf(change.after));
+      const placed = one.placed.map((hunk) => (freed?.has(hunk) ? { ...hunk, edited: false } : hunk));
+      return { ...one, look: { ...one.look, state: change.after, stamp }, placed };
+    });
+    return Promise.all(saving);
   }
 
   /** Takes back a turn and all that came after it in its project. */
@@ -112,6 +138,13 @@ export class Verdicts {
     const doubtful = request.force ? [] : files.filter(({ changes }) => changes.some(({ doubt }) => doubt));
     const answer = await this.#ask(doubtful.map(({ path }) => path));
     if (answer === "nothing") return;
+    const ids = new Set(turns.map(({ id }) => id));
+    const isOfTurns = ({ hunk }: Placed): boolean => turnsOf([hunk]).every((turn) => ids.has(turn));
+    const inTurns = files.length ? await selector.select({ ...request, scope: { kind: "all" } }) : [];
+    await this.#saveEdits(
+      [...inTurns].map((one) => ({ ...one, placed: one.placed.filter(isOfTurns) })),
+      false,
+    );
     const unsaved = await selector.unsaved();
     const plans = files.flatMap(({ file: id, changes }) => {
       const file = history.files.get(id);

@@ -50,6 +50,9 @@ export interface Patch {
 /** False if the buffer or the file has changed since. */
 export const patch = call<Patch>("buffers.patch")(z.boolean());
 
+/** These files have moved, and their buffers are to have the new names. */
+export const rename = order<{ moves: { from: string; path: string }[] }>("buffers.rename");
+
 /** The files whose changes on disk the binary follows, so that Neovim does not prompt for them. */
 export const expect = order<{ path: string; expected: boolean }>("buffers.expect");
 

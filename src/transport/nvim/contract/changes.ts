@@ -24,6 +24,8 @@ export const update = order<{ files: { path: string; starts: number[] }[] }>("ch
 export const marks = order<{ buf: number; tick: number; marks: Mark[] }>("changes.marks");
 /** While a tool runs, Lua reports its own saves, so that they are not taken for Claude's. */
 export const recording = order<{ on: boolean }>("changes.recording");
+/** Lua sends `saved` for each save that fired no autocommand, and then answers. */
+export const reportSaves = call<undefined>("changes.report_saves")(z.unknown());
 /** A revert has removed these files. */
 export const removed = order<{ paths: string[] }>("changes.removed");
 export const listed = order<{ title: string; entries: Listed[] }>("changes.listed");

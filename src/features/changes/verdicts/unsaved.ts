@@ -1,0 +1,56 @@
+/**
+ * A revert works on the file, and leaves a hunk in which the user has unsaved edits. Where those edits are to go with
+ * the hunk, they are first written to disk as the user's. The revert then writes over them, and its undo has them.
+ */
+import { asBuffer, bufferLines } from "../../../core/buffers/patch";
+import type { PlannedChange } from "../../../core/history/journal";
+import { withLineEnds } from "../../../core/history/version";
+import { splitOffReformatting, type UserHunk } from "../../../core/history/weave/align";
+import { applyHunks, sameLines } from "../../../lib/diff/hunks";
+import { isWhole, linesOf } from "../../../lib/system/file-state";
+import type { BufferState } from "../../../transport/nvim/contract/buffers";
+import { editsIn, overlaps, type Placed } from "../placement";
+import type { Selected } from "./selector";
+
+/** The buffer's lines as the file would hold them. Wrong for a legacy encoding, unless they are ASCII. */
+function asFileLines(buffer: BufferState, bytes: Buffer): string[] {
+  const { fileformat, fileencoding, bomb, endofline } = asBuffer(bytes, buffer).options;
+  const body = buffer.text.toString().slice(0, endofline ? undefined : -1);
+  const text = (bomb ? "\ufeff" : "") + (fileformat === "dos" ? body.replaceAll("\n", "\r\n") : body);
+  if (!fileencoding.startsWith("utf-16"))
+    return linesOf(Buffer.from(text, fileencoding === "latin1" ? "latin1" : "utf8"));
+  const littleEndian = Buffer.from(text, "utf16le");
+  return linesOf(fileencoding === "utf-16le" ? littleEndian : littleEndian.swap16());
+}
+
+/** So that an edit of the line beside a hunk is not in the hunk. */
+const byLine = (part: UserHunk): UserHunk[] =>
+  part.cosmetic || part.oldCount !== part.newCount
+    ? [part]
+    : Array.from({ length: part.oldCount }, (_, at) => ({
+        oldStart: part.oldStart + at,
+        oldCount: 1,
+        newStart: part.newStart + at,
+        newCount: 1,
+      }));
+
+/** Saves the edits in those hunks that they only reformat; with `overwrite`, in all. `freed` are those hunks. */
+export function planSave(
+  { look, placed, buffer }: Selected,
+  overwrite: boolean,
+): { change: PlannedChange; freed: Set<Placed> } | undefined {
+  const { file, state, stamp } = look;
+  const edited = placed.filter(({ edited, hunk }) => edited && (overwrite || !hunk.conflicted));
+  if (!buffer || state.kind !== "file" || !edited.length || isWhole(state.bytes)) return undefined;
+  const [old, typed] = [asBuffer(state.bytes, buffer).lines, bufferLines(buffer.text)];
+  const parts = editsIn(buffer, state).flatMap((edit) => splitOffReformatting(edit, old, typed).flatMap(byLine));
+  const partsIn = ({ hunk }: Placed): UserHunk[] => parts.filter((part) => hunk.whole || overlaps(hunk, part));
+  const freed = edited.filter((one) => overwrite || partsIn(one).every(({ cosmetic }) => cosmetic));
+  const going = new Set(freed.flatMap(partsIn));
+  const saved = parts.filter((part) => going.has(part));
+  const lines = withLineEnds(applyHunks(linesOf(state.bytes), asFileLines(buffer, state.bytes), saved));
+  const bytes = Buffer.from(lines.join(""), "latin1");
+  if (!saved.length || !sameLines(asBuffer(bytes, buffer).lines, applyHunks(old, typed, saved))) return undefined;
+  const change = { file: file.id, from: file.path, path: file.path, before: state, after: { ...state, bytes }, stamp };
+  return { change, freed: new Set(freed) };
+}
