@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { type FileWeave, fold, observe, presentOf } from "../../src/core/history/fold";
-import { type Hunk, hunksOf as hunksIn, keepOf, revertOf } from "../../src/core/history/hunks";
+import { doubtOf, type Hunk, hunksOf as hunksIn, keepOf, revertOf } from "../../src/core/history/hunks";
 import { hashOf, stateOfVersion, versionOf } from "../../src/core/history/version";
 import { MAX_SETTLED } from "../../src/core/history/weave/compact";
 import { place } from "../../src/features/changes/placement";
@@ -281,3 +281,85 @@ test("the user's rewrite of Claude's line comes back, when Claude has written ov
   const free = hunksOf(history).filter(({ conflicted }) => !conflicted);
   expect([hunksOf(history).length, present(revert(history, free))]).toEqual([2, abc("aMb")]);
 });
+
+// Code repeats its blank lines and braces, so a diff can place one edit in several ways.
+const code = fc.array(fc.constantFrom("", "}", "}", "if (a) {", "run( a,b );", "stop();", "x = 1;"), { maxLength: 12 });
+const splices = fc.array(
+  fc.tuple(
+    fc.nat(12),
+    fc.nat(3),
+    code.map((added) => added.slice(0, 3)),
+  ),
+  { minLength: 1, maxLength: 3 },
+);
+const versionsOf = fc
+  .tuple(code, fc.array(splices, { minLength: 1, maxLength: 3 }), fc.constantFrom("\n", "\r\n"))
+  .map(([first, turns, end]) => {
+    const versions = [first];
+    for (const turn of turns)
+      versions.push(turn.reduce((text, [at, count, added]) => text.toSpliced(at, count, ...added), versions.at(-1)!));
+    return versions.map((text) => text.map((line) => line + end).join(""));
+  });
+const recordAll = (versions: string[]) =>
+  versions.slice(1).reduce((log, text, at) => record(log, file(versions[at]!), file(text), change(at + 1)), EMPTY);
+const SEEDED = { seed: 14, numRuns: 300 };
+
+test("after any run of u, redo and /rewind, a revert gives the first text", () => {
+  fc.assert(
+    fc.property(versionsOf, fc.array(fc.nat(3), { maxLength: 4 }), (versions, visits) => {
+      let history = recordAll(versions);
+      for (const at of visits) history = rebase(history, file(versions[at % versions.length]!));
+      expect(bytesOf(present(revertAll(history))).toString()).toBe(versions[0]!);
+    }),
+    SEEDED,
+  );
+});
+
+test("u after any revert makes the hunks Claude's again", () => {
+  fc.assert(
+    fc.property(versionsOf, (versions) => {
+      const history = recordAll(versions);
+      expect(hunksOf(rebase(revertAll(history), present(history))).length).toBe(hunksOf(history).length);
+    }),
+    SEEDED,
+  );
+});
+
+const FORMATTERS = [
+  (text: string) => text.replaceAll("( a,b )", "(a, b)"),
+  (text: string) => text.replaceAll("( a,b )", "(\n  a,b\n)"),
+  (text: string) => text.replace(/^(?=.*a,b)/gm, "\t"),
+  (text: string) => text.replaceAll("a,b );\nmore", "a,b ); more"),
+  (text: string) => text.replaceAll("a,b );\nmore", "a,b );\n\nmore"),
+];
+const unformatted = fc
+  .tuple(code, fc.nat(12), fc.nat(2), fc.constantFrom("", "}\n", "\n"))
+  .map(([text, at, count, tail]) => {
+    const old = text.map((line) => `${line.replace("a,b", "c")}\n`);
+    return [old.join(""), old.toSpliced(at, count, `call( a,b );\nmore( a,b );\n${tail}`).join("")] as const;
+  });
+
+test("a formatter's run over Claude's lines, on a save or as Claude's command, leaves the hunks whole and certain", () => {
+  fc.assert(
+    fc.property(unformatted, fc.constantFrom(...FORMATTERS), fc.boolean(), ([old, written], format, isClaudes) => {
+      const edited = record(EMPTY, file(old), file(written), change());
+      const command = { ...change(), doubt: "during a command" as const };
+      const formatted = file(format(written));
+      const history = isClaudes ? record(edited, file(written), formatted, command) : rebase(edited, formatted);
+      expect(hunksOf(history).map((hunk) => [hunk.conflicted, doubtOf(hunk)])).toEqual(
+        hunksOf(edited).map(() => [false, undefined]),
+      );
+      expect(bytesOf(present(revertAll(history))).toString()).toBe(old);
+    }),
+    SEEDED,
+  );
+});
+
+test.each(["a\n\nnew\nz\n", "a\nnew\n\nz\n"])(
+  "a blank line that Claude's formatter puts beside its hunk is certain: %j",
+  (text) => {
+    const edited = record(EMPTY, file("a\nold\nz\n"), file("a\nnew\nz\n"), change());
+    const command = { ...change(), doubt: "during a command" as const };
+    expect(hunksOf(record(edited, present(edited), file(text), command)).map(doubtOf)).toEqual([undefined]);
+  },
+);

@@ -41,7 +41,7 @@ export interface UserHunk extends Hunk {
 }
 
 /** Lines are bytes, so `\s` would also match halves of characters. NUL is the other half of UTF-16's white space. */
-const squeezed = (text: string): string => text.replace(/[ \t\r\n\f\0]+/g, "");
+export const squeezed = (text: string): string => text.replace(/[ \t\r\n\f\0]+/g, "");
 
 /**
  * Cuts one of the user's hunks into the parts that only reformat, and the parts that change the text.

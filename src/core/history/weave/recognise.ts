@@ -5,6 +5,7 @@
  * it, and it is on again. The same rule covers `git restore`, a stash and its pop, and the CLI's `/rewind`.
  */
 import { diff, type Hunk, slideRange } from "../../../lib/diff/hunks";
+import { squeezed } from "./align";
 import { Dependencies, switched } from "./dependencies";
 import {
   awaitsVerdict,
@@ -12,6 +13,7 @@ import {
   editsOf,
   extentsOf,
   type IsOn,
+  isTelling,
   isVisible,
   linesIn,
   offsetsOf,
@@ -120,10 +122,16 @@ class Search {
       const since = edits.filter(({ switchedAt }) => switchedAt >= time);
       return { on: since.filter(({ on, born }) => !on && born < time), off: since.filter(({ on }) => on) };
     });
+    // An edit knows only its last switch. So after several undos, the text that a write left may be none of those states.
+    const births = [...new Set(edits.map(({ born }) => born))].sort((a, b) => b - a);
+    const written = births.slice(0, MAX_STATES).map((time) => ({
+      on: edits.filter(({ on, born }) => !on && born <= time),
+      off: edits.filter(({ on, born }) => on && born > time),
+    }));
     const steps = [...states, ...[...singles].map((edit) => ({ on: edit.on ? [] : [edit], off: [edit] }))];
     const ids = (list: Edit[]): string[] => list.map(({ id }) => id);
     for (const mustMatch of [true, false]) {
-      for (const { on, off } of steps) {
+      for (const { on, off } of mustMatch ? [...steps, ...written] : steps) {
         this.#try(this.#dependencies.switchesFor(ids(on), ids(off), this.#isOn(this.#switches)), mustMatch);
         if (!this.#distance) return this.#switches;
       }
@@ -143,8 +151,18 @@ class Search {
     const left = diff(text, this.target);
     const gain = this.#distance - sizeOf(left);
     if (left.length && (mustMatch || gain <= 0 || gain < sizeOf(diff(this.#text, text)))) return;
-    if (left.length && this.#mayBeChance(switches, left)) return;
+    if (left.length && (this.#mayBeChance(switches, left) || this.#dropsReformatted(text, left))) return;
     [this.#switches, this.#text, this.#distance] = [switches, text, sizeOf(left)];
+  }
+
+  /** Lines that a formatter has rewritten look like an undone edit and new lines of the user's, but are still there. */
+  #dropsReformatted(text: string[], left: Hunk[]): boolean {
+    const fresh = left.flatMap(({ newStart, newCount }) => this.target.slice(newStart, newStart + newCount));
+    const rest = squeezed(fresh.join(""));
+    return diff(this.#text, text).some(({ oldStart, oldCount }) => {
+      const dropped = this.#text.slice(oldStart, oldStart + oldCount).filter(isTelling);
+      return dropped.slice(0, MAX_SINGLES).some((line) => rest.includes(squeezed(line)));
+    });
   }
 
   /**

@@ -1,6 +1,6 @@
 /** Weaves one write into a weave, as new edits. */
 import type { Hunk } from "../../../lib/diff/hunks";
-import { align, splitOffReformatting, type UserHunk } from "./align";
+import { align, splitOffReformatting, squeezed, type UserHunk } from "./align";
 import {
   awaitsVerdict,
   type Edit,
@@ -68,9 +68,12 @@ export function write(weave: Weave, lines: string[], writer: Writer): Weave {
     const isRecorded = writer.claude || putBack.length || gone.some((segment) => editsOf(segment).length);
     if (isRecorded) {
       const id = `${writer.name}.${index}`;
-      const isAmongOwn = (hunk.oldCount ? gone : [segments[from - 1], segments[next]]).every((segment) =>
-        isSurelyOfTurn(weave.edits.get(segment?.added ?? ""), writer.claude),
-      );
+      const isOwn = (segment: Segment | undefined): boolean =>
+        isSurelyOfTurn(weave.edits.get(segment?.added ?? ""), writer.claude);
+      const around = hunk.oldCount ? gone : [segments[from - 1], segments[next]];
+      // A formatter also puts blank lines at the edge of what it formats.
+      const isBlank = !hunk.oldCount && !squeezed(fresh.lines.join(""));
+      const isAmongOwn = isBlank ? nearby(segments, from, next).some(isOwn) : around.every(isOwn);
       edits.set(id, newEdit(id, writer, hunk, isAmongOwn, putBack.length > 0));
       for (const segment of [...gone, ...putBack]) segment.removed = [...segment.removed, id];
       fresh.added = id;
