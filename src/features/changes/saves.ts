@@ -62,7 +62,10 @@ export class Saves extends EventEmitter<{ saved: [NewChange] }> {
   /** Gives `log` a tool's changes: at once, or else when a blocked Neovim has told what of them the user saved. */
   subtractLate(changes: NewChange[], log: (own: NewChange[]) => void): void {
     const late = this.#late;
-    if (!late) return log(changes);
+    if (!late) {
+      log(changes);
+      return;
+    }
     const ownPart = (change: NewChange): NewChange[] => {
       const writes = late.writes.get(change.path);
       if (!writes || (change.from ?? change.path) !== change.path) return [change];
