@@ -13,11 +13,11 @@ test.skipIf(Tmux.missing).each(SCREENS)(
       "../init.lua",
       `vim.opt.rtp:prepend(vim.env.PLUGIN)
       vim.o.cmdheight = ${cmdheight}
+      vim.api.nvim_create_autocmd("OptionSet", { pattern = "showmode", callback = function()
+        vim.fn.writefile({ tostring(vim.o.showmode) }, "showmode")
+      end })
       local messages, count = require("claudecode.util.messages"), 0
       vim.uv.new_timer():start(10, 10, vim.schedule_wrap(function()
-        local history = vim.api.nvim_exec2("messages", { output = true }).output
-        if history ~= _G.history then vim.fn.writefile({ history }, "recorded") end
-        _G.history = history
         if not os.remove("say") then return end
         count = count + 1
         messages.info(("long "):rep(300) .. "tail" .. count)
@@ -27,7 +27,6 @@ test.skipIf(Tmux.missing).each(SCREENS)(
     );
     box.write("a.txt", "start\n");
     box.write("said", "");
-    box.write("recorded", "");
     const tmux = new Tmux(box, [`PLUGIN=${PLUGIN}`, box.nvim, "--clean", "-u", init, "a.txt"], { columns, rows: 12 });
     await tmux.shows("start");
     const modes = [
@@ -41,16 +40,24 @@ test.skipIf(Tmux.missing).each(SCREENS)(
       await tmux.shows(entered);
       box.write("say", "");
       await until("the messages", () => box.read("said") === `${index + 1}\n`);
-      const isRecorded = () => box.read("recorded").includes(`Notice${index + 1}`);
-      if (!enter.startsWith(":")) await until("the history", isRecorded);
-      if (!enter) await tmux.shows("Notice1");
+      if (!enter.startsWith(":")) await tmux.shows(`Notice${index + 1}`);
       expect(tmux.capture()).not.toContain("Press ENTER");
       tmux.type(finish);
-      if (enter && cmdheight) await tmux.shows(`Notice${index + 1}`);
     }
     await tmux.shows("Notice4");
     await tmux.shows("startnormal-insert-visual-line");
     expect(tmux.capture()).not.toContain("Press ENTER");
-    await until("the whole texts", () => box.read("recorded").includes("tail4"));
+    tmux.command("call writefile([execute('messages')], 'said')");
+    await until("the whole texts", () => box.read("said").includes("tail4"));
+
+    tmux.type(":terminal cat\riterm");
+    await tmux.shows(/^term$/m);
+    box.write("say", "");
+    await until("the messages", () => box.read("said") === "5\n");
+    // With no command line, a terminal's next redraw wipes any message.
+    if (cmdheight) await tmux.shows("Notice5");
+    tmux.type("inal");
+    await tmux.shows(/^terminal$/m);
+    if (columns === 80 && cmdheight) await until("showmode to be back", () => box.read("showmode") === "true\n");
   },
 );

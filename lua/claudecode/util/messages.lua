@@ -4,11 +4,15 @@ local M = {}
 
 local HIGHLIGHTS = { [vim.log.levels.WARN] = "WarningMsg", [vim.log.levels.ERROR] = "ErrorMsg" }
 local RETRY_MS = 100
+local READING_MS = 4000
 
 ---Whether one of our commands is running. Its answer may take as many lines as it needs.
 local is_asked = false
 ---@type { text: string, level: integer }[]
 local waiting = {}
+---Runs while 'showmode' is off for a message's sake.
+---@type uv.uv_timer_t?
+local mode_timer
 
 ---Whether `vim.notify` is Neovim's own, and writes below the status line.
 ---@return boolean
@@ -50,6 +54,23 @@ local function echo(text, level, is_recorded)
   vim.o.more = more
 end
 
+---"-- INSERT --" and its like would take a message's place at once.
+local function hide_mode_for_a_while()
+  if mode_timer then
+    mode_timer:again()
+  elseif vim.o.showmode and vim.o.cmdheight > 0 and not vim.api.nvim_get_mode().mode:find("^n") then
+    local timer = assert(vim.uv.new_timer())
+    mode_timer, vim.o.showmode = timer, false
+    timer:start(READING_MS, READING_MS, function()
+      timer:close()
+      mode_timer = nil
+      vim.schedule(function()
+        vim.o.showmode = true
+      end)
+    end)
+  end
+end
+
 ---Puts the waiting messages in `:messages`, and shows the start of the gravest.
 local function show_waiting()
   -- On the command line and at a prompt, any message scrolls the screen.
@@ -63,24 +84,9 @@ local function show_waiting()
     echo(message.text, message.level, true) -- Neovim records only what it has shown
     shown = message.level >= shown.level and message or shown
   end
+  hide_mode_for_a_while()
   vim.cmd.redraw()
   echo(shortened(shown.text), shown.level, false)
-  -- "-- INSERT --" and its like take the message's place, so it comes again when they have gone.
-  local group = vim.api.nvim_create_augroup("claudecode.messages", {})
-  if vim.o.showmode and vim.o.cmdheight > 0 and not vim.api.nvim_get_mode().mode:find("^n") then
-    vim.api.nvim_create_autocmd("ModeChanged", {
-      group = group,
-      pattern = { "*:n", "*:nt" },
-      callback = function()
-        vim.api.nvim_del_augroup_by_id(group)
-        vim.schedule(function()
-          if vim.api.nvim_get_mode().mode:find("^nt?$") then
-            echo(shortened(shown.text), shown.level, false)
-          end
-        end)
-      end,
-    })
-  end
 end
 
 ---@param level integer

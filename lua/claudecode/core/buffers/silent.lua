@@ -22,6 +22,8 @@ M.listener = nil
 local LINE_ENDS = { unix = "\n", dos = "\r\n", mac = "\r" }
 ---A file's time may lag behind the clock by this much.
 local CLOCK_TICK_MS = 20
+---How much of a file is compared with the buffers.
+local MAX_COPY_BYTES = 1024 * 1024
 
 ---By buffer: how it was when its saves were last counted.
 ---@type table<integer, { saves: integer, name: string, format: claudecode.Format }>
@@ -116,7 +118,7 @@ end
 ---@return boolean
 local function holds_text_of_a_buffer(path)
   local file = io.open(path, "rb")
-  local bytes = file and file:read("*a") or ""
+  local bytes = file and file:read(MAX_COPY_BYTES) or ""
   if file then
     file:close()
   end
