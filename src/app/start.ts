@@ -1,3 +1,4 @@
+import type { Foundation } from "../core/foundation";
 import { Workspace } from "../core/workspace/workspace";
 import { createLog, setLogLevel } from "../lib/system/log";
 import { SOURCE_HASH, VERSION } from "../lib/version";
@@ -20,7 +21,11 @@ export function checkFit(editor: Editor, { version, source_hash, own_binary }: c
 }
 
 /** All of it is synchronous, so that every handler is in place for the notices that follow `hello`. */
-export function start(editor: Editor, hello: core.Hello, undo: DisposableStack): void {
+export function start(
+  editor: Editor,
+  hello: core.Hello,
+  { undo, beforeExit }: Pick<Foundation, "undo" | "beforeExit">,
+): void {
   const log = createLog(hello.log_file, hello.settings.log_level);
   editor.onError = (text) => log.error(text);
   process.on("unhandledRejection", (error) => log.error("Unhandled: %s", error instanceof Error ? error.stack : error));
@@ -52,7 +57,7 @@ export function start(editor: Editor, hello: core.Hello, undo: DisposableStack):
   });
   // Loaded only now, so that the lock file does not wait for it.
   const { startFeatures } = require("./features") as typeof import("./features");
-  startFeatures({ hello, token, editor, workspace, listener, log, undo });
+  startFeatures({ hello, token, editor, workspace, listener, log, undo, beforeExit });
   editor.tell(core.listening, undefined);
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { checkFit, start } from "../app/start";
+import type { Foundation } from "../core/foundation";
 import { messageOf } from "../lib/system/errors";
 import { within } from "../lib/system/time";
 import * as core from "../transport/nvim/contract/core";
@@ -7,6 +8,8 @@ import { Editor } from "../transport/nvim/editor";
 import { subcommand } from "./support/subcommand";
 
 const LAST_WORDS_MS = 500;
+/** Lua kills a binary that has not left after 1.5 s. */
+const LAST_WORK_MS = 900;
 
 export const serve = subcommand({
   name: "serve",
@@ -17,7 +20,15 @@ export const serve = subcommand({
     z.config({ jitless: true });
     const editor = new Editor(process.stdin, process.stdout);
     const undo = new DisposableStack();
+    const beforeExit: Foundation["beforeExit"] = [];
+    let lastWork: Promise<unknown> | undefined;
     const exit = (code: number, isHeard = false): void => {
+      const work = beforeExit.splice(0).flatMap((begin) => begin());
+      if (work.length) lastWork = within(LAST_WORK_MS, Promise.allSettled(work));
+      if (lastWork) void lastWork.then(() => close(code, isHeard));
+      else close(code, isHeard);
+    };
+    const close = (code: number, isHeard: boolean): void => {
       try {
         undo.dispose();
       } finally {
@@ -35,7 +46,7 @@ export const serve = subcommand({
     editor.on(core.hello, (greeting) => {
       try {
         checkFit(editor, greeting);
-        start(editor, core.Hello.parse(greeting), undo);
+        start(editor, core.Hello.parse(greeting), { undo, beforeExit });
       } catch (error) {
         editor.tell(core.failed, { message: messageOf(error) });
         exit(1, true);

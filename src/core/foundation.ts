@@ -14,4 +14,6 @@ export interface Foundation {
   log: Log;
   /** Runs when the binary stops. */
   undo: DisposableStack;
+  /** Each gives the work that should still be done before the binary stops. That gets a moment, and no more. */
+  beforeExit: (() => Promise<unknown>[])[];
 }

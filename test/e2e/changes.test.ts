@@ -119,3 +119,25 @@ test("a `claude -p` that Claude runs is a session of its own, which ends without
   expect(await listed(editor)).toEqual(["nested:1"]);
   expect(JSON.stringify(await editor.notes())).not.toContain("has finished");
 });
+
+test.each([
+  ["acceptEdits", 0.4, ["a.txt:5", "a.txt:15"]],
+  ["manual", 0.4, []],
+  ["manual", 0, []],
+])("in %s mode, what a PostToolUse hook rewrites after %d s goes with the edit", async (mode, seconds, hunks) => {
+  await using box = new Sandbox();
+  const formatted = box.write("../formatted", numbered({ 5: "FIVE", 15: "FIFTEEN" }));
+  const hooks = [{ type: "command", command: `sleep ${seconds}; cp ${formatted} ${box.project}/a.txt` }];
+  box.write("../claude/settings.json", JSON.stringify({ hooks: { PostToolUse: [{ matcher: "Edit", hooks }] } }));
+  const { model, path, editor, claude } = await launch(box, mode);
+  model.willEdit(path, "line 5\n", "five\n");
+  const turn = claude.turn(model, 3);
+  if (mode === "manual") {
+    await editor.enterProposal();
+    await editor.command("ClaudeCodeDiffAccept");
+  }
+  await turn;
+  expect(await listed(editor)).toEqual(hunks);
+  await editor.command("ClaudeCodeRevert! 1");
+  await until("the revert", () => box.read("a.txt") === numbered());
+});

@@ -33,6 +33,10 @@ export interface ToolCall {
   background?: boolean | undefined;
   /** After an edit: the text that it was applied to, or null if it made the file. */
   original?: string | null | undefined;
+  /** After an edit: the text that it wrote. */
+  written?: string | undefined;
+  /** The subagent that runs it. */
+  agent?: string | undefined;
   failed?: boolean;
 }
 
@@ -59,6 +63,8 @@ export class Bridge extends EventEmitter<{
   readonly beforeTool: ((call: ToolCall) => Promise<Decision | undefined> | Decision | undefined)[] = [];
   /** In order. */
   readonly afterTool: ((call: ToolCall) => unknown)[] = [];
+  /** A batch of tools has ended, and so have all of their hooks. */
+  readonly afterBatch: ((session: Session, agent: string | undefined) => unknown)[] = [];
   /** May leave the CLI's permission request for an edit unanswered for a while. Gives the message with which to deny it, if any. */
   onPermission: (call: ToolCall, signal: AbortSignal) => Promise<string | undefined> = async () => undefined;
   readonly #notes = new WeakMap<Session, string[]>();
@@ -91,6 +97,8 @@ export class Bridge extends EventEmitter<{
     if (!launch || !this.settings.hooks) return {};
     const event = payload.hook_event_name;
     const session = this.#sessionOf(payload, launch, Number(request.headers.get(PID_HEADER)) || undefined);
+    // Only the CLI has a transcript. Another sender shows that it sends batches by sending one.
+    session.sendsBatches ||= event === "PostToolBatch" || payload.transcript_path !== undefined;
     this.log.debug("Session %s: %s %s", session.name, event, payload.tool_name ?? "");
     const output = (fields: object = {}): object => ({
       hookSpecificOutput: { hookEventName: event, ...fields, additionalContext: this.#takeNotes(session) },
@@ -123,6 +131,11 @@ export class Bridge extends EventEmitter<{
         if (call.background) session.hasBackgroundCommand = true;
         await within(afterToolMs(this.settings.diagnostics_wait), this.#after(call));
         return output();
+      }
+      case "PostToolBatch": {
+        const steps = this.afterBatch.map((step) => this.#guarded(() => step(session, payload.agent_id)));
+        await within(BEFORE_TOOL_MS, Promise.all(steps));
+        return {};
       }
       case "Stop":
       case "StopFailure":
@@ -189,6 +202,17 @@ export class Bridge extends EventEmitter<{
   }
 }
 
+function writtenBy({
+  content,
+  originalFile,
+  oldString,
+  newString,
+  replaceAll,
+}: Payload["tool_response"]): string | undefined {
+  if (oldString === undefined || newString === undefined) return content;
+  return oldString ? originalFile?.[replaceAll ? "replaceAll" : "replace"](oldString, () => newString) : newString;
+}
+
 function toolCall(
   { tool_name: name = "", tool_use_id, tool_input: input, tool_response: response, ...payload }: Payload,
   session: Session,
@@ -201,6 +225,8 @@ function toolCall(
     name,
     cwd,
     promptId: payload.prompt_id,
+    agent: payload.agent_id,
+    written: path && writtenBy(response),
     path: path ? resolve(cwd, path) : undefined,
     command: SHELL_TOOLS.includes(name) ? input.command : undefined,
     background: input.run_in_background || response.backgroundTaskId !== undefined,

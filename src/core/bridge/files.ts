@@ -44,6 +44,7 @@ export function writeBridgeFiles(
     PermissionRequest: post(PERMISSION_SECONDS, protocol.EDIT_TOOLS),
     PostToolUse: post(seconds(afterToolMs(diagnosticsWait)), writers),
     PostToolUseFailure: post(seconds(afterToolMs(diagnosticsWait)), writers),
+    PostToolBatch: post(seconds(BEFORE_TOOL_MS)),
     Stop: post(1),
     StopFailure: post(1),
     SessionEnd: post(1),

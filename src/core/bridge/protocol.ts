@@ -23,6 +23,7 @@ const text = z.string().optional().catch(undefined);
 export const Payload = z.object({
   hook_event_name: z.string(),
   session_id: text,
+  transcript_path: text,
   cwd: text,
   agent_id: text,
   prompt: text,
@@ -39,7 +40,16 @@ export const Payload = z.object({
     .catch({})
     .default({}),
   tool_response: z
-    .object({ type: text, originalFile: text, original_file: text, backgroundTaskId: text })
+    .object({
+      type: text,
+      originalFile: text,
+      original_file: text,
+      backgroundTaskId: text,
+      content: text,
+      oldString: text,
+      newString: text,
+      replaceAll: z.boolean().optional().catch(undefined),
+    })
     .catch({})
     .default({}),
   background_tasks: z

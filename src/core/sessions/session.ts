@@ -18,6 +18,8 @@ export class Session {
   ready = false;
   /** Whether a shell command of its was still running when it last said. */
   hasBackgroundCommand = false;
+  /** A hook tells when each batch of its tools has ended. */
+  sendsBatches = false;
   readonly clients = new Set<Client>();
 
   constructor(

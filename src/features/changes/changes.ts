@@ -78,7 +78,7 @@ export function trackChanges(
   const [verdicts, undo] = [new Verdicts(shared), new Undo(shared)];
 
   // One at a time, so that each of the user's commands sees what the one before it did.
-  let queue: Promise<unknown> = Promise.resolve();
+  let queue: Promise<unknown> = recorder.recovered;
   const inOrder = (work: () => unknown): void => {
     queue = queue.then(work).catch((error) => editor.notify("error", messageOf(error)));
   };

@@ -93,7 +93,8 @@ export class ToolLog {
       append({ kind: target ? "edit" : "command", turn, startedAt, folders }, changes);
       return;
     }
-    const share = claudesShare(before, fromReport(accepted.proposed, after) ?? after, after);
+    const proposed = accepted.proposed === undefined ? undefined : fromReport(accepted.proposed, after);
+    const share = claudesShare(before, proposed ?? after, after);
     append({ kind: "accepted", turn, startedAt, folders }, [{ ...change, after: share }]);
     if (!sameState(share, after)) append({ kind: "write" }, [{ path, before: share, after }]);
   }

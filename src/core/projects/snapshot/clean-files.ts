@@ -3,7 +3,7 @@ import { stampOf } from "../../../lib/system/file-state";
 import type { Seen } from "./contents";
 import type { GitIndex } from "./git-index";
 import type { Pack, Packed } from "./pack";
-import type { Repository } from "./repository";
+import type { Repository, SavedRepository } from "./repository";
 
 /** A row is these numbers, as 64-bit floats, and then the id of the file's object. */
 const COLUMN = { size: 0, mtimeMs: 1, ctimeMs: 2, ino: 3, mode: 4 };
@@ -70,30 +70,49 @@ export class Rows {
   }
 }
 
+export interface SavedCleanFiles {
+  repository: SavedRepository;
+  count: number;
+  stored: Packed;
+  dropped: string[];
+}
+
 /** A folder's `Rows`, put away in the pack until the folder is looked at again. */
 export class CleanFiles {
-  readonly repository: Repository;
-  readonly #count: number;
-  /** In memory only if the disk has no room. */
-  readonly #stored: Packed | Buffer;
   #dropped: Set<string> | undefined;
 
-  constructor(
+  private constructor(
     readonly folder: string,
-    { repository, bytes, names }: Rows,
+    readonly repository: Repository,
+    private readonly count: number,
+    /** In memory only if the disk has no room. */
+    private readonly stored: Packed | Buffer,
     private readonly pack: Pack,
-  ) {
+  ) {}
+
+  static of(folder: string, { repository, bytes, names }: Rows, pack: Pack): CleanFiles {
     const table = Buffer.concat([bytes.subarray(0, names.length * ROW_BYTES), Buffer.from(names.join("/"))]);
-    this.repository = repository;
-    this.#count = names.length;
-    this.#stored = pack.add(table) ?? Buffer.from(new Uint8Array(table).buffer);
+    const stored = pack.add(table) ?? Buffer.from(new Uint8Array(table).buffer);
+    return new CleanFiles(folder, repository, names.length, stored, pack);
+  }
+
+  static restore(folder: string, saved: SavedCleanFiles, repository: Repository, pack: Pack): CleanFiles {
+    const files = new CleanFiles(folder, repository, saved.count, saved.stored, pack);
+    for (const name of saved.dropped) files.drop(name);
+    return files;
+  }
+
+  save(): SavedCleanFiles {
+    const { repository, count, stored } = this;
+    if (Buffer.isBuffer(stored)) throw new Error(`the disk has no room for the snapshot of ${this.folder}`);
+    return { repository: repository.save(), count, stored, dropped: [...(this.#dropped ?? [])] };
   }
 
   /** The rows as they were first seen, with those that have been dropped. */
   load(): Rows {
-    const table = Buffer.isBuffer(this.#stored) ? this.#stored : this.pack.get(this.#stored);
+    const table = Buffer.isBuffer(this.stored) ? this.stored : this.pack.get(this.stored);
     if (!table) throw new Error(`the snapshot of ${this.folder} is closed`);
-    return new Rows(this.repository, table, table.toString("utf8", this.#count * ROW_BYTES).split("/"));
+    return new Rows(this.repository, table, table.toString("utf8", this.count * ROW_BYTES).split("/"));
   }
 
   /** The row no longer describes the file. */

@@ -8,6 +8,10 @@ export interface Difference {
   inodes: Map<string, number>;
   /** The folders that are gone, with the modes that they had. */
   removedFolders: Map<string, number>;
+  /** The work trees that are new. Their files are not in `files`: a revert would gut them. */
+  newRepositories: string[];
+  /** What the snapshot leaves out, such as an ignored file or a `.git`, and is gone or has been written. */
+  uncovered: Map<string, "removed" | "changed">;
   /** The folders that were not there. */
   newFolders: Set<string>;
 }
@@ -17,4 +21,21 @@ export const differenceOf = (files: Difference["files"] = new Map()): Difference
   inodes: new Map(),
   removedFolders: new Map(),
   newFolders: new Set(),
+  newRepositories: [],
+  uncovered: new Map(),
 });
+
+/** Several folders' differences as one. Where the folders overlap, the first has the say. */
+export function joined(differences: Difference[]): Difference {
+  if (differences.length < 2) return differences[0] ?? differenceOf();
+  const all = <Value>(pick: (one: Difference) => Map<string, Value>): Map<string, Value> =>
+    new Map(differences.toReversed().flatMap((one) => [...pick(one)]));
+  return {
+    files: all((one) => one.files),
+    inodes: all((one) => one.inodes),
+    removedFolders: all((one) => one.removedFolders),
+    newFolders: new Set(differences.flatMap((one) => [...one.newFolders])),
+    newRepositories: differences.flatMap((one) => one.newRepositories),
+    uncovered: all((one) => one.uncovered),
+  };
+}

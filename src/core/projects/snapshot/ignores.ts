@@ -4,6 +4,7 @@ import { dirname, join, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { git, repositoryOf } from "../../../lib/git/git";
 import { MIB, readRegularFile } from "../../../lib/system/files";
+import { isAlwaysListed } from "../unlisted";
 
 const NEVER = new Set([".git", ".hg", ".svn", ".jj"]);
 /** Outside git there may be no ignore file to name these. */
@@ -24,10 +25,15 @@ export class Ignores {
   /** Tracked files that a pattern matches all the same, and the folders above them. */
   readonly #tracked = new Set<string>();
 
+  #general: string;
+
   private constructor(
     private readonly root: string,
-    private readonly general: string,
-  ) {}
+    /** Reads the rules that are in no .gitignore. */
+    private readonly readGeneral: () => string,
+  ) {
+    this.#general = readGeneral();
+  }
 
   static async of(root: string): Promise<Ignores> {
     try {
@@ -35,7 +41,7 @@ export class Ignores {
     } catch {
       // Without a working git, the ignore files in the folders still count.
     }
-    return new Ignores(root, OUTSIDE_GIT);
+    return new Ignores(root, () => OUTSIDE_GIT);
   }
 
   static async #ofRepository(root: string): Promise<Ignores> {
@@ -45,7 +51,7 @@ export class Ignores {
     ]);
     const global =
       String(configured).trim() || join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
-    return new Ignores(root, `${textOf(global)}\n${textOf(resolve(root, String(own).trim()))}`);
+    return new Ignores(root, () => `${textOf(global)}\n${textOf(resolve(root, String(own).trim()))}`);
   }
 
   /** Git never ignores a file that it tracks. */
@@ -58,9 +64,18 @@ export class Ignores {
     this.#rules.clear();
   }
 
+  /** Gives whether git's own exclude files have changed. */
+  reload(): boolean {
+    const before = this.#general;
+    this.#general = this.readGeneral();
+    this.forget();
+    return before !== this.#general;
+  }
+
   has(folder: string, name: string, isFolder: boolean): boolean {
     const path = join(folder, name);
     if (NEVER.has(name) || this.#tracked.has(path)) return NEVER.has(name);
+    if (isAlwaysListed(path)) return false;
     // The nearest ignore file with an opinion decides.
     for (let above = folder; above.length >= this.root.length; above = dirname(above)) {
       const verdict = this.#rulesIn(above)?.test(
@@ -74,7 +89,7 @@ export class Ignores {
 
   #rulesIn(folder: string): Ignore | undefined {
     if (!this.#rules.has(folder)) {
-      const text = `${folder === this.root ? this.general : ""}\n${textOf(join(folder, ".gitignore"))}`;
+      const text = `${folder === this.root ? this.#general : ""}\n${textOf(join(folder, ".gitignore"))}`;
       this.#rules.set(
         folder,
         /^[^#\s]/m.test(text) ? ignore({ ignorecase: false, allowRelativePaths: true }).add(text) : undefined,

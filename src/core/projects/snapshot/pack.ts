@@ -6,15 +6,26 @@ export interface Packed {
   length: number;
 }
 
-/** Copies of files, in one temporary file with no name: it takes no memory, and cannot outlive the process. */
+/** Copies of files, in one file on disk, so that they take no memory. */
 export class Pack {
   #size = 0;
   #descriptor: number | undefined;
 
-  constructor(folder: string) {
+  private constructor(descriptor: number) {
+    this.#descriptor = descriptor;
+    this.#measure();
+  }
+
+  static at(path: string): Pack {
+    return new Pack(openSync(path, "a+", 0o600));
+  }
+
+  /** One that cannot outlive the process. */
+  static nameless(folder: string): Pack {
     const path = join(folder, `claudecode-${crypto.randomUUID()}.pack`);
-    this.#descriptor = openSync(path, "ax+", 0o600);
+    const pack = Pack.at(path);
     rmSync(path);
+    return pack;
   }
 
   get size(): number {

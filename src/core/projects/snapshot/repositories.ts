@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import type { CleanFiles } from "./clean-files";
 import type { GitIndex } from "./git-index";
 import type { Limits } from "./limits";
-import { Repository, roughSizeOf } from "./repository";
+import { Repository, roughSizeOf, type SavedRepository } from "./repository";
 import { Securing } from "./securing";
 
 /** A repository during a tree's first look. */
@@ -53,6 +53,14 @@ export class Repositories {
     if (givesFiles) this.#giving.set(repository, new Securing(repository, this.root, this.isExcluded, this.limits));
     this.#findings.push(this.#ask({ repository, index, givesFiles }));
     return { repository, index, givesFiles };
+  }
+
+  /** A repository of a tree that another process had. */
+  reopen(saved: SavedRepository): Repository {
+    const known = this.#open.values().find(({ root }) => root === saved.root);
+    const repository = known ?? Repository.withoutIndex(saved, this.tempFolder);
+    this.#open.add(repository);
+    return repository;
   }
 
   add(files: CleanFiles): void {

@@ -13,6 +13,12 @@ const LINE_ENDS = "!text !eol !crlf";
 const FUTURE = new Date("2037-01-01");
 const USUAL_ENTRY_BYTES = 80;
 
+export interface SavedRepository {
+  root: string;
+  commonFolder: string;
+  idBytes: number;
+}
+
 /** A folder as the index names it. */
 export function folderKey(repository: Repository, folder: string): string {
   return folder === repository.root ? "" : `${gitPath(repository.root, folder)}/`;
@@ -51,21 +57,28 @@ export class Repository {
   static async open(root: string, tempFolder: string): Promise<{ repository: Repository; index: GitIndex }> {
     const facts = await runGit(root, ["rev-parse", "--git-common-dir", "--git-path", "index", "--show-object-format"]);
     const [common = "", indexPath = "", format] = facts.split("\n");
-    const scratch = mkdtempSync(join(tempFolder, "claudecode-git-"));
-    const repository = new Repository(root, realPath(resolve(root, common)), scratch, format === "sha256" ? 32 : 20);
+    const saved = { root, commonFolder: realPath(resolve(root, common)), idBytes: format === "sha256" ? 32 : 20 };
+    const repository = Repository.withoutIndex(saved, tempFolder);
     try {
-      for (const name of ["objects", "refs"]) mkdirSync(join(scratch, name));
-      writeFileSync(join(scratch, "HEAD"), "ref: refs/heads/none\n");
-      if (format === "sha256")
-        writeFileSync(
-          join(scratch, "config"),
-          "[core]\nrepositoryFormatVersion=1\n[extensions]\nobjectFormat=sha256\n",
-        );
       return { repository, index: await repository.#copyIndex(resolve(root, indexPath)) };
     } catch (error) {
       repository.close();
       throw error;
     }
+  }
+
+  /** It can only give objects. */
+  static withoutIndex({ root, commonFolder, idBytes }: SavedRepository, tempFolder: string): Repository {
+    const scratch = mkdtempSync(join(tempFolder, "claudecode-git-"));
+    for (const name of ["objects", "refs"]) mkdirSync(join(scratch, name));
+    writeFileSync(join(scratch, "HEAD"), "ref: refs/heads/none\n");
+    if (idBytes === 32)
+      writeFileSync(join(scratch, "config"), "[core]\nrepositoryFormatVersion=1\n[extensions]\nobjectFormat=sha256\n");
+    return new Repository(root, commonFolder, scratch, idBytes);
+  }
+
+  save(): SavedRepository {
+    return { root: this.root, commonFolder: this.commonFolder, idBytes: this.idBytes };
   }
 
   /** The tracked files that an ignore rule matches all the same. */

@@ -52,6 +52,6 @@ export function pruneSecured(now = Date.now(), limits = SECURED): void {
 }
 
 /** Removes what is secured for a project and the repositories in it. A session that still runs there secures it again. */
-export function forgetSnapshots(project: string): void {
+export function forgetSecured(project: string): void {
   for (const folder of pathsIn(top())) if (existsSync(markerOf(folder, project))) remove(folder);
 }

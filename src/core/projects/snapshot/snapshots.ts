@@ -1,15 +1,14 @@
 import { messageOf } from "../../../lib/system/errors";
-import { MIB } from "../../../lib/system/files";
+import { isInside, MIB } from "../../../lib/system/files";
 import { within } from "../../../lib/system/time";
 import { Delta } from "./delta";
 import { type Difference, differenceOf } from "./difference";
 import { LIMITS } from "./limits";
-import { pruneSecured } from "./secured";
+import { forgetSecured, pruneSecured } from "./secured";
+import { type Bookmark, forgetSpools, rootOf } from "./spool";
 import { Tree } from "./tree";
 
-export { forgetSnapshots } from "./secured";
-
-const MAX_TREES = 3;
+const MAX_TREES = 4;
 /** How long after a command its files are copied for the next one. Recording the command comes first. */
 const COPY_AFTER_MS = 1000;
 /** How long after its hook a command that may remove `.git` still waits for the objects to be secured. */
@@ -30,9 +29,14 @@ interface Kept {
 /** Gives what may have changed since the start. Call it once. */
 export type Finish = () => Promise<Difference>;
 
-function differenceIn(tree: Tree, { files, folders }: Delta): Difference {
-  const difference = differenceOf();
+function differenceIn(tree: Tree, delta: Delta): Difference {
+  const { files, folders, written } = delta;
+  const { lost, created } = delta.withoutMoves();
+  const difference = { ...differenceOf(), newRepositories: created };
+  for (const path of written) difference.uncovered.set(path, "changed");
+  for (const path of lost) difference.uncovered.set(path, "removed");
   for (const [path, seen] of files) {
+    if (!seen && created.some((repository) => isInside(repository, path))) continue;
     difference.files.set(path, () => tree.contents.stateOf(seen));
     if (seen) difference.inodes.set(path, seen.ino);
   }
@@ -40,6 +44,12 @@ function differenceIn(tree: Tree, { files, folders }: Delta): Difference {
     if (mode !== undefined && !tree.hasFolder(path)) difference.removedFolders.set(path, mode & 0o7777);
     else if (mode === undefined) difference.newFolders.add(path);
   return difference;
+}
+
+/** Removes all that is on disk of a project's snapshots. */
+export function forgetSnapshots(project: string): void {
+  forgetSecured(project);
+  forgetSpools(project);
 }
 
 const isIdle = ({ commands, steps }: Kept): boolean => !commands.size && !steps;
@@ -51,7 +61,7 @@ export class Snapshots {
 
   constructor(
     private readonly tempFolder: string,
-    private readonly excluder: () => (path: string) => boolean,
+    private readonly excluder: (root: string) => (path: string) => boolean,
     private readonly warn: (text: string) => void,
     private readonly limits = LIMITS,
   ) {}
@@ -60,22 +70,52 @@ export class Snapshots {
   async prepare(root: string): Promise<void> {
     if (this.#kept.has(root)) return;
     const kept = this.#keep(root);
-    await this.#step(kept, () => kept.tree.contents.copyAll());
+    await this.#step(kept, async () => {
+      await kept.tree.contents.copyAll();
+      kept.tree.save();
+    });
     await this.#secure(kept);
     if (this.#hasPruned) return;
     this.#hasPruned = true;
     pruneSecured();
   }
 
-  /** `command` is only a hint, of whether to wait for git's objects to be secured. */
-  async begin(root: string, command = ""): Promise<Finish> {
+  /** Whether the snapshot of `root` has this folder's files. */
+  covers(root: string, folder: string): boolean {
+    return this.#kept.get(root)?.tree.hasFolder(folder) ?? false;
+  }
+
+  /** Gives `use` what has changed since a process that has died made this bookmark. */
+  async recover(bookmark: Bookmark, use: (difference: Difference) => void): Promise<void> {
+    const root = rootOf(bookmark.spool);
+    const tree = new Tree(
+      root,
+      this.tempFolder,
+      this.excluder(root),
+      { ...this.limits, watchFromEntries: Infinity },
+      bookmark,
+    );
+    try {
+      const delta = await tree.refresh();
+      await tree.contents.fetch(delta.files.values());
+      use(differenceIn(tree, delta));
+    } finally {
+      tree.close();
+    }
+  }
+
+  /** `command` is only a hint, of whether to wait for git's objects to be secured. `onSaved` gets what `recover` needs. */
+  async begin(root: string, command = "", onSaved?: (bookmark: Bookmark) => void): Promise<Finish> {
     const deadline = performance.now() + SECURE_MS;
     const kept = this.#keep(root);
     const { contents } = kept.tree;
     const changed = new Delta();
     await this.#step(kept, async () => {
+      await kept.tree.uncover();
       await contents.copyAll();
       kept.commands.add(changed);
+      const bookmark = kept.tree.save();
+      if (bookmark) onSaved?.(bookmark);
     });
     if (kept.tree.incomplete) {
       const { entries, smallBytes, largeBytes } = this.limits;
@@ -112,11 +152,15 @@ export class Snapshots {
 
   #keep(root: string): Kept {
     const known = this.#kept.get(root);
-    if (known && !(isIdle(known) && known.tree.isStale)) return known;
+    if (known && !(isIdle(known) && known.tree.isStale)) {
+      this.#kept.delete(root); // the least recently used stays first
+      this.#kept.set(root, known);
+      return known;
+    }
     this.#close(root);
-    if (this.#kept.size >= MAX_TREES) this.release();
+    for (const [other, kept] of this.#kept) if (this.#kept.size >= MAX_TREES && isIdle(kept)) this.#close(other);
     const kept: Kept = {
-      tree: new Tree(root, this.tempFolder, this.excluder(), this.limits),
+      tree: new Tree(root, this.tempFolder, this.excluder(root), this.limits),
       commands: new Set(),
       steps: 0,
       queue: Promise.resolve(),

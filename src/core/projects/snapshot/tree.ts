@@ -1,33 +1,23 @@
 import { readdirSync, type Stats } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
-import { lstatIfThere, stampOf } from "../../../lib/system/file-state";
+import { basename, join, sep } from "node:path";
+import { stampOf } from "../../../lib/system/file-state";
 import { hasInotify } from "../../../lib/system/platform";
 import { CleanFiles, Rows } from "./clean-files";
-import { Contents, isRecent, type Seen } from "./contents";
+import { Contents, isRecent } from "./contents";
 import { Delta } from "./delta";
+import { type Entry, type Folder, identityOf, isLeftOut, type LeftOut, leftOut, statOf } from "./folder";
 import { FolderWatcher } from "./folder-watcher";
 import { Ignores } from "./ignores";
 import type { Limits } from "./limits";
 import { Pack } from "./pack";
 import { Pauses } from "./pauses";
+import { poll } from "./poll";
 import { Repositories, type Source } from "./repositories";
 import { folderKey } from "./repository";
+import { type Bookmark, readFolders, Spool } from "./spool";
 
 /** With so many files to copy, as after a switch of branch, it is quicker to ask git anew which it has. */
 const MAX_UNCOPIED = 5000;
-
-type Entry = Seen | "folder" | "left out";
-
-interface Folder {
-  identity: number;
-  mode: number;
-  /** Changes when a name in it does. Undefined if that cannot be relied on. */
-  stamp?: string | undefined;
-  /** The files that git has. */
-  clean?: CleanFiles;
-  /** All other names. Each is judged once: a file that an edit of .gitignore uncovers must not look newly created. */
-  entries: Map<string, Entry>;
-}
 
 /** One pass over the folders that may have changed. */
 interface Look {
@@ -46,6 +36,10 @@ export class Tree {
   readonly repositories: Repositories;
   readonly #folders = new Map<string, Folder>();
   readonly #pack: Pack;
+  readonly #spool: Spool | undefined;
+  /** The folders that the spool does not have as they are now. */
+  readonly #unsaved = new Set<string>();
+  #hasNewRules = false;
   #entries = 0;
   #hasSkipped = false;
   #ignores: Ignores | undefined;
@@ -57,8 +51,11 @@ export class Tree {
     private readonly tempFolder: string,
     private readonly isExcluded: (path: string) => boolean,
     private readonly limits: Limits,
+    /** Makes it the tree that another process had. Its first `refresh` gives all that has changed since. */
+    private readonly from?: Bookmark,
   ) {
-    this.#pack = new Pack(tempFolder);
+    this.#spool = from ? undefined : Spool.create(root);
+    this.#pack = from ? Pack.at(join(from.spool, "pack")) : (this.#spool?.pack ?? Pack.nameless(tempFolder));
     this.contents = new Contents(this.#pack, limits);
     this.repositories = new Repositories(root, tempFolder, isExcluded, limits);
   }
@@ -71,7 +68,8 @@ export class Tree {
   /** Old copies are never reclaimed, so a tree that has seen much change is best made anew. */
   get isStale(): boolean {
     if (this.repositories.giveFiles && this.contents.uncopied > MAX_UNCOPIED) return true;
-    return this.#pack.size > 2 * (this.limits.smallBytes + this.limits.largeBytes);
+    if (this.#spool?.isRemoved) return true;
+    return this.#pack.size + (this.#spool?.size ?? 0) > 2 * (this.limits.smallBytes + this.limits.largeBytes);
   }
 
   hasFolder(path: string): boolean {
@@ -80,9 +78,9 @@ export class Tree {
 
   /** Gives what has changed since the last call. One call at a time. */
   async refresh(): Promise<Delta> {
-    const ignores = this.#ignores;
+    const ignores = this.#ignores ?? (this.from && (await this.#restore(this.from)));
     if (!ignores) return this.#lookFirst().then(() => new Delta());
-    const suspects = (await this.#watcher?.take()) ?? (await this.#poll());
+    const suspects = (await this.#watcher?.take()) ?? (await poll(this.#folders, this.repositories));
     const [root, stat] = [this.#folders.get(this.root), statOf(this.root)];
     const changed = new Delta();
     // The root has no folder above it to notice that it was replaced.
@@ -95,7 +93,33 @@ export class Tree {
     const look: Look = { ignores, queue: new Set([...suspects].sort()), changed };
     ignores.forget();
     await this.#look(look);
-    return look.changed;
+    for (const paths of [changed.files.keys(), changed.written, changed.went.keys()])
+      for (const path of paths) this.#hasNewRules ||= basename(path) === ".gitignore";
+    return changed;
+  }
+
+  /** Takes in, as they are now, the files that are no longer ignored. */
+  async uncover(): Promise<void> {
+    const ignores = this.#ignores;
+    if (!ignores || !(ignores.reload() || this.#hasNewRules)) return;
+    this.#hasNewRules = false;
+    const look: Look = { ignores, queue: new Set(), changed: new Delta() };
+    for (const [path, { entries }] of [...this.#folders])
+      for (const [name, known] of entries) {
+        const child = join(path, name);
+        const stat = isLeftOut(known) && statOf(child);
+        if (!stat || ignores.has(path, name, stat.isDirectory()) || this.isExcluded(child)) continue;
+        entries.set(name, this.#take(child, stat, look));
+        this.#unsaved.add(path);
+      }
+    await this.#look(look);
+  }
+
+  /** Puts the tree on disk as it is now. Call it when every file has been copied. */
+  save(): Bookmark | undefined {
+    const bookmark = this.#spool?.save(this.#unsaved, this.#folders);
+    this.#unsaved.clear();
+    return bookmark;
   }
 
   close(): void {
@@ -104,6 +128,14 @@ export class Tree {
     this.repositories.close();
     this.contents.close();
     this.#pack.close();
+    this.#spool?.close();
+  }
+
+  async #restore(from: Bookmark): Promise<Ignores> {
+    for (const [path, folder] of readFolders(from, this.#pack, (saved) => this.repositories.reopen(saved)))
+      this.#folders.set(path, folder);
+    this.#ignores = await Ignores.of(this.root);
+    return this.#ignores;
   }
 
   async #lookFirst(): Promise<void> {
@@ -120,30 +152,6 @@ export class Tree {
       for (const path of ignored) ignores.track(path);
       await this.#look({ ignores, queue: new Set(folders), changed: new Delta(), isConverted });
     }
-  }
-
-  /** The folders that may have changed, without a watcher. Git checks the clean files several times faster than we can. */
-  async #poll(): Promise<Set<string>> {
-    const [touching, suspects, pauses] = [this.repositories.touchedFiles(), new Set<string>(), new Pauses()];
-    for (const [path, folder] of this.#folders) {
-      if (pauses.isDue) await pauses.take();
-      if (!this.#looksSame(path, folder)) suspects.add(path);
-    }
-    const touched = await touching;
-    for (const path of touched ?? [])
-      if (!this.#folders.get(dirname(path))?.entries.has(basename(path))) suspects.add(dirname(path));
-    return touched ? suspects : new Set(this.#folders.keys());
-  }
-
-  #looksSame(path: string, { stamp, entries }: Folder): boolean {
-    const stat = statOf(path);
-    if (!stat || stampOf(stat) !== stamp) return false;
-    for (const [name, known] of entries) {
-      if (typeof known === "string") continue;
-      const file = statOf(join(path, name));
-      if (!file || known.isRacy || stampOf(file) !== known.stamp) return false;
-    }
-    return true;
   }
 
   async #look(look: Look): Promise<void> {
@@ -190,6 +198,8 @@ export class Tree {
 
   #scan(path: string, folder: Folder, names: Set<string>, look: Look): void {
     const { entries } = folder;
+    this.#unsaved.add(path);
+    if (names.has(".git") && path !== this.root && !folder.clean && !entries.size) look.changed.repositories.add(path);
     const source = look.sources?.get(path);
     look.sources?.delete(path);
     const tracked = source && this.#findClean(path, folder, names, source);
@@ -198,6 +208,7 @@ export class Tree {
     for (const name of new Set([...entries.keys(), ...names])) {
       const [child, known] = [join(path, name), entries.get(name)];
       const stat = names.has(name) ? statOf(child) : null;
+      if (stat && isLeftOut(known)) entries.set(name, this.#recheck(child, known, stat, look));
       if (stat === undefined || (stat && known && this.#isUnchanged(child, known, stat))) continue;
       if (known) this.#drop(child, known, look);
       if (!stat) {
@@ -206,9 +217,10 @@ export class Tree {
       }
       const isTracked =
         tracked?.has(name) || (stat.isDirectory() && source?.index.hasFolder(folderKey(source.repository, child)));
-      const isLeftOut =
+      const isUnwanted =
         !known && ((!isTracked && look.ignores.has(path, name, stat.isDirectory())) || this.isExcluded(child));
-      const entry = isLeftOut ? "left out" : this.#take(child, stat, look);
+      const entry = isUnwanted ? leftOut(stat) : this.#take(child, stat, look);
+      if (isLeftOut(entry)) look.changed.came.set(child, entry.identity);
       entries.set(name, entry);
       if (entry === "folder") look.sources?.set(child, source);
     }
@@ -228,7 +240,7 @@ export class Tree {
     }
     this.#entries += rows.names.length;
     if (rows.names.length) {
-      folder.clean = new CleanFiles(path, rows, this.#pack);
+      folder.clean = CleanFiles.of(path, rows, this.#pack);
       this.repositories.add(folder.clean);
     }
     return others;
@@ -249,20 +261,26 @@ export class Tree {
       clean?.drop(name);
       // Matching every clean file against `exclude` would slow the first look, so that is done only now.
       if (this.isExcluded(child)) {
-        entries.set(name, "left out");
+        entries.set(name, stat && rows.matches(row, stat) ? leftOut(stat) : { identity: 0, written: "" });
         this.#entries--;
       } else entries.set(name, mustCopy && stat ? this.contents.add(child, stat) : rows.seenOf(row));
     });
   }
 
+  #recheck(path: string, known: LeftOut, stat: Stats, { changed }: Look): LeftOut {
+    const now = leftOut(stat);
+    if (now.written !== known.written) changed.written.add(path);
+    return now;
+  }
+
   #isUnchanged(path: string, known: Entry, stat: Stats): boolean {
-    if (known !== "folder") return known === "left out" || this.contents.isUnchanged(path, known, stat);
+    if (known !== "folder") return isLeftOut(known) || this.contents.isUnchanged(path, known, stat);
     const folder = this.#folders.get(path);
     return stat.isDirectory() && (!folder || folder.identity === identityOf(stat));
   }
 
   #take(path: string, stat: Stats, { changed, queue }: Look): Entry {
-    if (!stat.isDirectory() && !stat.isFile() && !stat.isSymbolicLink()) return "left out";
+    if (!stat.isDirectory() && !stat.isFile() && !stat.isSymbolicLink()) return leftOut(stat);
     this.#entries++;
     if (stat.isDirectory()) {
       this.#folders.set(path, { identity: identityOf(stat), mode: stat.mode, entries: new Map() });
@@ -276,7 +294,7 @@ export class Tree {
   }
 
   #drop(path: string, known: Entry, look: Look): void {
-    if (known === "left out") return;
+    if (isLeftOut(known)) return void look.changed.went.set(path, known.identity);
     this.#entries--;
     if (known !== "folder") {
       look.changed.addFile(path, known);
@@ -288,18 +306,6 @@ export class Tree {
     if (folder) this.#scan(path, folder, new Set(), look);
     this.#folders.delete(path);
     this.#watcher?.unwatch(path);
-  }
-}
-
-/** A folder that is removed and made again often gets the same inode, but it needs a new watch. */
-const identityOf = ({ ino, birthtimeMs }: Stats): number => ino + birthtimeMs;
-
-/** Null where there is nothing, and undefined where the system refuses. */
-function statOf(path: string): Stats | null | undefined {
-  try {
-    return lstatIfThere(path) ?? null;
-  } catch {
-    return undefined;
   }
 }
 

@@ -1,0 +1,45 @@
+import type { Stats } from "node:fs";
+import { lstatIfThere } from "../../../lib/system/file-state";
+import type { CleanFiles } from "./clean-files";
+import type { Seen } from "./contents";
+
+/** Something ignored or excluded. Only its going, or a file's change, is noticed. */
+export interface LeftOut {
+  identity: number;
+  /** For a regular file. */
+  written?: string | undefined;
+}
+
+export type Entry = Seen | LeftOut | "folder";
+
+/** One folder of a tree, as it was last seen. */
+export interface Folder {
+  identity: number;
+  mode: number;
+  /** Changes when a name in it does. Undefined if that cannot be relied on. */
+  stamp?: string | undefined;
+  /** The files that git has. */
+  clean?: CleanFiles | undefined;
+  /** All other names. One that a command's edit of .gitignore uncovers stays left out: it must not look created. */
+  entries: Map<string, Entry>;
+}
+
+/** A folder that is removed and made again often gets the same inode, but it needs a new watch. */
+export const identityOf = ({ ino, birthtimeMs }: Stats): number => ino + birthtimeMs;
+
+export const isLeftOut = (entry: Entry | undefined): entry is LeftOut =>
+  typeof entry === "object" && "identity" in entry;
+
+export const leftOut = (stat: Stats): LeftOut => ({
+  identity: identityOf(stat),
+  written: stat.isFile() ? `${stat.size} ${stat.mtimeMs}` : undefined,
+});
+
+/** Null where there is nothing, and undefined where the system refuses. */
+export function statOf(path: string): Stats | null | undefined {
+  try {
+    return lstatIfThere(path) ?? null;
+  } catch {
+    return undefined;
+  }
+}

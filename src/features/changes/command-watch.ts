@@ -1,0 +1,104 @@
+import { existsSync } from "node:fs";
+import type { ToolCall } from "../../core/bridge/bridge";
+import { BEFORE_TOOL_MS } from "../../core/bridge/files";
+import type { Follower } from "../../core/buffers/follower";
+import type { Foundation } from "../../core/foundation";
+import { baseOf, workTreeOf } from "../../core/projects/reach";
+import { type Difference, joined } from "../../core/projects/snapshot/difference";
+import { type Finish, Snapshots } from "../../core/projects/snapshot/snapshots";
+import { type Places, unlistedIn } from "../../core/projects/unlisted";
+import { repositoryOf } from "../../lib/git/git";
+import { messageOf } from "../../lib/system/errors";
+import { realPath } from "../../lib/system/files";
+import type { Commits } from "./commits";
+import type { Gaps } from "./gaps";
+import type { RunNote } from "./run-note";
+
+/** For one command, beside its own project. */
+const MAX_OTHER_TREES = 8;
+
+/** The tool may start once `ready` has settled. */
+export interface Watch {
+  ready?: Promise<unknown>;
+  finish(): Promise<Difference>;
+}
+
+/** Takes the snapshots around a shell command: of its project, and of each other work tree that it runs in. */
+export class CommandWatch {
+  readonly snapshots: Snapshots;
+
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly parts: { follower: Follower; commits: Commits; gaps: Gaps; places: Places },
+  ) {
+    const { editor, workspace, hello, undo } = foundation;
+    const excluder = (root: string): ((path: string) => boolean) => {
+      const [isExcluded, isUnlisted] = [workspace.excluder(), unlistedIn(root, parts.places)];
+      return (path) => isExcluded(path) || isUnlisted(path);
+    };
+    this.snapshots = new Snapshots(hello.temp_dir, excluder, (text) => editor.notify("warn", text));
+    undo.defer(() => this.snapshots.close());
+  }
+
+  /** Takes the first snapshot ahead of a session's first command. */
+  async prepare(project: string, cwd: string): Promise<void> {
+    const base = baseOf(project, cwd, cwd, this.parts.places);
+    if (base) await this.snapshots.prepare(base);
+  }
+
+  watch(call: ToolCall, project: string, note: RunNote, ownsCommits: boolean): Watch {
+    const startedAt = performance.now();
+    const watchCommits = (root: string): Promise<() => Promise<unknown>> =>
+      ownsCommits
+        ? this.parts.commits.duringCommand(repositoryOf(root))
+        : Promise.resolve(() => this.parts.commits.check(repositoryOf(root)));
+    const commits = [watchCommits(project)];
+    const snapshots = this.#beginAll(call, project, note, (root) => commits.push(watchCommits(root)));
+    const ready = snapshots.then(() => {
+      if (performance.now() - startedAt > BEFORE_TOOL_MS)
+        this.foundation.editor.notify(
+          "warn",
+          `${project} was still being saved when a command began: its first changes may not be covered.`,
+        );
+      return Promise.all(commits);
+    });
+    const stopWatching = this.parts.follower.watchBuffers();
+    const finish = async (): Promise<Difference> => {
+      stopWatching();
+      const differences = Promise.all((await snapshots).map((end) => end()));
+      await Promise.all([differences, ...commits.map(async (end) => (await end)())]);
+      return joined(await differences);
+    };
+    return { ready, finish };
+  }
+
+  async #beginAll(call: ToolCall, project: string, note: RunNote, onOther: (root: string) => void): Promise<Finish[]> {
+    const { places, gaps } = this.parts;
+    const begin = (root: string): Promise<Finish[]> =>
+      Promise.try(() => this.snapshots.begin(root, call.command, (bookmark) => note.addSnapshot(bookmark))).then(
+        (finish) => [finish],
+        (error) => {
+          this.foundation.editor.notify("warn", `This command's changes are not covered: ${messageOf(error)}`);
+          return [];
+        },
+      );
+    const base = baseOf(project, call.session.cwd, call.cwd, places);
+    if (!base) gaps.tooWide(project);
+    const finishes = base ? await begin(base) : [];
+
+    // The parser is loaded for the first command.
+    const { forecast } = require("../../lib/shell/writes") as typeof import("../../lib/shell/writes");
+    const folders = new Set([call.cwd, ...forecast(call.command ?? "", call.cwd).folders].map(realPath));
+    const isUnlisted = unlistedIn(project, places);
+    const others = new Set<string>();
+    for (const folder of folders) {
+      if (!existsSync(folder) || (base && this.snapshots.covers(base, folder))) continue;
+      const tree = workTreeOf(folder, places);
+      const isNew = tree && !(base && this.snapshots.covers(base, tree)) && tree !== base;
+      if (isNew && others.size < MAX_OTHER_TREES && !isUnlisted(tree)) others.add(tree);
+      else if (base && folder !== base && !isUnlisted(folder)) gaps.unwatched(folder);
+    }
+    for (const root of others) onOther(root);
+    return [...finishes, ...(await Promise.all([...others].map(begin))).flat()];
+  }
+}
