@@ -211,6 +211,24 @@ describe("a file that moves", () => {
     expect(await messages(editor)).not.toMatch(/[EW]\d+/);
   });
 
+  test.each([
+    ["the old", "call setline(3, 'mine') | hide edit sub/a.txt"],
+    ["the new, hidden", "edit sub/a.txt | call setline(3, 'mine') | hide buffer 1"],
+  ])("keeps the unsaved edits of %s buffer, where both names have one", async (_, typing) => {
+    await using box = new Sandbox();
+    const { path, editor, claude, shows } = await start(box);
+    await claude.shell("mkdir sub; mv a.txt sub/");
+    await editor.command(typing);
+    await verdict(editor, "ClaudeCodeRevert! all");
+    await shows(numbered({ 3: "mine" }));
+    await editor.command("write");
+    expect([await editor.lua("return vim.api.nvim_buf_get_name(0)"), box.read("a.txt")]).toEqual([
+      path,
+      numbered({ 3: "mine" }),
+    ]);
+    expect(await messages(editor)).not.toMatch(/[EW]\d+/);
+  });
+
   test("gives no E211 when a command deletes it", async () => {
     await using box = new Sandbox();
     const { editor, claude } = await start(box);
