@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join, relative } from "node:path";
+import type { Difference } from "../../src/core/projects/snapshot/difference";
 import { LIMITS, type Limits } from "../../src/core/projects/snapshot/limits";
 import { type Finish, Snapshots } from "../../src/core/projects/snapshot/snapshots";
 import type { FileState } from "../../src/lib/system/file-state";
@@ -60,9 +61,11 @@ export class SnapshotBox extends Sandbox {
 
   /** By name, what each file that may have changed was: its mode and text, or `absent` or `unsaved`. */
   async before(finish: Finish, root = this.project): Promise<Record<string, string>> {
-    return Object.fromEntries(
-      [...(await finish()).files].map(([path, read]) => [relative(root, path), describe(read())]),
-    );
+    return this.describe(await finish(), root);
+  }
+
+  describe({ files }: Difference, root = this.project): Record<string, string> {
+    return Object.fromEntries([...files].map(([path, read]) => [relative(root, path), describe(read())]));
   }
 
   async around(snapshots: Snapshots, script: string): Promise<Record<string, string>> {

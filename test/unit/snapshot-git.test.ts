@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { LIMITS } from "../../src/core/projects/snapshot/limits";
 import { pruneSecured, SECURED } from "../../src/core/projects/snapshot/secured";
 import { forgetSnapshots } from "../../src/core/projects/snapshot/snapshots";
+import type { Bookmark } from "../../src/core/projects/snapshot/spool";
 import { SnapshotBox } from "../support/snapshots";
 
 const FILES = "mkdir -p d/e; for f in a b d/c d/e/f; do echo text of $f >$f; done";
@@ -255,4 +256,25 @@ test("a state folder that cannot be written is said once, and git still gives th
     { b: start.b! },
   ]);
   expect(box.warnings).toEqual([expect.stringContaining("may have no undo")]);
+});
+
+test("a snapshot on disk tells another process what has changed since its command began", async () => {
+  await using box = new SnapshotBox();
+  for (const name of ["clean", "d/gone", "earlier", "same"]) box.write(name, name);
+  box.commit();
+  await box.age();
+  const snapshots = box.snapshots();
+  await box.around(snapshots, "echo dirty >earlier; echo x >untracked");
+  const start = box.fullCopy();
+  let bookmark!: Bookmark;
+  await snapshots.begin(box.project, "", (saved) => {
+    bookmark = saved;
+  });
+  box.sh("echo y | tee clean earlier new; rm -r d untracked");
+  await box.around(snapshots, "true");
+  let before = {};
+  await box.snapshots().recover(bookmark, (difference) => {
+    before = box.describe(difference);
+  });
+  expect({ same: start.same, ...before }).toEqual({ ...start, new: "absent" });
 });
