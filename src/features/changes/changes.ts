@@ -78,9 +78,12 @@ export function trackChanges(
   const [verdicts, undo] = [new Verdicts(shared), new Undo(shared)];
 
   // One at a time, so that each of the user's commands sees what the one before it did.
-  let queue: Promise<unknown> = recorder.recovered;
+  let queue: Promise<unknown> = Promise.resolve();
   const inOrder = (work: () => unknown): void => {
-    queue = queue.then(work).catch((error) => editor.notify("error", messageOf(error)));
+    queue = queue
+      .then(() => recorder.idle())
+      .then(work)
+      .catch((error) => editor.notify("error", messageOf(error)));
   };
   const afterCommits = (work: () => unknown): void => inOrder(() => commits.checkAll().then(work));
   const onRequest =

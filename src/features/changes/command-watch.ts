@@ -20,7 +20,7 @@ const MAX_OTHER_TREES = 8;
 /** The tool may start once `ready` has settled. */
 export interface Watch {
   ready?: Promise<unknown>;
-  finish(): Promise<Difference>;
+  finish: Finish;
 }
 
 /** Takes the snapshots around a shell command: of its project, and of each other work tree that it runs in. */
@@ -63,9 +63,9 @@ export class CommandWatch {
       return Promise.all(commits);
     });
     const stopWatching = this.parts.follower.watchBuffers();
-    const finish = async (): Promise<Difference> => {
+    const finish = async (until?: Promise<unknown>): Promise<Difference> => {
       stopWatching();
-      const differences = Promise.all((await snapshots).map((end) => end()));
+      const differences = Promise.all((await snapshots).map((end) => end(until)));
       await Promise.all([differences, ...commits.map(async (end) => (await end)())]);
       return joined(await differences);
     };

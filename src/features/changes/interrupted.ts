@@ -16,15 +16,15 @@ const MAX_DAYS = 7;
 export async function recordInterrupted(
   { editor, hello }: Foundation,
   snapshots: Snapshots,
-  record: (run: ToolRun, difference: Difference) => string[],
+  record: (run: ToolRun, difference: Difference) => Promise<string[]>,
 ): Promise<void> {
   const recover = async (spool: string, path: string): Promise<void> => {
     const { length, ageMs, ...facts } = RunNote.read(path);
     const { project } = facts;
     if (ageMs > MAX_DAYS * 86_400_000) throw new Error(`it ran in ${project} over ${MAX_DAYS} days ago`);
     const isUnlisted = unlistedIn(project, placesOf(hello));
-    await snapshots.recover({ spool, length }, (difference) => {
-      const changed = record(
+    await snapshots.recover({ spool, length }, async (difference) => {
+      const changed = await record(
         { ...facts, call: { cwd: project }, isUnlisted, doubt: "while Neovim was away" },
         difference,
       );

@@ -21,6 +21,7 @@ import { CurrentTurns } from "./current-turns";
 import { Gaps } from "./gaps";
 import { recordInterrupted } from "./interrupted";
 import { fromReport } from "./original";
+import { RecordQueue } from "./record-queue";
 import { RunNote } from "./run-note";
 import type { Saves } from "./saves";
 import { watchTargets } from "./targets";
@@ -46,9 +47,9 @@ interface Parts {
 
 /** Notes each file's bytes before and after every tool that can write, and logs the difference. */
 export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]]; working: [project: string] }> {
-  /** Settles once the commands that a killed binary left behind are in the history. */
-  readonly recovered: Promise<void>;
+  readonly #recovered: Promise<void>;
   readonly #runs = new Map<string, LiveRun>();
+  readonly #queue = new RecordQueue();
   readonly #log: ToolLog;
   readonly #turns: CurrentTurns;
   readonly #places: Places;
@@ -69,8 +70,8 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     this.#gaps = new Gaps(foundation);
     this.#commands = new CommandWatch(foundation, { ...parts, gaps: this.#gaps, places: this.#places });
     const { snapshots } = this.#commands;
-    this.recovered = recordInterrupted(foundation, snapshots, (run, found) => this.#record(run, found)).catch((error) =>
-      log.warn(messageOf(error)),
+    this.#recovered = recordInterrupted(foundation, snapshots, (run, found) => this.#record(run, found)).catch(
+      (error) => log.warn(messageOf(error)),
     );
     undo.defer(() => clearTimeout(this.#nextLook));
     beforeExit.push(() => [...this.#runs.values()].flatMap((run) => (run.target ? [] : this.#finish(run, true))));
@@ -89,6 +90,11 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     });
   }
 
+  /** Settles once the tools that have ended are in the history, with those that a killed binary left behind. */
+  idle(): Promise<unknown> {
+    return this.#recovered.then(() => this.#queue.idle());
+  }
+
   /** The user has accepted this session's proposal for a file, so its write needs no second review. */
   noteAccepted(session: Session, target: string, accepted: Accepted): void {
     for (const run of this.#runs.values())
@@ -96,13 +102,14 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
   }
 
   /** Tells the running tools of a write that is not theirs. */
-  noteWrite({ from, path, before, after }: Pick<NewChange, "from" | "path" | "before" | "after">): void {
+  noteWrite({ from, path, before, after }: Pick<NewChange, "from" | "path" | "before" | "after">, by?: ToolRun): void {
     const time = Date.now();
     const add = (at: string, states: { before: FileState; after: FileState }): void => {
       const write = { ...states, time };
-      for (const { writes, target, note } of this.#runs.values()) {
-        if ((target ?? at) === at) writes.set(at, [...(writes.get(at) ?? []), write]);
-        note?.addWrite(at, write);
+      for (const run of this.#runs.values()) {
+        const { writes, target, note } = run;
+        if (run !== by && (target ?? at) === at) writes.set(at, [...(writes.get(at) ?? []), write]);
+        if (run !== by) note?.addWrite(at, write);
       }
     };
     const isMove = (from ?? path) !== path;
@@ -112,7 +119,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
 
   async before(call: ToolCall): Promise<undefined> {
     if (!canWrite(call)) return;
-    await Promise.all([this.recovered, this.#endAfterEdits(call.session, call.agent)]);
+    await Promise.all([this.#recovered, this.#endAfterEdits(call.session, call.agent)]);
     await this.#catchUp();
     await this.#begin(call);
   }
@@ -183,7 +190,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     this.#runs.set(call.id, target ? { ...run, target } : { ...run, note });
     if (detached) this.#lookLater();
     this.emit("working", project);
-    await ready;
+    if (ready) await this.#queue.makeWayFor(ready);
   }
 
   #watchEdit(target: string): Watch {
@@ -216,22 +223,23 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
 
   async #end(run: LiveRun, mayHaveWritten: boolean, hooksFollow: boolean): Promise<void> {
     const { id } = run.call;
+    const recorded = Promise.withResolvers<void>();
     let changed: string[] = [];
     try {
-      const difference = await run.finish();
+      const difference = await run.finish(recorded.promise);
       if (!run.target) await this.parts.saves.catchUp();
-      this.#runs.delete(id);
       // Another session's edit that is just landing reports itself in a moment. This session's may have been refused.
       for (const { target, call, startedAt, isAfterEdit } of run.target ? [] : this.#runs.values())
         if (target && !isAfterEdit && call.session !== run.call.session && Date.now() - startedAt < LANDING_MS)
           for (const known of [difference, run.targets]) known?.files.delete(target);
       let written: FileState | undefined;
-      if (mayHaveWritten) changed = this.#record(run, difference, ({ after }) => (written = after));
+      if (mayHaveWritten) changed = await this.#record(run, difference, ({ after }) => (written = after));
       const next = hooksFollow && watchAfterEdit(run, written, this.parts.history);
       if (next) this.#runs.set(next.call.id, next);
     } catch (error) {
       this.#log.sayLost(error);
     } finally {
+      recorded.resolve();
       run.note?.remove();
       this.#runs.delete(id);
       if (!this.#runs.size) this.foundation.editor.tell(lua.recording, { on: false });
@@ -240,15 +248,17 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
   }
 
   /** Gives the paths that changed. */
-  #record(run: ToolRun, difference: Difference, onChange?: (change: NewChange) => unknown): string[] {
+  async #record(run: ToolRun, difference: Difference, onChange?: (change: NewChange) => unknown): Promise<string[]> {
     const [changed, projects] = [[] as string[], new Set<string>()];
     leaveOutUnlisted(run, difference);
-    for (const change of this.#log.record(run, difference)) {
-      changed.push(...new Set([change.from ?? change.path, change.path]));
-      if (change.belongs) projects.add(change.belongs.project);
-      this.noteWrite(change);
-      onChange?.(change);
-    }
+    await this.#queue.run(() =>
+      this.#log.record(run, difference).map((change) => {
+        changed.push(...new Set([change.from ?? change.path, change.path]));
+        if (change.belongs) projects.add(change.belongs.project);
+        this.noteWrite(change, run);
+        return onChange?.(change);
+      }),
+    );
     this.#gaps.after(run, difference);
     // What a killed binary left may belong to another Neovim's project.
     if (!run.target && !run.doubt) for (const project of projects) this.emit("working", project);

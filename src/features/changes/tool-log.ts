@@ -16,6 +16,8 @@ import { WriteQueue } from "./write-queue";
 
 /** A command that changed more than this is logged as several operations, so that it need not all be in memory. */
 const BATCH_BYTES = 8 * MIB;
+/** An operation is logged in one go, and the hooks wait meanwhile. */
+const BATCH_FILES = 500;
 const MAX_RUN_TIMES = 200;
 
 /** Puts what a tool did into the history. */
@@ -49,7 +51,7 @@ export class ToolLog {
         editor.notify("warn", `No undo for ${workspace.short(path)}: unreadable, or over ${MAX_UNDO_BYTES / MIB} MiB.`);
       batch.push(change);
       bytes += bytesOf(before).length + bytesOf(after).length;
-      if (bytes >= BATCH_BYTES) flush();
+      if (bytes >= BATCH_BYTES || batch.length >= BATCH_FILES) flush();
     }
     flush();
     const covered = new Set(moved.folders.map((change) => (change.kind === "carried" ? change.from : change.path)));

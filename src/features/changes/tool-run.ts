@@ -1,6 +1,7 @@
 import type { ToolCall } from "../../core/bridge/bridge";
 import type { Doubt } from "../../core/history/weave/weave";
 import type { Difference } from "../../core/projects/snapshot/difference";
+import type { Finish } from "../../core/projects/snapshot/snapshots";
 import { isInside } from "../../lib/system/files";
 import type { RunFacts, RunNote } from "./run-note";
 import type { Write } from "./subtract";
@@ -39,7 +40,7 @@ export interface LiveRun extends ToolRun {
   isAfterEdit?: boolean;
   note?: RunNote;
   finishing?: Promise<void>;
-  finish(): Promise<Difference>;
+  finish: Finish;
 }
 
 /** Takes out what is never listed: bookkeeping, the backup of a file that the user saved, and a new repository's files. */

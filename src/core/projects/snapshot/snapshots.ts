@@ -19,15 +19,15 @@ interface Kept {
   tree: Tree;
   /** For each command that is running: the files changed since its start, as they were then. */
   commands: Set<Delta>;
-  /** Steps that are queued or under way. */
+  /** Steps that are queued or under way, and differences that are still being read. */
   steps: number;
   queue: Promise<unknown>;
   copying?: Timer;
   told: Set<"limits" | "securing">;
 }
 
-/** Gives what may have changed since the start. Call it once. */
-export type Finish = () => Promise<Difference>;
+/** Gives what may have changed since the start. Call it once. The old files stay readable until `until` has settled. */
+export type Finish = (until?: Promise<unknown>) => Promise<Difference>;
 
 function differenceIn(tree: Tree, delta: Delta): Difference {
   const { files, folders, written } = delta;
@@ -86,7 +86,7 @@ export class Snapshots {
   }
 
   /** Gives `use` what has changed since a process that has died made this bookmark. */
-  async recover(bookmark: Bookmark, use: (difference: Difference) => void): Promise<void> {
+  async recover(bookmark: Bookmark, use: (difference: Difference) => unknown): Promise<void> {
     const root = rootOf(bookmark.spool);
     const tree = new Tree(
       root,
@@ -98,7 +98,7 @@ export class Snapshots {
     try {
       const delta = await tree.refresh();
       await tree.contents.fetch(delta.files.values());
-      use(differenceIn(tree, delta));
+      await use(differenceIn(tree, delta));
     } finally {
       tree.close();
     }
@@ -128,7 +128,9 @@ export class Snapshots {
     }
     const secured = this.#secure(kept);
     if (MAY_REMOVE_GIT.test(command)) await within(Math.max(0, deadline - performance.now()), secured);
-    return async () => {
+    return async (until) => {
+      kept.steps++;
+      void Promise.allSettled([until]).then(() => kept.steps--);
       await this.#step(kept, () => contents.fetch(changed.files.values())).finally(() => kept.commands.delete(changed));
       this.#copyLater(kept);
       return differenceIn(kept.tree, changed);
