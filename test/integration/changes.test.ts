@@ -262,8 +262,8 @@ test("the user's commit keeps what is in it, Claude's does not, and git's own fi
   box.git("add", "a.txt");
   await claude.edit(path, "line 30\n", "third\n");
   box.git("commit", "-qm", "mine");
-  await until("the count", async () => (await statusline(editor)).includes("2 to review"));
-  expect(await listed(editor)).toEqual(["a.txt:30", "b.txt:1"]);
+  await until("the count", async () => (await statusline(editor)).includes("3 to review"));
+  expect(await listed(editor)).toEqual(["a.txt:5", "a.txt:30", "b.txt:1"]);
 });
 
 test("unreviewed changes survive a kill of the binary and of Neovim", async () => {

@@ -58,6 +58,8 @@ export class Bridge extends EventEmitter<{
   began: [Session];
   /** It has left its conversation: by `/clear`, `/resume` or exiting. */
   left: [Session];
+  /** Any hook has come. The user's own hooks for that event are starting too. */
+  hook: [Session, event: string, cwd: string];
 }> {
   /** In order. The first `deny` ends the chain; else the first decision stands. */
   readonly beforeTool: ((call: ToolCall) => Promise<Decision | undefined> | Decision | undefined)[] = [];
@@ -100,6 +102,7 @@ export class Bridge extends EventEmitter<{
     // Only the CLI has a transcript. Another sender shows that it sends batches by sending one.
     session.sendsBatches ||= event === "PostToolBatch" || payload.transcript_path !== undefined;
     this.log.debug("Session %s: %s %s", session.name, event, payload.tool_name ?? "");
+    this.emit("hook", session, event, payload.cwd ?? session.cwd);
     const output = (fields: object = {}): object => ({
       hookSpecificOutput: { hookEventName: event, ...fields, additionalContext: this.#takeNotes(session) },
     });

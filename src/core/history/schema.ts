@@ -41,7 +41,7 @@ const VERSION_2 = `
   CREATE INDEX open_files ON files (path) WHERE open;
   CREATE INDEX excluded_files ON files (id) WHERE excluded AND weave IS NOT NULL;
   CREATE TABLE intents (id TEXT PRIMARY KEY, pid INTEGER NOT NULL, started TEXT NOT NULL, plan TEXT NOT NULL);
-  CREATE TABLE checked_commits (repository TEXT PRIMARY KEY, id TEXT NOT NULL);
+  CREATE TABLE checked_commits (repository TEXT PRIMARY KEY, id TEXT NOT NULL, bookmark TEXT);
   CREATE TABLE imported (key TEXT PRIMARY KEY) WITHOUT ROWID;`;
 
 export const HISTORY: Format = { name: "history.db", steps: [{ version: 2, sql: VERSION_2 }], bulky: ["blobs"] };

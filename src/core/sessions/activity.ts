@@ -56,6 +56,12 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
     if (!this.#read(session)) this.observe(session, "idle");
   }
 
+  /** By the CLI's own record. That is still so while the user's `Stop` hooks run, when the session counts as idle. */
+  isBusy(session: Session): boolean {
+    const record = this.#record(session);
+    return record ? record.status === "busy" : existsSync(this.#pathOf(session));
+  }
+
   #set(session: Session, state: SessionState): void {
     if (session.state === state) return;
     session.state = state;

@@ -16,6 +16,7 @@ import { SharedCommands } from "./commands";
 import { Commits } from "./commits";
 import { Coverage } from "./coverage";
 import { entriesOf } from "./listing";
+import { watchOutside } from "./outside";
 import { Recorder } from "./recorder";
 import { Saves } from "./saves";
 import { serveTimeline } from "./timeline/timeline";
@@ -57,9 +58,8 @@ export function trackChanges(
   const { store, history, sessions, activity, follower } = parts;
   const coverage = new Coverage(history, workspace);
   const view = new ChangesView(editor, history, coverage);
-  const commits = new Commits(history, new SharedCommands(store, hello.pid), () =>
-    coverage.files().map(({ path }) => path),
-  );
+  const commands = new SharedCommands(store, hello.pid);
+  const commits = new Commits(history, commands, () => coverage.files().map(({ path }) => path));
   const saves = new Saves(foundation, history);
   const recorder = new Recorder(foundation, { ...parts, commits, saves });
   const selector = new Selector(editor, history, coverage, sessions);
@@ -74,7 +74,18 @@ export function trackChanges(
       { andWatch: true },
     );
   });
-  const shared = { editor, workspace, history, coverage, selector, writer, follower, tell: messengerFor(parts) };
+  const { renames, catchUp } = watchOutside(foundation, { ...parts, coverage, commands, commits, recorder, writer });
+  const shared = {
+    editor,
+    workspace,
+    history,
+    coverage,
+    selector,
+    writer,
+    renames,
+    follower,
+    tell: messengerFor(parts),
+  };
   const [verdicts, undo] = [new Verdicts(shared), new Undo(shared)];
 
   // One at a time, so that each of the user's commands sees what the one before it did.
@@ -85,7 +96,7 @@ export function trackChanges(
       .then(work)
       .catch((error) => editor.notify("error", messageOf(error)));
   };
-  const afterCommits = (work: () => unknown): void => inOrder(() => commits.checkAll().then(work));
+  const afterCommits = (work: () => unknown): void => inOrder(() => catchUp().then(work));
   const onRequest =
     <Request>(work: (request: Request & { askedAt: number }) => unknown) =>
     (request: Request): void => {
@@ -116,8 +127,13 @@ export function trackChanges(
     view.show(looks.filter(({ file }) => isCovered(file)));
   });
   recorder.on("working", (project) => coverage.addProject(project) && refresh());
-  follower.on("followed", (path) => inOrder(() => view.refreshPath(path)));
+  follower.on("followed", (path) =>
+    inOrder(() =>
+      renames.follow(() => history.files.at(path).filter(({ open }) => open)).then(() => view.refreshPath(path)),
+    ),
+  );
   activity.on("idle", tidy);
+  commits.on("worked", () => afterCommits(() => view.refresh()));
   editor.on(core.foldersChanged, refresh);
   editor.on(lua.outdated, refresh);
   editor.on(lua.marksWanted, ({ path }) => view.mark(realPath(path)));

@@ -21,6 +21,11 @@ export class SharedCommands {
     }
   }
 
+  /** Whether a Claude of another Neovim has a command running there. */
+  isRunningElsewhere(repository: string): boolean {
+    return this.explain(repository, "");
+  }
+
   /** Whether a Claude of another Neovim made this commit, or may be making it. */
   explain(repository: string, commit: string): boolean {
     if (!this.store.exists) return false;
@@ -29,6 +34,6 @@ export class SharedCommands {
       .read((db) =>
         db.query<{ binary: number | null; made: string | null }, [string, number]>(query).all(repository, this.neovim),
       )
-      .some(({ binary, made }) => made === commit || (binary !== null && isAlive(binary)));
+      .some(({ binary, made }) => (commit && made === commit) || (binary !== null && isAlive(binary)));
   }
 }

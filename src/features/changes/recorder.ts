@@ -12,7 +12,7 @@ import type { Sessions } from "../../core/sessions/sessions";
 import { repositoryOf } from "../../lib/git/git";
 import { messageOf } from "../../lib/system/errors";
 import { ABSENT, type FileState, readState } from "../../lib/system/file-state";
-import { realPath } from "../../lib/system/files";
+import { isInside, realPath } from "../../lib/system/files";
 import * as lua from "../../transport/nvim/contract/changes";
 import { asWritten, watchAfterEdit } from "./after-edit";
 import { CommandWatch, type Watch } from "./command-watch";
@@ -99,6 +99,13 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
   noteAccepted(session: Session, target: string, accepted: Accepted): void {
     for (const run of this.#runs.values())
       if (run.call.session === session && run.target === target && !run.isAfterEdit) run.accepted = accepted;
+  }
+
+  /** Whether a command is running that may move this folder's files. */
+  isInCommand(root: string): boolean {
+    return this.#runs
+      .values()
+      .some(({ target, detached, project }) => !target && (!detached || isInside(project, root)));
   }
 
   /** Tells the running tools of a write that is not theirs. */

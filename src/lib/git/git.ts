@@ -16,11 +16,11 @@ export function repositoryOf(path: string): string | undefined {
 export const gitPath = (repository: string, path: string): string => relative(repository, path).split(sep).join("/");
 
 /** Runs a git command that only reads: it takes no lock and never refreshes the index. Paths are literal. */
-export async function git(repository: string, args: string[], { allow = 0 } = {}): Promise<Buffer> {
+export async function git(repository: string, args: string[], { allow = 0, input = "" } = {}): Promise<Buffer> {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
   const child = Bun.spawn(["git", "-C", repository, "--no-optional-locks", "--literal-pathspecs", ...args], {
     env: Object.fromEntries(inherited),
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: [input ? Buffer.from(input) : "ignore", "pipe", "pipe"],
     timeout: TIMEOUT_MS,
   });
   const [output, message, code] = await Promise.all([
@@ -57,12 +57,6 @@ function looseHead(repository: string): string | undefined {
 export async function checkedOut(repository: string): Promise<string> {
   const args = ["rev-parse", "--quiet", "--verify", "HEAD"];
   return looseHead(repository) ?? (await git(repository, args, { allow: 1 })).toString().trim();
-}
-
-/** The files that differ between two results of `checkedOut`. */
-export function filesBetween(repository: string, from: string, to: string): Promise<string[]> {
-  if (from && to) return gitFiles(repository, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]);
-  return from || to ? gitFiles(repository, ["ls-tree", "-r", "-z", "--name-only", from || to]) : Promise.resolve([]);
 }
 
 /** Past this many, asking about the whole tree is simpler than a command line of paths. */

@@ -38,6 +38,11 @@ local function listen()
   require("claudecode.core.hunks.highlights").maintain(group)
   autocommands.on_buffer(group, { "BufReadPost", "BufNewFile", "BufFilePost" }, refresh_marks)
   autocommands.on_buffer(group, { "BufUnload" }, signs.clear)
+  autocommands.on_buffer(group, { "BufFilePost" }, function(buf)
+    if buffers.is_file(buf) then
+      link.notify("changes_outdated", true)
+    end
+  end)
   saves.track(group)
 end
 

@@ -57,7 +57,7 @@ class Import {
     const repository = repositoryOf(path);
     if (repository && entry.commit !== undefined && row.batch === undefined)
       this.history.store.write((db) =>
-        db.query("INSERT OR IGNORE INTO checked_commits VALUES (?, ?)").run(repository, entry.commit ?? ""),
+        db.query("INSERT OR IGNORE INTO checked_commits VALUES (?, ?, NULL)").run(repository, entry.commit ?? ""),
       );
   }
 

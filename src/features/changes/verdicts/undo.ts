@@ -22,6 +22,7 @@ export class Undo {
       this.#stuck.clear();
       return editor.notify("info", `There is no ${kind} to undo.`);
     }
+    if (kind === "keep") await this.parts.renames.locate(changes);
     const reports = await (kind === "keep"
       ? this.#keep(first.operation, changes)
       : this.#revert(first.operation, changes));
@@ -60,9 +61,10 @@ export class Undo {
 
   async #revert(verdict: number, reverted: FileChange[]): Promise<FileReport[]> {
     const { history, selector, writer, tell } = this.parts;
+    const located = await this.parts.renames.locate(reverted);
     const unsaved = await selector.unsaved();
     const plans = reverted.flatMap((change) => {
-      const file = history.files.get(change.file);
+      const file = history.files.get(located.get(change.file) ?? change.file);
       const plan = file && planTakeBack(history, history.files.look(file), [change], unsaved.get(file.path));
       if (!plan) return [];
       // Half an undo could not be finished later, so a file is restored whole or not at all.

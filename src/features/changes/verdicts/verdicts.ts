@@ -11,6 +11,7 @@ import type { Editor } from "../../../transport/nvim/editor";
 import type { Coverage } from "../coverage";
 import { entriesOf } from "../listing";
 import type { Placed } from "../placement";
+import type { Renames } from "../renames/renames";
 import { describeRevert, Notes } from "./notes";
 import { type FilePlan, isObstructed, planHunks, planTakeBack } from "./plan";
 import { type FileReport, reportOn, type Wording } from "./report";
@@ -25,6 +26,7 @@ export interface Parts {
   coverage: Coverage;
   selector: Selector;
   writer: Writer;
+  renames: Renames;
   follower: Follower;
   /** Gives the model of that session a note. */
   tell(session: string, text: string): void;
@@ -145,9 +147,10 @@ export class Verdicts {
       [...inTurns].map((one) => ({ ...one, placed: one.placed.filter(isOfTurns) })),
       false,
     );
+    const located = await this.parts.renames.locate(files.flatMap(({ changes }) => changes));
     const unsaved = await selector.unsaved();
     const plans = files.flatMap(({ file: id, changes }) => {
-      const file = history.files.get(id);
+      const file = history.files.get(located.get(id) ?? id);
       const own = changes.filter(({ doubt, startedAt }) => (answer === "all" || !doubt) && !isLate(startedAt, request));
       return file && own.length ? planTakeBack(history, history.files.look(file), own, unsaved.get(file.path)) : [];
     });

@@ -1,0 +1,75 @@
+/** Works out which of Claude's edits a commit has: those that are in its files, and were not in its parents'. */
+import type { FileRecord } from "../../../core/history/files";
+import { type FileWeave, observe, presentOf, type Verdict } from "../../../core/history/fold";
+import type { History, NewChange } from "../../../core/history/history";
+import { type Hunk, hunksOf, keepOf } from "../../../core/history/hunks";
+import { isUnsaved, type Version } from "../../../core/history/version";
+import { visibleLines, type Weave } from "../../../core/history/weave/weave";
+import { diff } from "../../../lib/diff/hunks";
+import { differencesOf, readFiles, type TreeFile } from "../../../lib/git/differences";
+import { overlaps } from "../placement";
+import { asOnDisk } from "./as-on-disk";
+
+/** Later than any operation. */
+const NOW = Number.MAX_SAFE_INTEGER;
+
+const everyLine = (weave: Weave): string[] => [...visibleLines(weave), ...weave.segments.flatMap(({ lines }) => lines)];
+
+/** Pure. */
+function keepOfCommit(weave: FileWeave, committed: Version, parents: Version[]): Verdict {
+  const intactIn = (parent: Version): Hunk[] => hunksOf(observe(weave, parent, NOW)).filter((hunk) => !hunk.conflicted);
+  const inherited = new Set(parents.flatMap(intactIn).flatMap(({ edits }) => edits.map(({ id }) => id)));
+  const changes = parents.map((parent) => diff(committed.lines, parent.lines));
+  // Once its lines have been edited, a hunk is known only by its place.
+  const isTouched = (hunk: Hunk): boolean => changes.every((edits) => edits.some((edit) => overlaps(hunk, edit)));
+  const seen = observe(weave, committed, NOW);
+  const hunks = hunksOf(seen, ({ id }) => !inherited.has(id));
+  return keepOf(
+    seen,
+    hunks.filter((hunk) => !hunk.conflicted || isTouched(hunk)),
+  );
+}
+
+/** The keeps that a commit of the user's comes to. The work tree may have moved on since, so it is not looked at. */
+export async function keepsOfCommit(history: History, repository: string, commit: string): Promise<NewChange[]> {
+  const { files, operations, blobs } = history;
+  const open = files.openIn(repository);
+  if (!open.length) return [];
+  const differences = await differencesOf(repository, commit);
+  const touched = open.flatMap((file) => {
+    // The newest name first.
+    const paths = [
+      file.path,
+      ...operations
+        .ofFile(file.id)
+        .toReversed()
+        .map(({ before }) => before.path),
+    ];
+    const sides = differences.map((difference) => paths.flatMap((path) => difference.get(path) ?? []));
+    if (sides.some((found) => !found.length)) return [];
+    const parents = sides.map((found) => found.find(({ before }) => before)?.before);
+    return { file, committed: sides[0]?.find(({ after }) => after)?.after, parents };
+  });
+  const isRead = (file: FileRecord): boolean => !isUnsaved(file.head ?? undefined);
+  const read = await readFiles(
+    repository,
+    touched.flatMap(({ file, committed, parents }) =>
+      isRead(file) ? [committed, ...parents].flatMap((one) => one ?? []) : [],
+    ),
+  );
+  return touched.flatMap(({ file: { id }, committed, parents }) => {
+    // Read again, since a tool may have written it meanwhile.
+    const file = files.get(id);
+    const weave = file && files.cached(file, file, blobs.version(file))?.weave;
+    if (!file || !weave) return [];
+    const known = { heads: everyLine(weave.head), lines: everyLine(weave.body) };
+    const versionIn = (one: TreeFile | undefined): Version =>
+      one ? asOnDisk(one, read(one), known) : { ...presentOf(weave), head: undefined, lines: [] };
+    const verdict = hunksOf(weave).some(({ whole }) => whole === "no undo")
+      ? keepOf(weave, hunksOf(weave))
+      : keepOfCommit(weave, versionIn(committed), parents.map(versionIn));
+    if (!verdict.keep?.length) return [];
+    const state = blobs.state(file);
+    return { file: id, path: file.path, before: state, after: state, verdict };
+  });
+}

@@ -1,0 +1,61 @@
+/** Keeps the history up with what happens outside Claude's tools: git's work, and the user's renames. */
+import { dirname } from "node:path";
+import type { Bridge } from "../../core/bridge/bridge";
+import type { Foundation } from "../../core/foundation";
+import type { History } from "../../core/history/history";
+import type { Activity } from "../../core/sessions/activity";
+import { realPath } from "../../lib/system/files";
+import { within } from "../../lib/system/time";
+import * as buffers from "../../transport/nvim/contract/buffers";
+import type { SharedCommands } from "./commands";
+import type { Commits } from "./commits";
+import type { Coverage } from "./coverage";
+import { stagedWarning, stillStaged } from "./git/staged";
+import { watchUserHooks } from "./git/user-hooks";
+import type { Recorder } from "./recorder";
+import { Renames } from "./renames/renames";
+import type { Writer } from "./verdicts/writer";
+
+/** A tool of Claude's may be waiting for the search, so that does not wait long for a busy Neovim. */
+const BUFFERS_MS = 100;
+
+interface Parts {
+  history: History;
+  bridge: Bridge;
+  activity: Activity;
+  coverage: Coverage;
+  commands: SharedCommands;
+  commits: Commits;
+  recorder: Recorder;
+  writer: Writer;
+}
+
+/** Call `catchUp` before the hunks are shown or judged. */
+export function watchOutside(foundation: Foundation, parts: Parts): { renames: Renames; catchUp(): Promise<void> } {
+  const { editor, workspace, hello } = foundation;
+  const { history, bridge, coverage, commands, commits, recorder, writer } = parts;
+  const renames = new Renames(history, {
+    loaded: async () => {
+      const asking = editor.call(buffers.loaded, undefined, Infinity).catch(() => []);
+      return (await within(BUFFERS_MS, asking))?.map(realPath) ?? [];
+    },
+    isInCommand: (root) => recorder.isInCommand(root) || commands.isRunningElsewhere(root),
+  });
+  const followRenames = (): Promise<void> => renames.follow(() => coverage.files());
+  renames.on("followed", (changes) => {
+    for (const change of changes) recorder.noteWrite(change);
+  });
+  // Otherwise the tool's change to a renamed file would begin a second history of it.
+  bridge.beforeTool.push(async ({ path, command }) => {
+    if (command !== undefined || (path && !history.files.at(realPath(path))[0]?.head)) await followRenames();
+    return undefined;
+  });
+  commits.beforeKeeping = followRenames;
+  history.on("appended", (looks) => commits.watch(looks.map(({ file }) => file.path)));
+  watchUserHooks(parts, commits, dirname(hello.lock_dir));
+  writer.on("written", async (changes) => {
+    const staged = await stillStaged(changes);
+    if (staged.length) editor.notify("warn", stagedWarning(staged.map((path) => workspace.short(path))));
+  });
+  return { renames, catchUp: () => commits.checkAll().then(followRenames) };
+}

@@ -1,0 +1,65 @@
+/** What a commit or the index changes, and the bytes on each side. */
+import { join } from "node:path";
+import { checkedOut, git, gitPath } from "./git";
+
+/** A file in a commit or in the index. */
+export interface TreeFile {
+  path: string;
+  mode: string;
+  id: string;
+}
+
+/** By absolute path. A side is absent where there is no file. */
+export type Differences = Map<string, { before?: TreeFile | undefined; after?: TreeFile | undefined }>;
+
+async function differences(repository: string, command: string, args: string[]): Promise<Differences> {
+  const output = String(await git(repository, [command, "--raw", "-z", "--no-renames", "--no-abbrev", ...args]));
+  const found: Differences = new Map();
+  for (const [, oldMode, newMode, oldId, newId, name] of output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)) {
+    const path = join(repository, name ?? "");
+    const side = (mode = "", id = ""): TreeFile | undefined => (/^1[02]/.test(mode) ? { path, mode, id } : undefined);
+    found.set(path, { before: side(oldMode, oldId), after: side(newMode, newId) });
+  }
+  return found;
+}
+
+/** How a commit differs from each of its parents. */
+export async function differencesOf(repository: string, commit: string): Promise<Differences[]> {
+  const parents = String(await git(repository, ["rev-parse", `${commit}^@`])).match(/\w+/g) ?? ["--root"];
+  return Promise.all(parents.map((parent) => differences(repository, "diff-tree", ["-r", parent, commit])));
+}
+
+/** What the next commit would change. */
+export async function stagedDifferences(repository: string): Promise<Differences> {
+  const emptyTree = async (): Promise<string> =>
+    String(await git(repository, ["hash-object", "-t", "tree", "--stdin"])).trim();
+  const base = (await checkedOut(repository)) || (await emptyTree());
+  return differences(repository, "diff-index", ["--cached", "--ita-invisible-in-index", base, "--"]);
+}
+
+/** Gives the function that has these files' bytes, as a checkout would write them apart from line ends. */
+export async function readFiles(repository: string, files: TreeFile[]): Promise<(file: TreeFile) => Buffer> {
+  const keyOf = ({ id, path }: TreeFile): string => id + path;
+  const bytes = new Map<string, Buffer>();
+  const read = (file: TreeFile): Buffer => bytes.get(keyOf(file)) ?? Buffer.alloc(0);
+  if (!files.length) return read;
+  const names = files.map(({ path }) => `${gitPath(repository, path)}\0`).join("");
+  const [batch, attributes] = await Promise.all([
+    git(repository, ["cat-file", "--batch"], { input: files.map(({ id }) => `${id}\n`).join("") }),
+    git(repository, ["check-attr", "-z", "--stdin", "filter", "working-tree-encoding", "ident"], { input: names }),
+  ]);
+  const converted = new Set<string | undefined>();
+  for (const [, name, value] of String(attributes).matchAll(/([^\0]+)\0[^\0]+\0([^\0]*)\0/g))
+    if (value !== "unspecified" && value !== "unset") converted.add(name);
+  let at = 0;
+  for (const file of files) {
+    const start = batch.indexOf("\n", at) + 1;
+    const size = / blob (\d+)\n/.exec(batch.toString("latin1", at, start))?.[1];
+    at = size ? start + Number(size) + 1 : start;
+    const name = gitPath(repository, file.path);
+    const raw = batch.subarray(start, start + Number(size ?? 0));
+    const filtered = (): Promise<Buffer> => git(repository, ["cat-file", "--filters", `--path=${name}`, file.id]);
+    bytes.set(keyOf(file), converted.has(name) ? await filtered().catch(() => raw) : raw);
+  }
+  return read;
+}
