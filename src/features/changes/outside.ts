@@ -41,7 +41,8 @@ export function watchOutside(foundation: Foundation, parts: Parts): { renames: R
     },
     isInCommand: (root) => recorder.isInCommand(root) || commands.isRunningElsewhere(root),
   });
-  const followRenames = (): Promise<void> => renames.follow(() => coverage.files());
+  // A command that was cut off in the last Neovim may have moved the file.
+  const followRenames = (): Promise<void> => recorder.recovered.then(() => renames.follow(() => coverage.files()));
   renames.on("followed", (changes) => {
     for (const change of changes) recorder.noteWrite(change);
   });

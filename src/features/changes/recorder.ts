@@ -47,7 +47,8 @@ interface Parts {
 
 /** Notes each file's bytes before and after every tool that can write, and logs the difference. */
 export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]]; working: [project: string] }> {
-  readonly #recovered: Promise<void>;
+  /** Settles once the commands that a killed binary left behind are in the history. */
+  readonly recovered: Promise<void>;
   readonly #runs = new Map<string, LiveRun>();
   readonly #queue = new RecordQueue();
   readonly #log: ToolLog;
@@ -70,7 +71,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     this.#gaps = new Gaps(foundation);
     this.#commands = new CommandWatch(foundation, { ...parts, gaps: this.#gaps, places: this.#places });
     const { snapshots } = this.#commands;
-    this.#recovered = recordInterrupted(foundation, snapshots, (run, found) => this.#record(run, found)).catch(
+    this.recovered = recordInterrupted(foundation, snapshots, (run, found) => this.#record(run, found)).catch(
       (error) => log.warn(messageOf(error)),
     );
     undo.defer(() => clearTimeout(this.#nextLook));
@@ -92,7 +93,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
 
   /** Settles once the tools that have ended are in the history, with those that a killed binary left behind. */
   idle(): Promise<unknown> {
-    return this.#recovered.then(() => this.#queue.idle());
+    return this.recovered.then(() => this.#queue.idle());
   }
 
   /** The user has accepted this session's proposal for a file, so its write needs no second review. */
@@ -126,7 +127,7 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
 
   async before(call: ToolCall): Promise<undefined> {
     if (!canWrite(call)) return;
-    await Promise.all([this.#recovered, this.#endAfterEdits(call.session, call.agent)]);
+    await Promise.all([this.recovered, this.#endAfterEdits(call.session, call.agent)]);
     await this.#catchUp();
     await this.#begin(call);
   }
