@@ -1,0 +1,89 @@
+/** Reads the CLI's own settings files. The `hook` subcommand loads this at every hook, so its imports stay light. */
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+
+type Fields = Record<string, unknown>;
+type Environment = Record<string, string | undefined>;
+
+/** The settings from one place. */
+export interface SettingsSource {
+  /** A file's path, or `--settings` for JSON on the command line. */
+  place: string;
+  /** An administrator wrote it. */
+  managed: boolean;
+  settings: Fields;
+}
+
+const MANAGED_FOLDER = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
+
+export const configFolder = (env: Environment): string =>
+  resolve(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude"));
+
+const isFields = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** Like the CLI, this passes over what is missing or is no JSON object. */
+function source(place: string, managed = false, text?: string): SettingsSource[] {
+  try {
+    const settings: unknown = JSON.parse((text ?? readFileSync(place, "utf8")).trim());
+    return isFields(settings) ? [{ place, managed, settings }] : [];
+  } catch {
+    return [];
+  }
+}
+
+function managedFiles(): string[] {
+  const folder = join(MANAGED_FOLDER, "managed-settings.d");
+  let names: string[] = [];
+  try {
+    names = readdirSync(folder).filter((name) => /^[^.].*\.json$/.test(name));
+  } catch {
+    // Most machines have no such folder.
+  }
+  return [join(MANAGED_FOLDER, "managed-settings.json"), ...names.sort().map((name) => join(folder, name))];
+}
+
+function repositoryOf(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+function flagValue(args: string[], flag: string): string | undefined {
+  const at = args.findLastIndex((word) => word === flag || word.startsWith(`${flag}=`));
+  return args[at] === flag ? args[at + 1] : args[at]?.slice(flag.length + 1);
+}
+
+/** What a CLI reads that starts in `cwd` with these arguments, the weakest first. */
+export function settingsSources(cwd: string, env: Environment, args: string[] = []): SettingsSource[] {
+  const config = configFolder(env);
+  const files = {
+    user: [join(config, "settings.json")],
+    project: [join(cwd, ".claude/settings.json")],
+    local: [...new Set([cwd, repositoryOf(cwd) ?? cwd])].map((folder) => join(folder, ".claude/settings.local.json")),
+  };
+  const chosen = flagValue(args, "--setting-sources");
+  const given = flagValue(args, "--settings")?.trim();
+  return [
+    ...Object.entries(files)
+      .filter(([name]) => chosen?.includes(name) ?? true)
+      .flatMap(([, paths]) => paths.flatMap((path) => source(path))),
+    ...(!given ? [] : given.startsWith("{") ? source("--settings", false, given) : source(resolve(cwd, given))),
+    // The last is the CLI's copy of the settings that an organization serves.
+    ...[...managedFiles(), join(config, "remote-settings.json")].flatMap((path) => source(path, true)),
+  ];
+}
+
+function merge(weaker: unknown, stronger: unknown): unknown {
+  if (Array.isArray(weaker) && Array.isArray(stronger)) return [...new Set([...weaker, ...stronger])];
+  if (!isFields(weaker) || !isFields(stronger)) return stronger;
+  const merged = Object.entries(stronger).map(([key, value]) => [key, merge(weaker[key], value)]);
+  return { ...weaker, ...Object.fromEntries(merged) };
+}
+
+/** Merges as the CLI does: lists are joined, objects are merged, and otherwise the stronger value stands. */
+export const mergeSettings = (sources: SettingsSource[]): Fields =>
+  sources.reduce<Fields>((merged, { settings }) => merge(merged, settings) as Fields, {});
+
+export const readCliSettings = (cwd: string, env: Environment, args: string[] = []): Fields =>
+  mergeSettings(settingsSources(cwd, env, args));
