@@ -71,8 +71,8 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
     this.#gaps = new Gaps(foundation);
     this.#commands = new CommandWatch(foundation, { ...parts, gaps: this.#gaps, places: this.#places });
     const { snapshots } = this.#commands;
-    this.recovered = recordInterrupted(foundation, snapshots, (run, found) => this.#record(run, found)).catch(
-      (error) => log.warn(messageOf(error)),
+    this.recovered = recordInterrupted(foundation, snapshots, (run, found) => this.#record(run, found)).catch((error) =>
+      log.warn(messageOf(error)),
     );
     undo.defer(() => clearTimeout(this.#nextLook));
     beforeExit.push(() => [...this.#runs.values()].flatMap((run) => (run.target ? [] : this.#finish(run, true))));
