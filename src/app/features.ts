@@ -45,7 +45,7 @@ export function startFeatures(foundation: Foundation): void {
     ...proposalTools(proposals, workspace),
   );
 
-  const bridge = new Bridge(listener, sessions, activity, workspace.settings, log);
+  const bridge = new Bridge(foundation, sessions, activity);
   serveModelTools(listener, bridge, sessions, new ModelTools(editor, workspace), () => workspace.root);
   passOnFeedback(proposals, bridge, activity, editor, workspace);
   showConflicts(editor, proposals);
@@ -72,8 +72,8 @@ export function startFeatures(foundation: Foundation): void {
     (call) => gate.refuse(call),
     (call) => holds.before(call),
     (call) => recorder.before(call),
-    (call) => gate.ask(call),
   );
+  bridge.lastWord = (call) => gate.ask(call);
   bridge.afterTool.push((call) => recorder.after(call));
   const reporter = new ProblemReporter(editor, workspace, follower, bridge, activity, log);
   const diagnostics = diagnosticsTool(editor, workspace, (path) => follower.expect(path));

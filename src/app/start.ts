@@ -24,7 +24,7 @@ export function checkFit(editor: Editor, { version, source_hash, own_binary }: c
 export function start(
   editor: Editor,
   hello: core.Hello,
-  { undo, beforeExit }: Pick<Foundation, "undo" | "beforeExit">,
+  ending: Pick<Foundation, "undo" | "withoutEditor" | "beforeExit">,
 ): void {
   const log = createLog(hello.log_file, hello.settings.log_level);
   editor.onError = (text) => log.error(text);
@@ -44,7 +44,7 @@ export function start(
   editor.tell(core.bound, { port, token, version: VERSION });
   log.info("Version %s is listening on 127.0.0.1:%d for Neovim %d", VERSION, port, hello.pid);
   const lock = new OwnLock({ folder: hello.lock_dir, port, token, pid: hello.pid }, hello.folders, log, warn);
-  undo.defer(() => lock.remove());
+  ending.undo.defer(() => lock.remove());
 
   const workspace = new Workspace(hello.folders, hello.settings);
   editor.on(core.foldersChanged, (folders) => {
@@ -57,7 +57,7 @@ export function start(
   });
   // Loaded only now, so that the lock file does not wait for it.
   const { startFeatures } = require("./features") as typeof import("./features");
-  startFeatures({ hello, token, editor, workspace, listener, log, undo, beforeExit });
+  startFeatures({ hello, token, editor, workspace, listener, log, ...ending });
   editor.tell(core.listening, undefined);
 }
 

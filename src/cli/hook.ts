@@ -1,28 +1,32 @@
 import { join } from "node:path";
-import { z } from "zod";
-import { ADDRESS_FILE, AddressFile, HOOK_ROUTE, PID_HEADER, SESSION_HEADER } from "../core/bridge/protocol";
-import { SESSION_VARIABLE } from "../core/sessions/session";
+import { readCliSettings } from "../core/bridge/cli-settings";
+import { ADDRESS_FILE, type Answer, type Route, relay, SESSION_VARIABLE } from "../core/bridge/mod/relay";
 import { ask } from "../transport/http/request";
 import { subcommand } from "./support/subcommand";
 
-const TIMEOUT_MS = 800;
-
-/** The bridge's SessionStart hook. It prints nothing, since the model would read it, and never fails. */
+/** The bridge's route for a CLI that runs no mods. It prints the binary's answer for the CLI to read. */
 export const hook = subcommand({
   name: "hook",
   description: "Pass a hook's payload on, with Claude's pid",
   hidden: true,
   args: { folder: { type: "positional", required: true } },
   async run({ folder }) {
-    const headers = {
-      [SESSION_HEADER]: process.env[SESSION_VARIABLE] ?? "",
-      [PID_HEADER]: process.env.CLAUDE_PID ?? "",
+    const { env } = process;
+    const route: Route = {
+      launch: env[SESSION_VARIABLE],
+      pid: env.CLAUDE_PID,
+      readAddress: () => Bun.file(join(folder, ADDRESS_FILE)).text(),
+      settings: async () => readCliSettings(env.CLAUDE_PROJECT_DIR ?? process.cwd(), env),
+      post: (address, headers, body, timeoutMs) =>
+        ask(
+          address,
+          new URL(address.url).pathname,
+          { parse: (answer) => answer as Answer },
+          { body, timeoutMs, headers },
+        ),
+      write: (path, text) => Bun.write(path, text),
     };
-    try {
-      const address = AddressFile.parse(await Bun.file(join(folder, ADDRESS_FILE)).json());
-      await ask(address, HOOK_ROUTE, z.unknown(), { body: await Bun.stdin.json(), timeoutMs: TIMEOUT_MS, headers });
-    } catch {
-      // Neovim has gone or is stopped: Claude goes on without it.
-    }
+    const answer = await relay(route, await Bun.stdin.json().catch(() => ({})));
+    if (answer.hookSpecificOutput) console.log(JSON.stringify(answer));
   },
 });

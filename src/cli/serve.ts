@@ -20,6 +20,7 @@ export const serve = subcommand({
     z.config({ jitless: true });
     const editor = new Editor(process.stdin, process.stdout);
     const undo = new DisposableStack();
+    const withoutEditor = new DisposableStack();
     const beforeExit: Foundation["beforeExit"] = [];
     let lastWork: Promise<unknown> | undefined;
     const exit = (code: number, isHeard = false): void => {
@@ -38,15 +39,22 @@ export const serve = subcommand({
         else leave();
       }
     };
-    editor.on(core.stop, () => exit(0, true));
-    process.stdin.once("end", () => exit(0));
-    for (const stream of [process.stdin, process.stdout, process.stderr]) stream.on("error", () => exit(0));
+    const onEditorGone = (): void => {
+      withoutEditor.dispose();
+      exit(0);
+    };
+    editor.on(core.stop, () => {
+      if (!withoutEditor.disposed) withoutEditor.move(); // drops them unrun
+      exit(0, true);
+    });
+    process.stdin.once("end", onEditorGone);
+    for (const stream of [process.stdin, process.stdout, process.stderr]) stream.on("error", onEditorGone);
     for (const signal of ["SIGTERM", "SIGHUP", "SIGINT"]) process.on(signal, () => exit(0));
 
     editor.on(core.hello, (greeting) => {
       try {
         checkFit(editor, greeting);
-        start(editor, core.Hello.parse(greeting), { undo, beforeExit });
+        start(editor, core.Hello.parse(greeting), { undo, withoutEditor, beforeExit });
       } catch (error) {
         editor.tell(core.failed, { message: messageOf(error) });
         exit(1, true);

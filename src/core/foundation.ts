@@ -14,6 +14,8 @@ export interface Foundation {
   log: Log;
   /** Runs when the binary stops. */
   undo: DisposableStack;
+  /** Runs only if Neovim goes without a word, as when it is killed. It has then cleaned up nothing itself. */
+  withoutEditor: DisposableStack;
   /** Each gives the work that should still be done before the binary stops. That gets a moment, and no more. */
   beforeExit: (() => Promise<unknown>[])[];
 }

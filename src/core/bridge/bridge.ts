@@ -1,15 +1,16 @@
 import { EventEmitter } from "node:events";
 import { resolve } from "node:path";
 import { messageOf } from "../../lib/system/errors";
-import type { Log } from "../../lib/system/log";
 import { within } from "../../lib/system/time";
 import { jsonRoute } from "../../transport/http/json";
-import type { Listener } from "../../transport/http/listener";
 import type { Settings } from "../../transport/nvim/contract/core";
+import type { Foundation } from "../foundation";
 import type { Activity } from "../sessions/activity";
 import type { Session } from "../sessions/session";
 import type { Sessions } from "../sessions/sessions";
-import { afterToolMs, BEFORE_TOOL_MS } from "./files";
+import { afterToolMs, BEFORE_TOOL_MS, missedFolderOf } from "./files";
+import { bridgeFolderOf } from "./launches";
+import { MissedTools } from "./missed";
 import { EDIT_TOOLS, HOOK_ROUTE, Payload, PID_HEADER, SESSION_HEADER, SHELL_TOOLS } from "./protocol";
 
 /** The CLI cuts a longer context. */
@@ -46,8 +47,8 @@ export interface Decision {
 }
 
 /**
- * Turns the CLI's hooks into typed events, and their results into its answers. It fails open:
- * a step that throws or runs late is passed over, and Claude goes on.
+ * Turns the CLI's hooks into typed events, and their results into its answers. A step that
+ * throws or runs late is passed over, and `lastWord` then decides whether Claude goes on.
  */
 export class Bridge extends EventEmitter<{
   /** Its first hook has come. */
@@ -63,6 +64,8 @@ export class Bridge extends EventEmitter<{
 }> {
   /** In order. The first `deny` ends the chain; else the first decision stands. */
   readonly beforeTool: ((call: ToolCall) => Promise<Decision | undefined> | Decision | undefined)[] = [];
+  /** Asked when no step has decided, however far they got. */
+  lastWord: (call: ToolCall) => Decision | undefined = () => undefined;
   /** In order. */
   readonly afterTool: ((call: ToolCall) => unknown)[] = [];
   /** A batch of tools has ended, and so have all of their hooks. */
@@ -71,15 +74,20 @@ export class Bridge extends EventEmitter<{
   onPermission: (call: ToolCall, signal: AbortSignal) => Promise<string | undefined> = async () => undefined;
   readonly #notes = new WeakMap<Session, string[]>();
   readonly #pids = new Map<string, number>();
+  readonly #missed: MissedTools;
+  private readonly settings: Settings;
+  private readonly log: Foundation["log"];
 
   constructor(
-    listener: Listener,
+    foundation: Foundation,
     private readonly sessions: Sessions,
     private readonly activity: Activity,
-    private readonly settings: Settings,
-    private readonly log: Log,
   ) {
     super();
+    const { listener, workspace, log } = foundation;
+    [this.settings, this.log] = [workspace.settings, log];
+    this.#missed = new MissedTools(foundation, missedFolderOf(bridgeFolderOf(foundation)));
+    this.#missed.look();
     const answer = jsonRoute(Payload, (payload, request) =>
       this.#answer(payload, request).catch((error) => {
         log.warn("The %s hook failed: %s", payload.hook_event_name, messageOf(error));
@@ -98,6 +106,9 @@ export class Bridge extends EventEmitter<{
     const launch = request.headers.get(SESSION_HEADER);
     if (!launch || !this.settings.hooks) return {};
     const event = payload.hook_event_name;
+    this.#missed.look();
+    // It has waited in the socket. To begin on it now would take a file that is already changed for the file before.
+    if (event === "PreToolUse" && (request.signal.aborted || this.#missed.has(payload.tool_use_id))) return {};
     const session = this.#sessionOf(payload, launch, Number(request.headers.get(PID_HEADER)) || undefined);
     // Only the CLI has a transcript. Another sender shows that it sends batches by sending one.
     session.sendsBatches ||= event === "PostToolBatch" || payload.transcript_path !== undefined;
@@ -155,7 +166,7 @@ export class Bridge extends EventEmitter<{
     }
   }
 
-  /** Only SessionStart tells the pid, so later hooks are tied to it by their conversation. */
+  /** A sender may tell the pid only once, so later hooks are tied to it by their conversation. */
   #sessionOf({ session_id = "", cwd }: Payload, launch: string, pid: number | undefined): Session {
     if (pid) this.#pids.set(session_id, pid);
     const [oldest] = this.#pids.keys();
@@ -180,7 +191,7 @@ export class Bridge extends EventEmitter<{
       }
     };
     await within(BEFORE_TOOL_MS, chain());
-    return standing;
+    return standing ?? this.lastWord(call);
   }
 
   async #after(call: ToolCall): Promise<void> {

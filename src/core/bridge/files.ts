@@ -1,19 +1,60 @@
 import { dirname, join } from "node:path";
-import { makePrivateFolder, writeAtomically } from "../../lib/system/files";
+import { MIB, makePrivateFolder, readRegularFile, writeAtomically } from "../../lib/system/files";
 import { VERSION } from "../../lib/version";
 import { TOKEN_HEADER } from "../../transport/http/listener";
-import { SESSION_VARIABLE } from "../sessions/session";
-import * as protocol from "./protocol";
+import type { Settings } from "../../transport/nvim/contract/core";
+import * as relay from "./mod/relay";
+import { modSources } from "./mod-sources" with { type: "macro" };
+import { HOOK_ROUTE, MCP_ROUTE } from "./protocol";
 
-/** How long we take over a hook at most, in ms. The CLI waits a little longer, and then goes on without us. */
+/** How long we take over a hook at most, in ms. The relay waits a little longer, and then gives us up. */
 export const BEFORE_TOOL_MS = 1500;
 export const afterToolMs = (diagnosticsWait: number): number => diagnosticsWait + 1000;
-const seconds = (ms: number): number => Math.ceil((ms + 400) / 1000);
+const GRACE_MS = 1000;
+/** A command hook also needs time to start. The CLI must not end it before it has refused a tool or noted it as missed. */
+const START_MS = 5000;
 
 /** The CLI's own prompt is open meanwhile, so a long wait in this hook blocks nothing. */
-const PERMISSION_SECONDS = 3600;
+const PERMISSION_MS = 3_600_000;
 
 const shellWord = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** Beside the bridge's folder and not in it, since the CLI loads the bridge again when a file in there changes. */
+export const missedFolderOf = (folder: string): string => `${folder}-missed`;
+
+/** The events that we ask for: how long the relay waits for our answer, and for which tools. */
+function eventsFor({ diagnostics_wait }: Settings): Record<string, { ms: number; tools?: string[] }> {
+  const writers = [...relay.EDIT_TOOLS, ...relay.SHELL_TOOLS];
+  const afterTool = { ms: afterToolMs(diagnostics_wait) + GRACE_MS, tools: writers };
+  return {
+    SessionStart: { ms: GRACE_MS },
+    UserPromptSubmit: { ms: GRACE_MS },
+    PreToolUse: { ms: BEFORE_TOOL_MS + GRACE_MS, tools: [...writers, `${relay.TOOL_PREFIX}.*`] },
+    PermissionRequest: { ms: PERMISSION_MS, tools: relay.EDIT_TOOLS },
+    PostToolUse: afterTool,
+    PostToolUseFailure: afterTool,
+    PostToolBatch: { ms: BEFORE_TOOL_MS + GRACE_MS },
+    Stop: { ms: GRACE_MS },
+    StopFailure: { ms: GRACE_MS },
+    SessionEnd: { ms: GRACE_MS },
+  };
+}
+
+/**
+ * The route for a CLI that runs no mods. It uses commands, since HTTP hooks do not get out of the CLI's sandbox.
+ * Where the mod has taken an event, the shell ends at its first test, and our binary is not started.
+ */
+function commandHooks(folder: string, settings: Settings): object {
+  const run = `BUN_OPTIONS= BUN_BE_BUN= ${shellWord(process.execPath)} hook ${shellWord(folder)} || true`;
+  const unlessTaken = `[ "\${${relay.MOD_VARIABLE}:-none}" = "$CLAUDE_PID" ] || ${run}`;
+  const entries = Object.entries(eventsFor(settings)).map(([event, { ms, tools }]) => {
+    // The mod leaves this one alone: it may not keep an event waiting for as long as a user takes.
+    const command = event === "PermissionRequest" ? run : unlessTaken;
+    const hook = { type: "command", command, timeout: Math.ceil((ms + START_MS) / 1000) };
+    return [event, [{ matcher: tools && `^(${tools.join("|")})$`, hooks: [hook] }]];
+  });
+  return Object.fromEntries(entries);
+}
 
 /**
  * Writes the files from which the CLI loads the bridge. The token goes into these private files and not into the
@@ -21,44 +62,35 @@ const shellWord = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`
  */
 export function writeBridgeFiles(
   folder: string,
-  address: { port: number; token: string },
-  diagnosticsWait: number,
+  { port, token }: { port: number; token: string },
+  settings: Settings,
 ): void {
-  const origin = `http://127.0.0.1:${address.port}`;
-  const headers = { [TOKEN_HEADER]: address.token, [protocol.SESSION_HEADER]: `\${${SESSION_VARIABLE}}` };
-  const post = (timeout: number, tools?: string[]): object[] => [
-    {
-      matcher: tools && `^(${tools.join("|")})$`,
-      hooks: [
-        { type: "http", url: origin + protocol.HOOK_ROUTE, headers, allowedEnvVars: [SESSION_VARIABLE], timeout },
-      ],
-    },
-  ];
-  const writers = [...protocol.EDIT_TOOLS, ...protocol.SHELL_TOOLS];
-  // SessionStart never fires over HTTP, and only a command learns Claude's pid.
-  const command = `BUN_OPTIONS= BUN_BE_BUN= ${shellWord(process.execPath)} hook ${shellWord(folder)} || true`;
-  const hooks = {
-    SessionStart: [{ hooks: [{ type: "command", command, timeout: 2 }] }],
-    UserPromptSubmit: post(1),
-    PreToolUse: post(seconds(BEFORE_TOOL_MS), [...writers, `${protocol.TOOL_PREFIX}.*`]),
-    PermissionRequest: post(PERMISSION_SECONDS, protocol.EDIT_TOOLS),
-    PostToolUse: post(seconds(afterToolMs(diagnosticsWait)), writers),
-    PostToolUseFailure: post(seconds(afterToolMs(diagnosticsWait)), writers),
-    PostToolBatch: post(seconds(BEFORE_TOOL_MS)),
-    Stop: post(1),
-    StopFailure: post(1),
-    SessionEnd: post(1),
+  const origin = `http://127.0.0.1:${port}`;
+  const address: relay.Address = {
+    port,
+    token,
+    url: origin + HOOK_ROUTE,
+    headers: { [TOKEN_HEADER]: token },
+    timeouts: Object.fromEntries(Object.entries(eventsFor(settings)).map(([event, { ms }]) => [event, ms])),
+    failsClosed: settings.review === "before",
+    missedFolder: missedFolderOf(folder),
   };
-  const server = { type: "http", url: origin + protocol.MCP_ROUTE, headers, alwaysLoad: true };
+  const headers = { ...address.headers, [relay.SESSION_HEADER]: `\${${relay.SESSION_VARIABLE}}` };
+  const server = { type: "http", url: origin + MCP_ROUTE, headers, alwaysLoad: true };
+  const plugin = { name: relay.PLUGIN_NAME, version: VERSION, description: "The bridge to Neovim" };
   const files = {
-    ".claude-plugin/plugin.json": { name: protocol.PLUGIN_NAME, version: VERSION, description: "The bridge to Neovim" },
-    "hooks/hooks.json": { hooks },
-    ".mcp.json": { mcpServers: { [protocol.SERVER_NAME]: server } },
-    [protocol.ADDRESS_FILE]: address,
+    ...Object.fromEntries(Object.entries(modSources()).map(([name, text]) => [`hooks/${name}`, text])),
+    ".claude-plugin/plugin.json": JSON.stringify(plugin),
+    ".mcp.json": JSON.stringify({ mcpServers: { [relay.SERVER_NAME]: server } }),
+    "hooks/hooks.json": JSON.stringify({ modules: ["./register.ts"], hooks: commandHooks(folder, settings) }),
+    [relay.ADDRESS_FILE]: JSON.stringify(address),
   };
   makePrivateFolder(folder);
-  for (const [name, contents] of Object.entries(files)) {
-    makePrivateFolder(dirname(join(folder, name)));
-    writeAtomically(join(folder, name), JSON.stringify(contents), 0o600);
+  makePrivateFolder(address.missedFolder);
+  for (const [name, text] of Object.entries(files)) {
+    const path = join(folder, name);
+    if (String(readRegularFile(path, MIB)?.bytes) === text) continue;
+    makePrivateFolder(dirname(path));
+    writeAtomically(path, text, 0o600);
   }
 }

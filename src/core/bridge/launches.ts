@@ -5,25 +5,26 @@ import { LAUNCH_ROUTE } from "../../transport/http/routes";
 import * as core from "../../transport/nvim/contract/core";
 import * as lua from "../../transport/nvim/contract/sessions";
 import type { Foundation } from "../foundation";
-import { writeBridgeFiles } from "./files";
+import { missedFolderOf, writeBridgeFiles } from "./files";
+import { ADDRESS_FILE } from "./protocol";
 
-/** Keeps the bridge's files on disk, for each Claude that Lua or `attach` launches. Gives a reader of their folder. */
-export function serveLaunches({
-  editor,
-  workspace,
-  listener,
-  undo,
-  hello,
-  token,
-}: Foundation): () => string | undefined {
-  // In Neovim's own temporary folder, which is private and goes with it. A restarted binary takes the same path.
-  const folder = join(hello.temp_dir, `claudecode-bridge-${listener.port}`);
+/** In Neovim's own temporary folder, which is private and goes with it. A restarted binary takes the same path. */
+export const bridgeFolderOf = ({ hello, listener }: Foundation): string =>
+  join(hello.temp_dir, `claudecode-bridge-${listener.port}`);
+
+/**
+ * Keeps the bridge's files on disk, for each Claude that Lua or `attach` launches. Gives a reader of their folder.
+ * They outlast the binary, so that a running Claude can tell a crash from a stop: for a stop, Lua removes the address file.
+ */
+export function serveLaunches(foundation: Foundation): () => string | undefined {
+  const { editor, workspace, listener, withoutEditor, token } = foundation;
+  const folder = bridgeFolderOf(foundation);
   let written = false;
   const write = (): void => {
     written = false;
     try {
-      if (workspace.settings.hooks)
-        writeBridgeFiles(folder, { port: listener.port, token }, workspace.settings.diagnostics_wait);
+      if (workspace.settings.hooks) writeBridgeFiles(folder, { port: listener.port, token }, workspace.settings);
+      else rmSync(join(folder, ADDRESS_FILE), { force: true });
       written = workspace.settings.hooks;
     } catch (error) {
       editor.notify("warn", `Claude will run without the bridge: ${messageOf(error)}. Free some space, or set TMPDIR.`);
@@ -32,7 +33,8 @@ export function serveLaunches({
   };
   write();
   editor.on(core.configure, write);
-  undo.defer(() => rmSync(folder, { recursive: true, force: true }));
+  for (const path of [folder, missedFolderOf(folder)])
+    withoutEditor.defer(() => rmSync(path, { recursive: true, force: true }));
   listener.route(LAUNCH_ROUTE, async () => Response.json(await editor.call(lua.launchPlan, undefined)));
   return () => (written ? folder : undefined);
 }

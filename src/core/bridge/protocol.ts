@@ -1,20 +1,11 @@
 import { z } from "zod";
 
+export { ADDRESS_FILE, EDIT_TOOLS, PID_HEADER, SESSION_HEADER, SHELL_TOOLS, TOOL_PREFIX } from "./mod/relay";
+
 export const HOOK_ROUTE = "/hook";
 export const MCP_ROUTE = "/mcp";
-export const SESSION_HEADER = "x-claudecode-nvim-session";
-export const PID_HEADER = "x-claudecode-nvim-pid";
 
-export const PLUGIN_NAME = "nvim";
-export const SERVER_NAME = "editor";
-/** How the CLI names the tools of our MCP server. */
-export const TOOL_PREFIX = `mcp__plugin_${PLUGIN_NAME}_${SERVER_NAME}__`;
-
-export const EDIT_TOOLS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
-export const SHELL_TOOLS = ["Bash", "PowerShell"];
-
-/** The bridge's file from which the `hook` command learns where to send. */
-export const ADDRESS_FILE = "address.json";
+/** The part of the address file that `doctor` needs. */
 export const AddressFile = z.object({ port: z.int(), token: z.string() });
 
 /** A field of the wrong type counts as absent, so that an odd payload never refuses Claude's work. */

@@ -1,8 +1,7 @@
 import type { Client } from "../../transport/http/clients";
 import type { SessionState } from "../../transport/nvim/contract/sessions";
 
-/** The variable that carries a launch's id into Claude's environment. */
-export const SESSION_VARIABLE = "CLAUDECODE_NVIM_SESSION";
+export { SESSION_VARIABLE } from "../bridge/mod/relay";
 
 /** One Claude process. It stays the same over `/clear`, which gives it a new connection and conversation. */
 export class Session {

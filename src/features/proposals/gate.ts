@@ -8,10 +8,12 @@ import { realPath, shortPath } from "../../lib/system/files";
 import { BRIEFING, decideCommand } from "./commands";
 import { placesOf } from "./places";
 
+const UNJUDGED: Decision = { decision: "ask", reason: "Neovim could not tell in time what this would write." };
+
 /** Under `review = "before"`, lets no known write get past the user. */
 export class ReviewGate {
   readonly #briefed = new WeakSet<Session>();
-  readonly #questions = new WeakMap<ToolCall, Decision>();
+  readonly #questions = new WeakMap<ToolCall, Decision | undefined>();
 
   constructor(
     private readonly bridge: Bridge,
@@ -26,13 +28,13 @@ export class ReviewGate {
     if (!this.#applies(call.session)) return undefined;
     // A compaction, or the connection, may come in the middle of a turn.
     this.#brief(call.session);
+    this.#questions.set(call, UNJUDGED);
     const decision = await this.#decide(call);
-    if (decision?.decision === "deny") return decision;
-    if (decision) this.#questions.set(call, decision);
-    return undefined;
+    this.#questions.set(call, decision);
+    return decision?.decision === "deny" ? decision : undefined;
   }
 
-  /** A later step, since a hold's question says more. For an edit, it makes the CLI open a proposal. */
+  /** Comes last, since a hold's question says more. For an edit, it makes the CLI open a proposal. */
   ask(call: ToolCall): Decision | undefined {
     return this.#questions.get(call);
   }
@@ -49,9 +51,12 @@ export class ReviewGate {
     return decideCommand(writes, await placesOf(writes, projects), (path) => shortPath(call.cwd, path));
   }
 
-  /** Without a connection, as in `claude -p`, no proposal can open. */
+  /** Not to a Claude that never connects, such as `claude -p`. One that has lost its connection asks in its terminal. */
   #applies(session: Session): boolean {
-    return this.workspace.settings.review === "before" && session.clients.size > 0;
+    return (
+      this.workspace.settings.review === "before" &&
+      (session.clients.size > 0 || session.ready || session.terminalPid !== undefined)
+    );
   }
 
   #brief(session: Session): void {

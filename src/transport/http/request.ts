@@ -1,4 +1,3 @@
-import type { z } from "zod";
 import { TOKEN_HEADER } from "./listener";
 
 export interface Address {
@@ -12,7 +11,7 @@ const DEFAULT_TIMEOUT_MS = 2000;
 export async function ask<Reply>(
   { port, token }: Address,
   path: string,
-  reply: z.ZodType<Reply>,
+  reply: { parse(answer: unknown): Reply },
   { body = undefined as unknown, timeoutMs = DEFAULT_TIMEOUT_MS, headers = {} } = {},
 ): Promise<Reply> {
   // A serving binary seldom needs these, and they cost it memory.

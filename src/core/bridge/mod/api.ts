@@ -1,0 +1,34 @@
+/**
+ * The part of the CLI's mod API that we use. The files of this folder are copied into the bridge as they are, and run
+ * inside the CLI. So they import only each other, and have neither Node nor Bun.
+ */
+
+export interface Engine {
+  plugin: { root: string };
+  env: {
+    get(name: string): Promise<string | undefined>;
+    set(name: string, value: string | undefined): Promise<unknown>;
+  };
+  fs: { read(path: string): Promise<string>; write(path: string, text: string): Promise<void> };
+  http: {
+    fetch(
+      url: string,
+      init: { method: string; headers: Record<string, string>; body: string; timeoutMs: number },
+    ): Promise<{ ok: boolean; text: string }>;
+  };
+  process: { hookEnv(): Promise<Record<string, string>> };
+  session: { id(): Promise<string>; cwd(): Promise<string>; info(): Promise<{ promptId?: string }> };
+  settings: { read(): Promise<Record<string, unknown>> };
+}
+
+/** What a `classic.*` handler gives. `allow`, `ask` and `deny` are for `PreToolUse`, and only one may be set. */
+export interface Result {
+  additionalContext?: string[];
+  allow?: true;
+  ask?: string;
+  deny?: string;
+}
+
+export type Fields = Record<string, unknown>;
+export type Handler = ($: Engine, event: Fields, next: (event: Fields) => Promise<Result>) => Promise<Result>;
+export type On = (event: string, handler: Handler) => unknown;

@@ -1,0 +1,90 @@
+/** The mod: the bridge's fast route, which runs inside the CLI and outside its sandbox. */
+import type { Engine, Fields, On, Result } from "./api";
+import { type Answer, EDIT_TOOLS, relay, SHELL_TOOLS, TOOL_PREFIX } from "./relay";
+import { routeOf } from "./route";
+
+/** The CLI refuses to send a request over 4 MiB. */
+const MAX_RESPONSE_BYTES = 3_000_000;
+
+/** By the id of a tool call: the subagent that makes it. */
+const agents = new Map<unknown, unknown>();
+
+const isWriter = (tool: unknown): boolean => [...EDIT_TOOLS, ...SHELL_TOOLS].includes(String(tool));
+
+/** Leaves out what the binary does not read, such as a command's output. It can do without the texts of a large file too. */
+function trimmed({ tool_input, tool_response, tool_calls: _, ...payload }: Fields): Fields {
+  const { file_path, notebook_path, command, run_in_background } = (tool_input ?? {}) as Fields;
+  const response = (tool_response ?? {}) as Fields;
+  const { type, backgroundTaskId, originalFile, original_file, content, oldString, newString, replaceAll } = response;
+  const texts = { originalFile, original_file, content, oldString, newString, replaceAll };
+  const fits = new TextEncoder().encode(JSON.stringify(texts)).length < MAX_RESPONSE_BYTES;
+  return {
+    ...payload,
+    tool_input: { file_path, notebook_path, command, run_in_background },
+    tool_response: { type, backgroundTaskId, ...(fits && texts) },
+  };
+}
+
+/** Our answer together with that of the user's own hooks. The stricter decision stands. */
+function combined({ hookSpecificOutput: ours = {} }: Answer, { allow, ask, deny, ...theirs }: Result): Result {
+  const { additionalContext, permissionDecision: decision, permissionDecisionReason: reason = "" } = ours;
+  const notes = additionalContext
+    ? { additionalContext: [...(theirs.additionalContext ?? []), additionalContext] }
+    : {};
+  const result = { ...theirs, ...notes };
+  if (deny !== undefined || decision === "deny") return { ...result, deny: deny ?? reason };
+  if (ask !== undefined || decision === "ask") return { ...result, ask: ask ?? reason };
+  return allow || decision === "allow" ? { ...result, allow: true } : result;
+}
+
+/** Tells the binary first, and then runs the hooks beneath, among them our own command hooks. */
+async function pass($: Engine, payload: Fields, runOthers: () => Promise<Result>): Promise<Result> {
+  const route = await routeOf($);
+  // Set here and not at the start, since an administrator's policy may load the mod and still keep these events from it.
+  await $.env.set("CLAUDECODE_NVIM_MOD", route.pid);
+  const answer = await relay(route, trimmed(payload));
+  return combined(answer, await runOthers());
+}
+
+export function register(on: On): void {
+  on("classic.SessionStart", ($, event, next) => pass($, event, () => next(event)));
+  on("classic.UserPromptSubmit", ($, event, next) => pass($, event, () => next(event)));
+  // Only this event, which comes just before `PreToolUse`, tells which subagent calls a tool.
+  on("tool.call", (_, event, next) => {
+    if (event.agentId) agents.set(event.tool_use_id, event.agentId);
+    return next(event);
+  });
+  on("classic.PreToolUse", async ($, event, next) => {
+    const { tool: tool_name, tool_use_id, ...tool_input } = event;
+    const agent_id = agents.get(tool_use_id);
+    agents.delete(tool_use_id);
+    if (!isWriter(tool_name) && !String(tool_name).startsWith(TOOL_PREFIX)) return next(event);
+    // Unlike the other events, this one has nothing but the call.
+    const [session_id, cwd, { promptId: prompt_id }] = await Promise.all([
+      $.session.id(),
+      $.session.cwd(),
+      $.session.info(),
+    ]);
+    const payload = {
+      hook_event_name: "PreToolUse",
+      session_id,
+      cwd,
+      prompt_id,
+      agent_id,
+      tool_name,
+      tool_use_id,
+      tool_input,
+    };
+    return pass($, payload, () => next(event));
+  });
+  on("classic.PostToolUse", ($, event, next) =>
+    isWriter(event.tool_name) ? pass($, event, () => next(event)) : next(event),
+  );
+  on("classic.PostToolUseFailure", ($, event, next) =>
+    isWriter(event.tool_name) ? pass($, event, () => next(event)) : next(event),
+  );
+  on("classic.PostToolBatch", ($, event, next) => pass($, event, () => next(event)));
+  on("classic.Stop", ($, event, next) => pass($, event, () => next(event)));
+  on("classic.StopFailure", ($, event, next) => pass($, event, () => next(event)));
+  on("classic.SessionEnd", ($, event, next) => pass($, event, () => next(event)));
+}
