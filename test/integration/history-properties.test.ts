@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { chmodSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import fc from "fast-check";
 import { Editor, HookedSession, Sandbox, until } from "../support";
 import { listed, numbered, verdict } from "../support/changes";
@@ -75,77 +75,99 @@ test.each(samples(stepsOf(8, "edit", "edit", "edit", "edit", "create", "delete",
 );
 
 const KINDS = [
-  "edit",
-  "edit",
-  "command",
-  "command",
-  "type",
-  "type",
-  "type",
-  "reject",
-  "keep",
-  "undo",
-  "undo keep",
-  "revert",
-  "rewind",
-  "kill",
-] as const;
+  ...(["edit", "edit", "command", "command", "move", "type", "type", "type", "autosave", "format", "u"] as const),
+  ...(["rename", "stash", "commit", "reject", "keep", "undo", "undo keep", "revert", "rewind", "kill"] as const),
+];
 
-test.each(samples(stepsOf(40, ...KINDS)))(
+test.each(samples(stepsOf(50, ...KINDS)))(
   "no line of the user's is lost or doubled, and the cache is what the log gives (%d)",
   async (_, steps) => {
     await using box = new Sandbox();
-    const paths = ["a", "b"].map((name) => box.write(name, own(name)));
+    for (const name of ["a", "b"]) box.write(name, own(name));
+    box.commit();
     const editor = await Editor.start(box);
     const claude = await HookedSession.start(box, editor);
-    const everything = () => paths.filter(existsSync).flatMap(linesAt);
+    const paths = () => Object.keys(treeOf(box)).map((name) => join(box.project, name));
+    // A formatter's indent does not make a line another one.
+    const bare = (lines: string[]) => lines.map((line) => line.trimStart());
+    const everything = () => bare(paths().flatMap(linesAt));
     /** The user's lines that Claude has never removed, and that they have not removed themselves. */
     const owed = new Set(everything());
+    const typed = ({ added, removed }: { added: string[]; removed: string[] }) => {
+      for (const line of bare(removed)) owed.delete(line);
+      for (const line of added) if (line.startsWith("user")) owed.add(line);
+    };
     let turns = 0;
     for (const step of steps) {
-      const path = paths[step.file % paths.length]!;
+      const path = paths()[step.file % 2]!;
       const number = (step.at % Math.max(turns, 1)) + 1;
-      const open = () => editor.lua(`vim.cmd("edit! " .. vim.fn.fnameescape(...) .. " | edit!")`, path);
+      const open = () => editor.lua(`vim.cmd("silent! %bwipeout! | edit " .. vim.fn.fnameescape(...))`, path);
       const change = () => {
-        const { added, removed } = splice(path, "claude", step);
-        for (const line of removed) owed.delete(line);
-        turns += Number(added.length + removed.length > 0);
+        typed(splice(path, "claude", step));
+        turns++;
+      };
+      const decide = (command: string) => verdict(editor, `ClaudeCode${command}`);
+      const onHunks = (command: string) =>
+        open().then(() => verdict(editor, `${(step.at % linesAt(path).length) + 1},$ClaudeCodeHunk${command}`));
+      const acts: Record<typeof step.kind, () => unknown> = {
+        edit: () => claude.tool("Edit", { file_path: path }, change),
+        command: () => claude.tool("Bash", { command: "make" }, change),
+        move: () => claude.shell(`mv ${path} moved-${++made}`).then(() => turns++),
+        type: () => typed(splice(path, "user", step)),
+        async autosave() {
+          await open();
+          const line = `user ${++made}`;
+          await claude.tool("Bash", { command: "make" }, () =>
+            editor.command(`call append(${step.at} % line("$"), "${line}") | noautocmd write`),
+          );
+          owed.add(`${line}\n`);
+        },
+        format: () => open().then(() => editor.command("silent! %s/^claude/  &/ | write")),
+        async u() {
+          await open();
+          const before = box.read(basename(path));
+          await claude.tool("Edit", { file_path: path }, change);
+          await until(
+            "the buffer",
+            async () => `${(await editor.lines(path))?.join("\n")}\n` === box.read(basename(path)),
+          );
+          await editor.command("undo | write");
+          expect(box.read(basename(path))).toBe(before);
+        },
+        rename: () => renameSync(path, join(box.project, `renamed-${++made}`)),
+        async stash() {
+          const before = await listed(editor);
+          if (!box.git("stash", "-u").includes("Saved")) return;
+          await listed(editor);
+          box.git("stash", "pop");
+          expect(await listed(editor)).toEqual(before);
+        },
+        commit: () => box.commit(),
+        reject: () => onHunks("Reject"),
+        keep: () => onHunks("Accept"),
+        undo: () => decide("Revert undo"),
+        "undo keep": () => decide("Keep undo"),
+        revert: () => decide(`Revert! ${number}`),
+        rewind: () => decide(`Rewind! ${number}`),
+        async kill() {
+          await editor.command("ClaudeCodeRevert! all");
+          const [killed] = editor.binaries();
+          process.kill(killed!, "SIGKILL");
+          await until("the next binary", () => editor.binaries().some((pid) => pid !== killed));
+          await editor.command("ClaudeCodeStop | ClaudeCodeStart"); // several crashes in a row would make it give up
+          editor.lock = await until("the lock file", () => box.locks()[0]);
+          await listed(editor);
+        },
       };
       await claude.prompt();
-      if (step.kind === "edit") await claude.tool("Edit", { file_path: path }, change);
-      else if (step.kind === "command") await claude.tool("Bash", { command: "make" }, change);
-      else if (step.kind === "type") {
-        const { added, removed } = splice(path, "user", step);
-        for (const line of added) owed.add(line);
-        for (const line of removed) owed.delete(line);
-        if (step.at % 2) await open().then(() => editor.command("write"));
-      } else if (step.kind === "reject" || step.kind === "keep") {
-        await open();
-        const first = (step.at % linesAt(path).length) + 1;
-        await verdict(editor, `${first},$ClaudeCodeHunk${step.kind === "keep" ? "Accept" : "Reject"}`);
-      } else if (step.kind === "kill") {
-        await editor.command("ClaudeCodeRevert! all");
-        const [killed] = editor.binaries();
-        process.kill(killed!, "SIGKILL");
-        await until("the next binary", () => editor.binaries().some((pid) => pid !== killed));
-        await editor.command("ClaudeCodeStop | ClaudeCodeStart"); // several crashes in a row would make it give up
-        editor.lock = await until("the lock file", () => box.locks()[0]);
-        await listed(editor);
-      } else {
-        const command = {
-          undo: "Revert undo",
-          "undo keep": "Keep undo",
-          revert: `Revert! ${number}`,
-          rewind: `Rewind! ${number}`,
-        };
-        await verdict(editor, `ClaudeCode${command[step.kind]}`);
-      }
+      await acts[step.kind]();
       const lines = everything();
-      expect([step, [...owed].filter((line) => !lines.includes(line)), lines.length]).toEqual([
+      const doubled = lines.filter((line, index) => lines.indexOf(line) !== index);
+      expect({ step, lost: [...owed].filter((line) => !lines.includes(line)), doubled }).toEqual({
         step,
-        [],
-        new Set(lines).size,
-      ]);
+        lost: [],
+        doubled: [],
+      });
     }
     expect(staleWeaves(openHistory(box).history)).toEqual([]);
   },

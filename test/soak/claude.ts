@@ -34,9 +34,12 @@ export class SoakClaude {
     return response?.json().catch(() => undefined);
   }
 
-  /** Announces an edit, and gives the function that reports its end. */
-  async begin(file_path: string): Promise<() => Promise<unknown>> {
-    const call = { tool_name: "Edit", tool_input: { file_path }, tool_use_id: `toolu_${++this.#calls}` };
+  /** Announces an edit, or with `command` a shell command. Gives the function that reports its end. */
+  async begin(file_path: string, command?: string): Promise<() => Promise<unknown>> {
+    const tool = command
+      ? { tool_name: "Bash", tool_input: { command } }
+      : { tool_name: "Edit", tool_input: { file_path } };
+    const call = { ...tool, tool_use_id: `toolu_${++this.#calls}` };
     const answer = (await this.hook("PreToolUse", call))?.hookSpecificOutput;
     if (answer?.permissionDecision === "deny")
       throw new Error(`A lone Claude was refused: ${answer.permissionDecisionReason}`);

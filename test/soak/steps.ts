@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { verdict } from "../support/changes";
 import { until } from "../support/until";
 import { SLOTS, type World } from "./world";
 
@@ -159,4 +160,66 @@ const save: Step = async function* (world, path) {
   yield;
 };
 
-export const STEPS: Record<string, Step> = { review, "review again": review, change, revert, mention, type, save };
+/** Starts from a saved and reviewed file with one new change of Claude's. No fault strikes until `work` has ended. */
+const afterChange = (name: string, work: (world: World, path: string, word: string) => Promise<unknown>): Step =>
+  async function* (world, path) {
+    await show(world, path);
+    await world.editor.command("silent update");
+    markSaved(world, path, read(path));
+    await verdict(world.editor, "ClaudeCodeKeep");
+    const { text, word } = claudesVersion(world, path);
+    const end = await world.claude.begin(path);
+    writeFileSync(path, text);
+    await end();
+    await followed(world, path, word);
+    await work(world, path, word);
+    await verdict(world.editor, "ClaudeCodeRevert");
+    assert(!read(path).includes(word), `"${word}" was not reverted`);
+    await followed(world, path, word, false);
+    world.count(name);
+    yield;
+  };
+
+const autosave = afterChange("autosaves", async (world, path) => {
+  const end = await world.claude.begin(path, "make");
+  await typeInFile(world, path);
+  await world.editor.command("silent noautocmd write");
+  markSaved(world, path, read(path));
+  await end();
+});
+
+const undo = afterChange("undos", ({ editor }) =>
+  editor.command("silent undo | silent write | silent redo | silent write"),
+);
+
+const format = afterChange("formatter runs", ({ editor }, _, word) =>
+  editor.command(`silent %s/${word}/& / | silent write`),
+);
+
+const move = afterChange("moves", async ({ claude, editor }, path) => {
+  await claude.hook("UserPromptSubmit");
+  const end = await claude.begin(path, `mv '${path}' '${path}.moved'`);
+  renameSync(path, `${path}.moved`);
+  await end();
+  await verdict(editor, "ClaudeCodeRevert turn");
+});
+
+const stash = afterChange("stashes", async (world, path, word) => {
+  await world.editor.command("silent wall");
+  for (const one of world.paths) markSaved(world, one, read(one));
+  // Git replaces the file, which is for Neovim to reload.
+  for (const args of [["push", "--", path], ["pop"]]) world.box.git("stash", ...args);
+  await world.editor.command("silent edit!");
+  await followed(world, path, word);
+});
+
+const commit: Step = async function* (world) {
+  world.box.commit();
+  world.count("commits");
+  yield;
+};
+
+export const STEPS: Record<string, Step> = {
+  ...{ review, "review again": review, change, revert, mention, type, save },
+  ...{ autosave, undo, format, move, stash, commit },
+};

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { Editor } from "../support/editor";
+import { treeOf } from "../support/history";
 import { isRunning } from "../support/processes";
 import type { Sandbox } from "../support/sandbox";
 import { until } from "../support/until";
@@ -38,6 +39,7 @@ export class World {
   ) {
     this.#state = seed;
     this.paths = ["a.txt", "b c.txt", "deep/d.txt"].map((name) => box.write(name, TEXT));
+    box.commit();
   }
 
   /** From 0 to below `limit`. */
@@ -136,7 +138,7 @@ export class World {
     assert.deepEqual({ windows, diff, error }, { windows: 1, diff: false, error: "" });
     assert.deepEqual(this.claude.client.strays, [], "a request was answered twice");
     assert.deepEqual(readdirSync(box.lockDir), [basename(editor.lock.path)], "lock files were left");
-    assert.deepEqual(readdirSync(box.project, { recursive: true }).sort(), ["a.txt", "b c.txt", "deep", "deep/d.txt"]);
+    assert.deepEqual(Object.keys(treeOf(box)), ["a.txt", "b c.txt", "deep/d.txt"]);
     const notes = await editor.lua<{ text: string; level: number }[]>(
       "local notes = _G.notes; _G.notes = {}; return notes",
     );

@@ -46,11 +46,14 @@ export function treeOf(box: Sandbox): Record<string, string> {
 
 /** The files whose cached weave is not what folding their log gives. */
 export function staleWeaves(history: History): string[] {
-  return history.store
-    .all<{ id: number; path: string; weave: string | null }>("SELECT id, path, weave FROM files")
-    .filter(({ id, weave }) => {
-      const rebuilt = history.refold(id);
-      return !Bun.deepEquals(JSON.parse(rebuilt ? toJson(rebuilt) : "null"), JSON.parse(weave ?? "null"));
-    })
-    .map(({ path }) => path);
+  // In one transaction, since the binary may be logging a commit meanwhile.
+  return history.store.write(() =>
+    history.store
+      .all<{ id: number; path: string; weave: string | null }>("SELECT id, path, weave FROM files")
+      .filter(({ id, weave }) => {
+        const rebuilt = history.refold(id);
+        return !Bun.deepEquals(JSON.parse(rebuilt ? toJson(rebuilt) : "null"), JSON.parse(weave ?? "null"));
+      })
+      .map(({ path }) => path),
+  );
 }
