@@ -8,6 +8,16 @@ if not require("claudecode.util.supported")() then
 end
 require("claudecode.app.commands").register()
 
+vim.api.nvim_create_autocmd("TermOpen", {
+  group = vim.api.nvim_create_augroup("claudecode.restore", {}),
+  pattern = "term://*/claude",
+  callback = function(event)
+    if vim.g.SessionLoad then
+      require("claudecode.core.terminals.mksession").end_restored(event.buf)
+    end
+  end,
+})
+
 if vim.g.claudecode_auto_setup then
   local options = vim.g.claudecode_auto_setup
   require("claudecode").setup(type(options) == "table" and options or {})

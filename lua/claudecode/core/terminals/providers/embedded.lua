@@ -84,6 +84,7 @@ end
 function M.adopt(buf, spec, show)
   local job, was_killed = vim.bo[buf].channel, false
   vim.bo[buf].bufhidden, vim.bo[buf].buflisted = "hide", false
+  require("claudecode.core.terminals.mksession").leave_out(buf)
 
   ---@type claudecode.Terminal
   local terminal = {
