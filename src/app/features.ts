@@ -1,4 +1,6 @@
 import { dirname } from "node:path";
+import { answerLaunches } from "../core/bridge/absence/plugin-flag";
+import { AbsenceWatch } from "../core/bridge/absence/watch";
 import { Bridge } from "../core/bridge/bridge";
 import { serveLaunches } from "../core/bridge/launches";
 import { Follower } from "../core/buffers/follower";
@@ -46,6 +48,8 @@ export function startFeatures(foundation: Foundation): void {
   );
 
   const bridge = new Bridge(foundation, sessions, activity);
+  new AbsenceWatch(foundation, sessions, clients, bridge);
+  answerLaunches(foundation);
   serveModelTools(listener, bridge, sessions, new ModelTools(editor, workspace), () => workspace.root);
   passOnFeedback(proposals, bridge, activity, editor, workspace);
   showConflicts(editor, proposals);

@@ -1,4 +1,5 @@
 import { delimiter } from "node:path";
+import { needsPluginFlag } from "../core/bridge/absence/plugin-flag";
 import { ask } from "../transport/http/request";
 import { LAUNCH_ROUTE, LaunchPlan } from "../transport/http/routes";
 import { runInForeground } from "./support/foreground";
@@ -32,6 +33,8 @@ export const attach = subcommand({
     if (!Bun.which(program, { PATH: env.PATH }))
       throw new Error(`${program} was not found. Install Claude Code, or set terminal_cmd in Neovim.`);
     if (!plan.bridged) say("The bridge is off in that Neovim (hooks = false), so Claude gets the IDE protocol alone.");
-    process.exitCode = await runInForeground([...plan.command, ...claudeArgs], env);
+    const needsFlag = plan.bridge && needsPluginFlag(process.cwd(), env, [...plan.command, ...claudeArgs]);
+    const flags = needsFlag ? [`--plugin-dir=${plan.bridge}`] : [];
+    process.exitCode = await runInForeground([...plan.command, ...flags, ...claudeArgs], env);
   },
 });

@@ -203,7 +203,7 @@ describe.skipIf(Tmux.missing)("from another terminal", () => {
     await editor.enterProposal();
     await editor.command("ClaudeCodeDiffDeny in French");
     await until("the outcome", async () =>
-      bridged ? model.heard().includes("in French") : (await editor.complaints()).length,
+      bridged ? model.heard().includes("in French") : `${await editor.complaints()}`.includes("was not passed on"),
     );
     await reach(editor, "idle");
     process.kill(pid, "SIGKILL");

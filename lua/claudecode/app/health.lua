@@ -30,6 +30,9 @@ function M.check()
     "--nvim=" .. vim.v.progpath,
     "--plugin=" .. require("claudecode.util.paths").root,
   }
+  if words and words[2] then
+    vim.list_extend(args, { "--", unpack(words, 2) })
+  end
   local result = require("claudecode.binary.executable").run(args, TIMEOUT_MS)
   local ok, report = pcall(vim.json.decode, result.stdout or "")
   if not ok then

@@ -43,7 +43,8 @@ function M.commands.pick()
   ---@param session claudecode.Session
   local function describe(session)
     local mark = session.active and "*" or " "
-    return ("%s %s (%s)  %s"):format(mark, session.name, session.state, vim.fn.fnamemodify(session.cwd, ":~"))
+    local state = session.state .. (session.absence and ", not recorded" or "")
+    return ("%s %s (%s)  %s"):format(mark, session.name, state, vim.fn.fnamemodify(session.cwd, ":~"))
   end
   vim.ui.select(sessions.list(), { prompt = "Claude sessions", format_item = describe }, function(session)
     if session then

@@ -1,4 +1,5 @@
 ---The binary's calls about sessions. They connect sessions with the terminals that run them.
+local absence = require("claudecode.core.absence")
 local link = require("claudecode.binary.link")
 local messages = require("claudecode.util.messages")
 local sessions = require("claudecode.core.sessions")
@@ -56,6 +57,7 @@ function M.calls.update(params)
   sessions.replace(params.sessions)
   for _, session in ipairs(params.sessions) do
     announce(session, states[session.id])
+    absence.note(session)
   end
 end
 

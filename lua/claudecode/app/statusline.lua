@@ -10,6 +10,8 @@ return function()
   for _, state in ipairs(STATES) do
     parts[#parts + 1] = counts[state] and (#sessions > 1 and counts[state] .. " " or "") .. state
   end
+  local unrecorded = require("claudecode.core.sessions").count_unrecorded()
+  parts[#parts + 1] = unrecorded > 0 and (#sessions > 1 and unrecorded .. " " or "") .. "not recorded" or nil
   local hunks = require("claudecode.features.changes.mirror").count()
   parts[#parts + 1] = hunks > 0 and hunks .. " to review" or nil
   return #parts > 0 and "Claude: " .. table.concat(parts, ", ") or ""

@@ -15,6 +15,7 @@ local M = {}
 ---@field connected boolean
 ---@field ready boolean
 ---@field bridged boolean
+---@field absence? { cause: string, remedy: string } Why it is not recorded.
 ---@field pid? integer
 
 ---@type claudecode.Session[]
@@ -46,6 +47,13 @@ function M.count_connected()
   end, sessions)
 end
 
+---@return integer
+function M.count_unrecorded()
+  return #vim.tbl_filter(function(session)
+    return session.absence ~= nil
+  end, sessions)
+end
+
 ---@param id string
 ---@param name string
 function M.rename(id, name)
@@ -55,9 +63,9 @@ end
 ---Takes the binary's new list. app/sessions.lua calls this.
 ---@param list claudecode.Session[]
 function M.replace(list)
-  local before = M.public()
+  local before, unrecorded = M.public(), M.count_unrecorded()
   sessions = list
-  if not vim.deep_equal(before, M.public()) then
+  if not vim.deep_equal(before, M.public()) or unrecorded ~= M.count_unrecorded() then
     user_events.status_changed()
   end
 end

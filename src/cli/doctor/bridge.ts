@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { knownCause } from "../../core/bridge/absence/causes";
+import { settingsSources } from "../../core/bridge/cli-settings";
 import { ADDRESS_FILE, AddressFile, HOOK_ROUTE } from "../../core/bridge/protocol";
 import { messageOf } from "../../lib/system/errors";
 import { ask } from "../../transport/http/request";
@@ -7,10 +9,22 @@ import { STATUS_ROUTE, Status } from "../../transport/http/routes";
 import { type Neovim, runningNeovims } from "../support/neovims";
 import { type Finding, findings } from "./finding";
 
-export async function checkBridges(): Promise<Finding[]> {
+/** `version` and `args` are those of the CLI. */
+export async function checkBridges(version: string | undefined, args: string[]): Promise<Finding[]> {
+  const found = findings("bridge");
   const neovims = await Promise.try(runningNeovims).catch(() => []); // the lock folder's check tells of that
-  if (!neovims.length) return [findings("bridge").info("The bridge (hooks) was not tried: no Neovim is running.")];
-  return (await Promise.all(neovims.map(checkBridge))).flat();
+  const running = neovims.length
+    ? (await Promise.all(neovims.map(checkBridge))).flat()
+    : [found.info("The bridge (hooks) was not tried: no Neovim is running.")];
+  const absence = knownCause({
+    sources: settingsSources(process.cwd(), process.env, args),
+    url: `http://127.0.0.1:${neovims[0]?.port ?? 0}${HOOK_ROUTE}`,
+    version,
+    args,
+    env: process.env,
+  });
+  if (!absence || running.some(({ message }) => message.includes(absence.cause))) return running;
+  return [...running, found.warning(`A Claude started here is not recorded: ${absence.cause}.`, absence.remedy)];
 }
 
 /** Sends a hook the way that a Claude would, from what the bridge's files say. It names no session, so it makes none. */
@@ -31,9 +45,13 @@ async function checkBridge(neovim: Neovim): Promise<Finding[]> {
       ),
     ];
   }
-  const without = status.claudes.filter(({ connected, bridged }) => connected && !bridged).map(({ name }) => name);
-  if (!without.length) return [found.ok(`${where} works.`)];
+  const absences = status.claudes.flatMap(({ name, absence }) =>
+    absence ? [found.warning(`${name} is not recorded: ${absence.cause}.`, absence.remedy)] : [],
+  );
+  const silent = status.claudes.filter(({ connected, bridged, absence }) => connected && !bridged && !absence);
+  if (!silent.length) return absences.length ? absences : [found.ok(`${where} works.`)];
+  const names = silent.map(({ name }) => name).join(", ");
   const remedy =
     "Start Claude from Neovim or with `claudecode-nvim attach`, and check that its settings do not disable hooks.";
-  return [found.warning(`${where} works, but no hook has come from ${without.join(", ")}.`, remedy)];
+  return [...absences, found.warning(`${where} works, but no hook has come from ${names}.`, remedy)];
 }

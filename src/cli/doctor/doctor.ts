@@ -5,7 +5,7 @@ import { JSON_FLAG, print, printJson, subcommand } from "../support/subcommand";
 import { checkBridges } from "./bridge";
 import { applyFix, type Finding, type Fixable } from "./finding";
 import { checkLocks } from "./locks";
-import { checkBinary, checkCli, checkNeovim, checkProxy } from "./programs";
+import { checkBinary, checkCli, checkNeovim, checkProxy, versionOf } from "./programs";
 import { checkSockets } from "./sockets";
 import { checkStores } from "./store";
 
@@ -26,14 +26,16 @@ export const doctor = subcommand({
     nvim: { type: "string", default: "nvim", valueHint: "program", description: "The Neovim to check" },
     plugin: { type: "string", valueHint: "folder", description: "The plugin, where this binary is not in its bin/" },
   },
+  passesOn: true,
   examples: ["doctor", "doctor --fix", "doctor --json"],
-  async run(args) {
+  async run(args, claudeArgs) {
+    const cliVersion = versionOf(args.claude);
     const checks: (Fixable | Fixable[])[] = await Promise.all([
       checkNeovim(args.nvim),
-      checkCli(args.claude),
+      cliVersion.then((version) => checkCli(args.claude, version)),
       checkBinary(pluginFolder(args.plugin)),
       checkLocks(lockFolder()),
-      checkBridges(),
+      cliVersion.then((version) => checkBridges(version, claudeArgs)),
       checkStores(),
       checkProxy(process.env),
       checkSockets(process.env),

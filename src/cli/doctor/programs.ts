@@ -8,7 +8,7 @@ const OLDEST_NEOVIM = "0.10.0";
 /** The CLI whose behaviour the end-to-end tests pin down. */
 const TESTED_CLI = "2.1.358";
 
-async function versionOf(path: string): Promise<string | undefined> {
+export async function versionOf(path: string): Promise<string | undefined> {
   try {
     const child = Bun.spawn([path, "--version"], {
       stdin: "ignore",
@@ -36,7 +36,7 @@ export async function checkNeovim(command: string): Promise<Finding> {
   return found.ok(`Neovim ${version} (${path}).`);
 }
 
-export async function checkCli(command: string): Promise<Finding> {
+export function checkCli(command: string, version: string | undefined): Finding {
   const found = findings("claude");
   const path = Bun.which(command);
   if (!path)
@@ -44,7 +44,6 @@ export async function checkCli(command: string): Promise<Finding> {
       `The Claude Code CLI (${command}) was not found.`,
       "Install Claude Code, or give its path with --claude, and as terminal_cmd.",
     );
-  const version = await versionOf(path);
   if (!version) return found.warning(`${path} does not give a version.`, "Run it by hand, to see whether it works.");
   if (Bun.semver.order(version, TESTED_CLI) >= 0) return found.ok(`Claude Code ${version} (${path}).`);
   return found.warning(

@@ -103,13 +103,15 @@ export class Bridge extends EventEmitter<{
   }
 
   async #answer(payload: Payload, request: Request): Promise<object> {
-    const launch = request.headers.get(SESSION_HEADER);
+    const pid = Number(request.headers.get(PID_HEADER)) || undefined;
+    // A background process has the environment of the CLI's daemon, which may have started outside Neovim.
+    const launch = request.headers.get(SESSION_HEADER) || (pid && `pid-${pid}`);
     if (!launch || !this.settings.hooks) return {};
     const event = payload.hook_event_name;
     this.#missed.look();
     // It has waited in the socket. To begin on it now would take a file that is already changed for the file before.
     if (event === "PreToolUse" && (request.signal.aborted || this.#missed.has(payload.tool_use_id))) return {};
-    const session = this.#sessionOf(payload, launch, Number(request.headers.get(PID_HEADER)) || undefined);
+    const session = this.#sessionOf(payload, launch, pid);
     // Only the CLI has a transcript. Another sender shows that it sends batches by sending one.
     session.sendsBatches ||= event === "PostToolBatch" || payload.transcript_path !== undefined;
     this.log.debug("Session %s: %s %s", session.name, event, payload.tool_name ?? "");

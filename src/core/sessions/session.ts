@@ -1,5 +1,5 @@
 import type { Client } from "../../transport/http/clients";
-import type { SessionState } from "../../transport/nvim/contract/sessions";
+import type { Absence, SessionState } from "../../transport/nvim/contract/sessions";
 
 export { SESSION_VARIABLE } from "../bridge/mod/relay";
 
@@ -13,6 +13,10 @@ export class Session {
   state: SessionState = "starting";
   /** Whether its hooks reach us. */
   bridged = false;
+  /** Set once it is clear that they do not. */
+  absence: Absence | undefined;
+  /** Its command line, if it runs in a terminal of ours. */
+  args: string[] | undefined;
   /** Whether a connection of its has become ready for mentions. */
   ready = false;
   /** Whether a shell command of its was still running when it last said. */

@@ -12,6 +12,8 @@ const MAX_REMEMBERED = 200;
 
 /** Which Claudes there are, which connections are theirs, and which one is active. */
 export class Sessions extends EventEmitter<{
+  /** It runs in a terminal of ours. */
+  launched: [Session];
   connected: [Session, Client];
   /** Its pid has become known. */
   identified: [Session];
@@ -30,8 +32,8 @@ export class Sessions extends EventEmitter<{
     clients: Clients,
   ) {
     super();
-    editor.on(lua.launched, ({ id, cwd, pid }) => {
-      Object.assign(this.#ensure(id), { cwd, terminalPid: pid });
+    editor.on(lua.launched, ({ id, cwd, pid, args }) => {
+      this.emit("launched", Object.assign(this.#ensure(id), { cwd, terminalPid: pid, args }));
       this.#focus(id);
       clients.prepare();
     });
@@ -86,8 +88,19 @@ export class Sessions extends EventEmitter<{
 
   views(): lua.SessionView[] {
     const { active } = this;
-    return this.all.map(({ id, name, cwd, state, pid, ready, bridged, clients }) => {
-      return { id, name, cwd, state, pid, ready, bridged, active: id === active?.id, connected: clients.size > 0 };
+    return this.all.map(({ id, name, cwd, state, pid, ready, bridged, absence, clients }) => {
+      return {
+        id,
+        name,
+        cwd,
+        state,
+        pid,
+        ready,
+        bridged,
+        absence,
+        active: id === active?.id,
+        connected: clients.size > 0,
+      };
     });
   }
 

@@ -13,12 +13,15 @@ export const PROBE_HEADER = "x-claudecode-nvim-probe";
 const PING_DELAY_MS = 100;
 
 const Named = z.object({ name: z.string() });
+const Initialize = z.object({ clientInfo: z.object({ name: z.string(), version: z.string() }) });
 const IdeConnected = z.object({ pid: z.int().positive() });
 
 /** One IDE connection. */
 export class Client {
   /** Claude's pid, once it has said. */
   pid: number | undefined;
+  /** What it calls itself. */
+  program: { name: string; version: string } | undefined;
 
   constructor(
     readonly id: number,
@@ -45,6 +48,7 @@ export interface IdeContext {
 export class Clients extends EventEmitter<{
   joined: [Client];
   ready: [Client];
+  called: [Client, tool: string];
   closed: [Client];
 }> {
   readonly tools: Tool<IdeContext>[] = [];
@@ -99,12 +103,14 @@ export class Clients extends EventEmitter<{
     };
     const transport = mcp.socketTransport(socket, (method, params) => {
       this.log.debug("Client %d: %s %s", client.id, method, Named.safeParse(params).data?.name ?? "");
+      if (method === "initialize") client.program = Initialize.safeParse(params).data?.clientInfo;
       if (method === "initialize") timers.push(setTimeout(ready, this.settings.connection_wait_delay));
       if (method === "ide_connected" && client.pid === undefined) {
         client.pid = IdeConnected.safeParse(params).data?.pid;
         join();
       }
       if (method === "tools/list" || method === "tools/call") join();
+      if (method === "tools/call") this.emit("called", client, Named.safeParse(params).data?.name ?? "");
       if (method === "tools/list" && phase === "joined") {
         timers.push(setTimeout(() => server.ping().then(ready, () => {}), PING_DELAY_MS));
       }

@@ -1,5 +1,6 @@
 /** The routes through which the command line talks to a serving binary. */
 import { z } from "zod";
+import { Absence } from "../nvim/contract/sessions";
 
 export const STATUS_ROUTE = "/status";
 export const Status = z.object({
@@ -15,6 +16,7 @@ export const Status = z.object({
       pid: z.int().optional(),
       connected: z.boolean(),
       bridged: z.boolean(),
+      absence: Absence.optional(),
     }),
   ),
 });

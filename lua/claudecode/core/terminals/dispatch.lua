@@ -86,12 +86,19 @@ function M.run(action, overrides, args, focus)
   end
   -- A running terminal needs no port, so nothing waits for one.
   local env = not starts and (kind ~= "custom" and {} or last_env) or launch.env()
+  if starts then
+    launch.prepare(args, options.cwd)
+  end
   paste.join_chunks(is_claude)
   M.burst_ends = 0
   local run = provider[action] or provider.simple_toggle ---@type function
   run(launch.command(args), env, options, focus)
   if kind ~= "managed" then
     last_env = env
+    local buf = kind == "custom" and M.active_buffer()
+    if buf then
+      require("claudecode.core.terminals.mksession").leave_out(buf)
+    end
     if starts and not (kind == "custom" and M.is_running(kind)) then
       starting.begin()
     end

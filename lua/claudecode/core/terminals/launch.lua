@@ -9,10 +9,14 @@ local M = { calls = {} }
 M.SESSION_VARIABLE = "CLAUDECODE_NVIM_SESSION"
 
 local LOOPBACK = { "localhost", "127.0.0.1", "::1" }
+local ANSWER_MS = 1000
 local launches = 0
 ---The bridge's folder. Each binary says where it is before `binary.await()` returns.
 ---@type string?
 local bridge
+---The binary's answer for the latest launch: whether the CLI's settings replace our `CLAUDE_CODE_PLUGIN_DIRS`.
+---@type { plugin_dir: boolean }?
+local flags
 
 ---Splits like a shell, with quotes, backslashes and a leading `~`, but expands nothing else.
 ---@param line string
@@ -85,9 +89,29 @@ function M.folder(options)
 end
 
 ---@param args? string
+---@param flag? string
+---@return string
+local function command_with(args, flag)
+  return config.get().terminal_cmd .. (flag and " " .. flag or "") .. ((args and args ~= "") and " " .. args or "")
+end
+
+---Asks the binary what a launch in `cwd` needs on its command line. Call it after `env()`, and before `command()`.
+---@param args? string
+---@param cwd? string
+function M.prepare(args, cwd)
+  local question = { cwd = cwd or vim.fn.getcwd(), args = M.split(command_with(args)) or {} }
+  flags = nil
+  if bridge and config.get().hooks and require("claudecode.binary.link").notify("launch_prepared", question) then
+    vim.wait(ANSWER_MS, function()
+      return flags ~= nil
+    end, 1)
+  end
+end
+
+---@param args? string
 ---@return string
 function M.command(args)
-  return config.get().terminal_cmd .. ((args and args ~= "") and " " .. args or "")
+  return command_with(args, bridge and flags and flags.plugin_dir and M.quote("--plugin-dir=" .. bridge) or nil)
 end
 
 ---@param env table<string, string>
@@ -143,15 +167,20 @@ function M.calls.bridged(params)
   bridge = params.folder
 end
 
+---@param params { plugin_dir: boolean }
+function M.calls.flags(params)
+  flags = params
+end
+
 ---`LaunchPlan` in src/transport/nvim/contract/sessions.ts.
 ---@return table
 function M.calls.plan()
-  local command, problem = M.split(M.command())
+  local command, problem = M.split(command_with())
   local env = {}
   for name, value in pairs(M.env()) do
     table.insert(env, { name, value })
   end
-  return { command = command or error(problem, 0), env = env, bridged = bridge ~= nil }
+  return { command = command or error(problem, 0), env = env, bridged = bridge ~= nil, bridge = bridge }
 end
 
 return M

@@ -8,6 +8,7 @@ local M = {}
 ---@field id string The session's id.
 ---@field cwd string
 ---@field pid? integer
+---@field args? string[] Its command line.
 ---@field buf? integer
 ---@field show fun(config: table, focus: boolean)
 ---@field hide fun(in_every_tab?: boolean)
@@ -23,7 +24,7 @@ local terminals = {}
 
 ---@param terminal claudecode.Terminal
 local function announce(terminal)
-  link.notify("session_launched", { id = terminal.id, cwd = terminal.cwd, pid = terminal.pid })
+  link.notify("session_launched", { id = terminal.id, cwd = terminal.cwd, pid = terminal.pid, args = terminal.args })
 end
 
 link.on("up", function()

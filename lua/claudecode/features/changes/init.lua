@@ -124,7 +124,8 @@ end
 ---@param params { title: string, entries: claudecode.Listed[] }
 function M.calls.listed(params)
   if #params.entries == 0 then
-    return messages.info("%s: nothing to review.", params.title)
+    local why = require("claudecode.core.absence").explanation()
+    return messages.info("%s: nothing to review%s", params.title, why and ", but " .. why or ".")
   end
   quickfix.show(params.title, params.entries)
 end

@@ -3,6 +3,10 @@ import { call, notice, order } from "../method";
 
 export type SessionState = "starting" | "idle" | "working" | "waiting";
 
+/** Why a session is not recorded, as a clause, and what mends that, as a sentence. */
+export const Absence = z.object({ cause: z.string(), remedy: z.string() });
+export type Absence = z.infer<typeof Absence>;
+
 export interface SessionView {
   id: string;
   name: string;
@@ -12,12 +16,13 @@ export interface SessionView {
   connected: boolean;
   ready: boolean;
   bridged: boolean;
+  absence: Absence | undefined;
   pid: number | undefined;
 }
 
 export const launched = notice(
   "session_launched",
-  z.object({ id: z.string(), cwd: z.string(), pid: z.int().optional() }),
+  z.object({ id: z.string(), cwd: z.string(), pid: z.int().optional(), args: z.array(z.string()).optional() }),
 );
 export const named = notice("session_named", z.object({ id: z.string(), name: z.string() }));
 export const focused = notice("session_focused", z.object({ id: z.string() }));
@@ -29,10 +34,17 @@ export const wanted = order<undefined>("sessions.wanted");
 /** The folder of the bridge's files, unless the bridge is off. */
 export const bridged = order<{ folder: string | undefined }>("launch.bridged");
 
+/** Lua is about to launch this command there, and waits for `flags`. */
+export const launching = notice("launch_prepared", z.object({ cwd: z.string(), args: z.array(z.string()) }));
+/** Whether that launch has to name the bridge on its command line. */
+export const flags = order<{ plugin_dir: boolean }>("launch.flags");
+
 /** How Neovim would launch a Claude now. */
 export const LaunchPlan = z.object({
   command: z.array(z.string()),
   env: z.array(z.tuple([z.string(), z.string()])),
   bridged: z.boolean(),
+  /** The bridge's folder. */
+  bridge: z.string().optional(),
 });
 export const launchPlan = call<undefined>("launch.plan")(LaunchPlan);

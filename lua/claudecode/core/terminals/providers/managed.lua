@@ -88,6 +88,7 @@ function M.provider(spawn, is_available)
       end
       show(...)
     end
+    terminal.args = spec.argv
     registry.add(terminal)
   end
 
