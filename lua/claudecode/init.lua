@@ -80,6 +80,16 @@ function M.send_at_mention(path, first, last, context)
   return require("claudecode.features.mentions").send(path, first, last, context)
 end
 
+---Sends a prompt to Claude, whole, once and in order. See `:help claudecode.send_prompt()`.
+---@param text string
+---@param options? claudecode.PromptOptions
+---@return boolean ok True once the prompt is on its way.
+---@return string? error
+function M.send_prompt(text, options)
+  require("claudecode.binary.autostart").start_if_due()
+  return require("claudecode.features.prompts").send(text, options)
+end
+
 ---Asks which model to use, and starts Claude with it.
 ---@param args? string More arguments for the CLI.
 function M.open_with_model(args)

@@ -16,6 +16,7 @@ import { documentTools } from "../features/ide-tools/documents";
 import { Mentions } from "../features/mentions/mentions";
 import { ModelTools } from "../features/model-tools/model-tools";
 import { serveModelTools } from "../features/model-tools/route";
+import { servePrompts } from "../features/prompts/prompts";
 import { showConflicts } from "../features/proposals/conflict";
 import { passOnFeedback } from "../features/proposals/feedback";
 import { ReviewGate } from "../features/proposals/gate";
@@ -53,6 +54,7 @@ export function startFeatures(foundation: Foundation): void {
   serveModelTools(listener, bridge, sessions, new ModelTools(editor, workspace), () => workspace.root);
   passOnFeedback(proposals, bridge, activity, editor, workspace);
   showConflicts(editor, proposals);
+  servePrompts(foundation, sessions);
 
   const { store, history } = openStores(foundation);
   const { recorder, commits, writer } = trackChanges(foundation, {

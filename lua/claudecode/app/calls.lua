@@ -14,6 +14,7 @@ M.areas = {
   changes = "claudecode.features.changes",
   timeline = "claudecode.features.changes.timeline",
   mentions = "claudecode.features.mentions",
+  prompts = "claudecode.features.prompts.mod",
   holds = "claudecode.features.holds",
   selection = "claudecode.features.selection",
   diagnostics = "claudecode.features.diagnostics",

@@ -27,7 +27,7 @@ M.list = {
   { name = "ClaudeCodeSelectModel", run = { "claudecode.core.terminals.commands", "select_model" }, args = "[args]", plug = { "n" }, desc = "Pick a model, and start Claude with it" },
   { name = "ClaudeCodeNew", run = { "claudecode.app.session_picker", "new" }, args = "[args]", plug = { "n" }, desc = "Start one more session" },
   { name = "ClaudeCodeSessions", run = { "claudecode.app.session_picker", "pick" }, plug = { "n" }, desc = "Pick a session to show, rename or end" },
-  { name = "ClaudeCodeSendText", run = { "claudecode.core.terminals.commands", "send_text" }, args = "{text}", bang = true, desc = "Type text into Claude's prompt, and submit it. With a !, only type it" },
+  { name = "ClaudeCodeSendText", run = { "claudecode.core.terminals.commands", "send_text" }, args = "{text}", bang = true, desc = "Type text into Claude's prompt, and submit it. With a !, only type it. It waits while a dialog is open" },
 
   { name = "ClaudeCodeAdd", run = { "claudecode.app.mentions", "add" }, args = "{path} [first] [last]", complete = "complete", desc = "Mention a file or folder" },
   { name = "ClaudeCodeSend", run = { "claudecode.app.mentions", "send" }, range = true, plug = { "n", "x" }, desc = "Mention the range or selection" },

@@ -137,6 +137,7 @@ export class Bridge extends EventEmitter<{
         return output({ permissionDecision: verdict?.decision, permissionDecisionReason: verdict?.reason });
       }
       case "PermissionRequest": {
+        this.activity.asked(session);
         const message = await this.onPermission(toolCall(payload, session), request.signal);
         return message ? { hookSpecificOutput: { hookEventName: event, decision: { behavior: "deny", message } } } : {};
       }

@@ -30,7 +30,7 @@ function eventsFor({ diagnostics_wait }: Settings): Record<string, { ms: number;
     SessionStart: { ms: GRACE_MS },
     UserPromptSubmit: { ms: GRACE_MS },
     PreToolUse: { ms: BEFORE_TOOL_MS + GRACE_MS, tools: [...writers, `${relay.TOOL_PREFIX}.*`] },
-    PermissionRequest: { ms: PERMISSION_MS, tools: relay.EDIT_TOOLS },
+    PermissionRequest: { ms: PERMISSION_MS },
     PostToolUse: afterTool,
     PostToolUseFailure: afterTool,
     PostToolBatch: { ms: BEFORE_TOOL_MS + GRACE_MS },

@@ -51,6 +51,11 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
     if (!stillAsks) this.#set(session, state);
   }
 
+  /** The CLI is about to open a dialog, unless another hook answers first. Its own record, if it keeps one, tells which. */
+  asked(session: Session): void {
+    if (!this.#read(session)) this.observe(session, "waiting");
+  }
+
   /** A proposal has ended unaccepted. The turn may go on (the user said Yes in the terminal), which only the CLI knows. */
   proposalEnded(session: Session): void {
     if (!this.#read(session)) this.observe(session, "idle");

@@ -3,7 +3,6 @@ local config = require("claudecode.config")
 local dispatch = require("claudecode.core.terminals.dispatch")
 local launch = require("claudecode.core.terminals.launch")
 local messages = require("claudecode.util.messages")
-local paste = require("claudecode.core.terminals.paste")
 local providers = require("claudecode.core.terminals.providers")
 local registry = require("claudecode.core.terminals.registry")
 local window = require("claudecode.core.terminals.window")
@@ -99,26 +98,25 @@ function M.show(id)
   return terminal ~= nil
 end
 
----Types into Claude's prompt.
+---Types into Claude's prompt. While a dialog is open, the text waits.
 ---@param text string
 ---@param how? { submit?: boolean, focus?: boolean } It submits, and leaves the focus, unless told otherwise.
----@return boolean sent
+---@return boolean sent Also true for a text that waits.
 function M.send_to_terminal(text, how)
   how = how or {}
-  local job, terminal = dispatch.active_job(), registry.active()
   if type(text) ~= "string" or text == "" then
     messages.warn("There is no text to send to Claude.")
     return false
   end
-  local bytes = paste.encode(text) .. (how.submit ~= false and "\r" or "")
-  if job then
-    vim.api.nvim_chan_send(job, bytes)
-  elseif terminal then
-    terminal.send(bytes)
-  else
+  local target = require("claudecode.core.typing.target").in_terminal()
+  if not target then
     messages.warn("No Claude is running in a terminal that Neovim can type into. :ClaudeCode starts one.")
     return false
   end
+  local submit = how.submit ~= false
+  require("claudecode.core.typing.queue").add(target, text, function(delivery)
+    require("claudecode.core.typing.keys").type(delivery, submit)
+  end)
   if how.focus then
     M.open()
   end

@@ -6,12 +6,25 @@ local M = {}
 ---The CLI takes a longer burst of keys for a paste, and an Enter at its end for part of the text.
 local TYPED_MAX = 30
 
----The bytes that put `text` in the prompt. Control characters are dropped: they would act as keys, or end the paste.
+---Drops control characters: they would act as keys, or end a paste.
+---@param text string
+---@return string
+function M.clean(text)
+  return (text:gsub("\r\n?", "\n"):gsub("[%z\1-\8\11-\31\127]", ""))
+end
+
+---@param text string Without control characters.
+---@return string
+function M.bracketed(text)
+  return "\27[200~" .. text .. "\27[201~"
+end
+
+---The bytes that put `text` in the prompt.
 ---@param text string
 ---@return string
 function M.encode(text)
-  text = text:gsub("\r\n?", "\n"):gsub("[%z\1-\8\11-\31\127]", "")
-  return (#text > TYPED_MAX or text:find("[\n\t]")) and "\27[200~" .. text .. "\27[201~" or text
+  text = M.clean(text)
+  return (#text > TYPED_MAX or text:find("[\n\t]")) and M.bracketed(text) or text
 end
 
 ---@return boolean

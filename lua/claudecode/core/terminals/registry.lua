@@ -15,6 +15,7 @@ local M = {}
 ---@field is_visible fun(): boolean In the current tab.
 ---@field is_focused fun(): boolean
 ---@field send fun(text: string)
+---@field screen fun(): string[] The lines that it shows.
 ---@field kill fun()
 ---@field check? fun() Where no event tells of the process's end: removes the terminal if it has ended.
 

@@ -105,4 +105,11 @@ function M.hide(buf, in_every_tab)
   end
 end
 
+---The last lines of a terminal buffer, which hold its screen. It need not be in a window.
+---@param buf integer
+---@return string[]
+function M.screen(buf)
+  return vim.api.nvim_buf_is_loaded(buf) and vim.api.nvim_buf_get_lines(buf, -vim.o.lines - 1, -1, false) or {}
+end
+
 return M

@@ -16,6 +16,9 @@ export interface Engine {
       init: { method: string; headers: Record<string, string>; body: string; timeoutMs: number },
     ): Promise<{ ok: boolean; text: string }>;
   };
+  clock: { after(ms: number, run: () => unknown): unknown };
+  command: { list(): Promise<{ name: string }[]>; run(call: { command: string; args: string }): Promise<unknown> };
+  prompt: { submit(prompt: { text: string; asUser: true }): Promise<{ drop?: string }> };
   process: { hookEnv(): Promise<Record<string, string>> };
   session: { id(): Promise<string>; cwd(): Promise<string>; info(): Promise<{ promptId?: string }> };
   settings: { read(): Promise<Record<string, unknown>> };

@@ -1,5 +1,6 @@
 /** The mod: the bridge's fast route, which runs inside the CLI and outside its sandbox. */
 import type { Engine, Fields, On, Result } from "./api";
+import { registerPrompts } from "./prompts";
 import { type Answer, EDIT_TOOLS, relay, SHELL_TOOLS, TOOL_PREFIX } from "./relay";
 import { routeOf } from "./route";
 
@@ -47,6 +48,7 @@ async function pass($: Engine, payload: Fields, runOthers: () => Promise<Result>
 }
 
 export function register(on: On): void {
+  registerPrompts(on);
   on("classic.SessionStart", ($, event, next) => pass($, event, () => next(event)));
   on("classic.UserPromptSubmit", ($, event, next) => pass($, event, () => next(event)));
   // Only this event, which comes just before `PreToolUse`, tells which subagent calls a tool.

@@ -105,6 +105,9 @@ function M.adopt(buf, spec, show)
     send = function(text)
       api.nvim_chan_send(job, text)
     end,
+    screen = function()
+      return window.screen(buf)
+    end,
     kill = function()
       was_killed = true
       vim.fn.jobstop(job)

@@ -142,6 +142,9 @@ local function spawn(spec)
       local name = "claudecode-" .. spec.id
       tell({ "load-buffer", "-b", name, "-", ";", "paste-buffer", "-d", "-r", "-b", name, "-t", pane }, text)
     end,
+    screen = function()
+      return vim.split(tmux({ "capture-pane", "-p", "-t", pane }) or "", "\n")
+    end,
     kill = function()
       tmux({ "kill-pane", "-t", pane })
     end,

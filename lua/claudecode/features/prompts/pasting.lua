@@ -1,0 +1,145 @@
+---Sends a prompt through Claude's terminal, for a Claude without the mod. Each step is checked on the screen.
+local keys = require("claudecode.core.typing.keys")
+local paste = require("claudecode.core.terminals.paste")
+local screen = require("claudecode.core.typing.screen")
+
+local M = {}
+
+---Ctrl-X Enter. Unlike Enter, it does nothing in a dialog.
+local SUBMIT = "\27[120;5u\27[13u"
+---Ctrl-S. It sets typed text aside until the next prompt has gone. In an empty box, it brings that text back.
+local STASH = "\27[115;5u"
+local HOME, END = "\27[H", "\27[F"
+---The CLI folds a longer paste, and tells the model that the user did not write it.
+local PIECE_BYTES = 400
+local MENU_MS = 1000
+---The CLI asks for one more key after it has removed invisible characters, and a dialog can swallow one.
+local PRESSES = 3
+
+---@param text string
+---@return string bytes A paste for each line, or for each part of a long one.
+local function pasted(text)
+  local pieces, from = {}, 1
+  while from <= #text do
+    local piece = text:sub(from, from + PIECE_BYTES - 1):match("^[^\n]*\n?")
+    piece = piece .. text:match("^[\128-\191]*", from + #piece) -- the rest of its last character
+    table.insert(pieces, paste.bracketed(piece))
+    from = from + #piece
+  end
+  return table.concat(pieces)
+end
+
+---@param text string
+---@return string letters What stays the same however the CLI wraps and draws the text.
+local function letters(text)
+  return (text:gsub("[^0-9A-Za-z]", ""))
+end
+
+---Waits until the box can take a prompt, and sets aside what the user has typed in it.
+---@param delivery claudecode.Delivery
+---@return string shown What the box still shows. Text that Ctrl-S does not remove is a dimmed suggestion.
+local function make_room(delivery)
+  local box
+  local function is_usable()
+    delivery:pass_dialogs()
+    box = keys.box(delivery)
+    -- The CLI keeps only one text aside: a second would replace the first.
+    return box and not box.is_shell and not (box.has_stash and box.text ~= "")
+  end
+  if not delivery:wait(is_usable, keys.ECHO_MS) then
+    delivery:say(("%s shows an empty prompt"):format(delivery:name()))
+    delivery:wait(is_usable)
+  end
+  if box.text ~= "" then
+    keys.press_until(delivery, STASH, function(now)
+      return now.text ~= box.text
+    end)
+  end
+  return (keys.box(delivery) or box).text
+end
+
+---Pastes the text, and waits until it shows in the box.
+---@param delivery claudecode.Delivery
+---@param text string
+---@param shown? string What the box shows now.
+local function put(delivery, text, shown)
+  local ending, dialogs = letters(text):sub(-20), delivery.dialogs
+  local is_seen = keys.press_until(delivery, pasted(text), function(box)
+    return box.text ~= shown and letters(box.text):find(ending, 1, true)
+  end)
+  if not is_seen and (keys.box(delivery) or {}).text == shown and delivery.dialogs > dialogs then
+    return put(delivery, text, shown) -- a dialog has swallowed it
+  elseif not is_seen then
+    error("it did not show up whole in Claude's prompt", 0)
+  end
+end
+
+---Pastes a text that the CLI would take for a slash command. Unless its menu offers that, a backslash goes before it.
+---@param delivery claudecode.Delivery
+---@param command string
+---@param may_run boolean
+---@param shown string
+local function put_command(delivery, command, may_run, shown)
+  local function is_offered()
+    return screen.offers(delivery.target.screen(), command)
+  end
+  put(delivery, command, shown)
+  if not (may_run and delivery:wait(is_offered, MENU_MS)) then
+    keys.press_until(delivery, HOME .. paste.bracketed("\\") .. END, function(box)
+      return vim.startswith(box.text, "\\")
+    end)
+  end
+end
+
+---Submits what is in the box, if that is the text and nothing else.
+---@param delivery claudecode.Delivery
+---@param text string
+---@param is_command boolean
+---@return boolean taken
+local function press_submit(delivery, text, is_command)
+  delivery:pass_dialogs()
+  local before = keys.box(delivery) or {}
+  local typed = letters(before.text or "")
+  -- A long text shows only its end, and a command may be followed by a dimmed hint.
+  if not (vim.endswith(letters(text), typed) or (is_command and vim.startswith(typed, letters(text)))) then
+    error("other text got into Claude's prompt, so both now stand there", 0)
+  end
+  keys.press(delivery, SUBMIT)
+  local is_taken = delivery:wait(function()
+    if not is_command then -- a command may open a dialog of its own
+      delivery:pass_dialogs()
+    end
+    local box = keys.box(delivery)
+    return not box or box.text ~= before.text or box.has_stash ~= before.has_stash
+  end, keys.ECHO_MS)
+  -- The box is empty for a moment before the text that was set aside is back. The next paste must not come in between.
+  delivery:wait(function()
+    local box = keys.box(delivery)
+    return not (is_taken and before.has_stash) or (box and box.text ~= "" and not box.has_stash)
+  end, keys.ECHO_MS)
+  return is_taken
+end
+
+---@param delivery claudecode.Delivery
+function M.submit(delivery)
+  local text, shown = paste.clean(delivery.text), make_room(delivery)
+  -- The CLI looks for a command after any white space. It takes a word with a second slash for a path.
+  local command, rest = text:match("^%s*(/[^%s/]*)(.*)$")
+  local is_command = command ~= nil and not vim.startswith(rest, "/")
+  if is_command then
+    put_command(delivery, command, vim.startswith(text, "/"), shown)
+    if rest:find("%S") then
+      put(delivery, rest, (keys.box(delivery) or {}).text)
+    end
+  else
+    put(delivery, (text:find("^[!#]") and " " or "") .. text, shown)
+  end
+  for _ = 1, PRESSES do
+    if press_submit(delivery, text, is_command) then
+      return
+    end
+  end
+  error("Claude did not take it, and it still stands in the prompt", 0)
+end
+
+return M
