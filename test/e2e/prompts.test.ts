@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
-import { Claude, type Editor, Sandbox, ScriptedModel, until } from "../support";
+import { Claude, type Editor, Sandbox, ScriptedModel, Tmux, until } from "../support";
 import { dropMod } from "../support/bridge";
 
 const SEND = `return require("claudecode").send_prompt(...)`;
@@ -25,6 +25,9 @@ async function start(box: Sandbox, route = "the mod") {
   const editor = await Claude.editor(box, "manual");
   if (route === "pasting") await dropMod(editor);
   const claude = await Claude.open(box, editor);
+  await editor.command("stopinsert | wincmd p");
+  await editor.edit(box.write("[id].txt", "words\n"));
+  await claude.shows("[⧉ In [id");
   const openDialog = async () => {
     model.will(TOUCH);
     await claude.say("go");
@@ -89,7 +92,7 @@ describe.each(["the mod", "pasting"])("a prompt by %s", (route) => {
     await editor.lua(`for _, text in ipairs(...) do require("claudecode").send_prompt(text) end`, texts);
     await hears(model, "ends in");
     expect(said(model).join("\n").replace("\\/usr", "/usr")).toBe(texts.join("\n"));
-    await until("the half-typed text", async () => (await claude.input()) === "half a thought");
+    await until("the half-typed text", async () => (await claude.input()).endsWith("half a thought"));
     expect(await editor.complaints()).toEqual([]);
   });
 
@@ -139,7 +142,7 @@ test("a pasted prompt neither sends nor replaces text that the user has set asid
   await claude.type("\x15");
   await hears(model, "okapi");
   expect(said(model)).toEqual(["okapi"]);
-  await until("the text that was set aside", async () => (await claude.input()) === "set aside");
+  await until("the text that was set aside", async () => (await claude.input()).endsWith("set aside"));
 });
 
 test("a prompt starts Claude, and on_done tells that it has arrived", async () => {
@@ -188,3 +191,27 @@ test("a prompt that the user's own hook blocks is saved", async () => {
   const [, path = ""] = await told(editor, /saved in (\S+): Claude refused it/);
   expect(readFileSync(path, "utf8")).toBe("okapi");
 });
+
+for (const provider of ["native", "tmux"]) {
+  test.skipIf(Tmux.missing)(`${provider}: pasting works in a small terminal, and waits for a dialog`, async () => {
+    await using box = new Sandbox();
+    const model = new ScriptedModel(box);
+    const options = { ...Claude.options("manual"), hooks: false, terminal: { provider } };
+    const screen = Tmux.neovim(box, options, box.write("a.txt", "words\n"));
+    await screen.shows("words");
+    model.will(TOUCH);
+    screen.command("set lines=24");
+    screen.command(`lua require("claudecode").send_prompt("go")`);
+    await until("the first prompt", () => model.requests.length > 0);
+    const long = "a line of words that is wider than the terminal is\n".repeat(60);
+    box.write("long.txt", long);
+    screen.command(`lua vim.wait(20000, function() return require("claudecode").sessions()[1].state == "waiting" end)`);
+    screen.command(`lua require("claudecode").send_prompt(io.open("long.txt"):read("*a"))`);
+    await screen.shows("Your text waits");
+    screen.command("ClaudeCodeOpen");
+    await screen.shows("proceed?");
+    screen.keys("Escape");
+    await hears(model, long.trim());
+    expect(existsSync(`${box.project}/made`)).toBe(false);
+  });
+}

@@ -2,6 +2,8 @@
 local M = {}
 
 local RULE, MARK = "──", "❯"
+---The start of the label, such as "[⧉ In a.txt]", that stands before the typed text while a file is open in Neovim.
+local SELECTION = "[⧉"
 ---What an empty box may show, dimmed. A terminal buffer does not tell dim text from typed text.
 local HINTS = { '^Try ".*["…]$', "^Press up to edit" }
 
@@ -22,6 +24,9 @@ function M.box(lines)
       local mark = is_scrolled and "" or first:match("^" .. MARK) or first:match("^!")
       if mark then
         local text = vim.trim((table.concat(lines, "\n", row + 1, bottom - 1):sub(#mark + 1):gsub("\194\160", " ")))
+        if vim.startswith(text, SELECTION) then
+          text = vim.trim((text:gsub("^.-%]", "")))
+        end
         local is_hint = vim.iter(HINTS):any(function(hint)
           return text:find(hint) ~= nil
         end)

@@ -38,6 +38,7 @@ end
 ---Waits until the box can take a prompt, and sets aside what the user has typed in it.
 ---@param delivery claudecode.Delivery
 ---@return string shown What the box still shows. Text that Ctrl-S does not remove is a dimmed suggestion.
+---@return boolean has_stash The screen does not always have room to say so.
 local function make_room(delivery)
   local box
   local function is_usable()
@@ -50,12 +51,11 @@ local function make_room(delivery)
     delivery:say(("%s shows an empty prompt"):format(delivery:name()))
     delivery:wait(is_usable)
   end
-  if box.text ~= "" then
-    keys.press_until(delivery, STASH, function(now)
+  local is_stashed = box.text ~= ""
+    and keys.press_until(delivery, STASH, function(now)
       return now.text ~= box.text
     end)
-  end
-  return (keys.box(delivery) or box).text
+  return (keys.box(delivery) or box).text, is_stashed or box.has_stash
 end
 
 ---Pastes the text, and waits until it shows in the box.
@@ -105,24 +105,18 @@ local function press_submit(delivery, text, is_command)
     error("other text got into Claude's prompt, so both now stand there", 0)
   end
   keys.press(delivery, SUBMIT)
-  local is_taken = delivery:wait(function()
+  return delivery:wait(function()
     if not is_command then -- a command may open a dialog of its own
       delivery:pass_dialogs()
     end
     local box = keys.box(delivery)
-    return not box or box.text ~= before.text or box.has_stash ~= before.has_stash
+    return not box or box.text ~= before.text or (before.has_stash and not box.has_stash)
   end, keys.ECHO_MS)
-  -- The box is empty for a moment before the text that was set aside is back. The next paste must not come in between.
-  delivery:wait(function()
-    local box = keys.box(delivery)
-    return not (is_taken and before.has_stash) or (box and box.text ~= "" and not box.has_stash)
-  end, keys.ECHO_MS)
-  return is_taken
 end
 
 ---@param delivery claudecode.Delivery
 function M.submit(delivery)
-  local text, shown = paste.clean(delivery.text), make_room(delivery)
+  local text, shown, has_stash = paste.clean(delivery.text), make_room(delivery)
   -- The CLI looks for a command after any white space. It takes a word with a second slash for a path.
   local command, rest = text:match("^%s*(/[^%s/]*)(.*)$")
   local is_command = command ~= nil and not vim.startswith(rest, "/")
@@ -136,6 +130,10 @@ function M.submit(delivery)
   end
   for _ = 1, PRESSES do
     if press_submit(delivery, text, is_command) then
+      -- The box is empty for a moment before the text that was set aside is back. No paste may come in between.
+      delivery:wait(function()
+        return not has_stash or (keys.box(delivery) or { text = "" }).text ~= ""
+      end, keys.ECHO_MS)
       return
     end
   end
