@@ -91,7 +91,7 @@ describe.each(["the mod", "pasting"])("a prompt by %s", (route) => {
     const texts = ["!touch made", "# note", `a\n\n${long}`, "日本語".repeat(400), "/usr/bin/x fails", "ends in \\"];
     await editor.lua(`for _, text in ipairs(...) do require("claudecode").send_prompt(text) end`, texts);
     await hears(model, "ends in");
-    expect(said(model).join("\n").replace("\\/usr", "/usr")).toBe(texts.join("\n"));
+    expect(said(model).join("\n")).toBe(texts.join("\n").replace("/usr", "\\/usr"));
     await until("the half-typed text", async () => (await claude.input()).endsWith("half a thought"));
     expect(await editor.complaints()).toEqual([]);
   });

@@ -2,6 +2,7 @@
 local keys = require("claudecode.core.typing.keys")
 local paste = require("claudecode.core.terminals.paste")
 local screen = require("claudecode.core.typing.screen")
+local targets = require("claudecode.core.typing.target")
 
 local M = {}
 
@@ -77,17 +78,29 @@ end
 ---Pastes a text that the CLI would take for a slash command. Unless its menu offers that, a backslash goes before it.
 ---@param delivery claudecode.Delivery
 ---@param command string
----@param may_run boolean
 ---@param shown string
-local function put_command(delivery, command, may_run, shown)
+local function put_command(delivery, command, shown)
   local function is_offered()
     return screen.offers(delivery.target.screen(), command)
   end
   put(delivery, command, shown)
-  if not (may_run and delivery:wait(is_offered, MENU_MS)) then
+  if not delivery:wait(is_offered, MENU_MS) then
     keys.press_until(delivery, HOME .. paste.bracketed("\\") .. END, function(box)
       return vim.startswith(box.text, "\\")
     end)
+  end
+end
+
+---Waits for the turn's end. In the CLI's own queue, later prompts can overtake a command.
+---@param delivery claudecode.Delivery
+local function pass_turn(delivery)
+  local function is_over()
+    delivery:pass_dialogs()
+    return targets.status(delivery.target) ~= "busy"
+  end
+  if not delivery:wait(is_over, keys.ECHO_MS) then
+    delivery:say(("%s is free to take it"):format(delivery:name()))
+    delivery:wait(is_over)
   end
 end
 
@@ -116,20 +129,24 @@ end
 
 ---@param delivery claudecode.Delivery
 function M.submit(delivery)
-  local text, shown, has_stash = paste.clean(delivery.text), make_room(delivery)
-  -- The CLI looks for a command after any white space. It takes a word with a second slash for a path.
-  local command, rest = text:match("^%s*(/[^%s/]*)(.*)$")
-  local is_command = command ~= nil and not vim.startswith(rest, "/")
-  if is_command then
-    put_command(delivery, command, vim.startswith(text, "/"), shown)
-    if rest:find("%S") then
+  local text = paste.clean(delivery.text)
+  local command, rest = text:match("^(/[^%s/]+)(%s.*)$")
+  command = command or text:match("^/[^%s/]+$")
+  if command then
+    pass_turn(delivery)
+  end
+  local shown, has_stash = make_room(delivery)
+  if command then
+    put_command(delivery, command, shown)
+    if rest and rest:find("%S") then
       put(delivery, rest, (keys.box(delivery) or {}).text)
     end
   else
-    put(delivery, (text:find("^[!#]") and " " or "") .. text, shown)
+    -- A space makes text of `!` and `#`. For a slash, the CLI looks past white space.
+    put(delivery, (text:gsub("^[!#]", " %0"):gsub("^%s*/", "\\/")), shown)
   end
   for _ = 1, PRESSES do
-    if press_submit(delivery, text, is_command) then
+    if press_submit(delivery, text, command ~= nil) then
       -- The box is empty for a moment before the text that was set aside is back. No paste may come in between.
       delivery:wait(function()
         return not has_stash or (keys.box(delivery) or { text = "" }).text ~= ""
