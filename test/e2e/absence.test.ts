@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { CLAUDE_BIN, Claude, type Editor, PLUGIN, Sandbox, ScriptedModel, until } from "../support";
 import { complaint, listed } from "../support/changes";
@@ -116,4 +117,22 @@ test.each([
   await until("the change", async () => (await listed(editor)).length);
   expect(await listed(editor)).toEqual(["a.txt:1"]);
   expect(await editor.complaints()).toEqual([]);
+});
+
+test("a conversation that goes to the background without the bridge is reported", async () => {
+  await using box = new Sandbox();
+  const { editor, model, claude } = await launch(box);
+  box.defer(() => Bun.spawn([CLAUDE_BIN, "daemon", "stop", "--any"], { env: box.env, stdout: "ignore" }).exited);
+  await claude.turn(model, 1);
+  const env = await editor.lua(`return require("claudecode.core.terminals.launch").env()`);
+  rmSync(env.CLAUDE_CODE_PLUGIN_DIRS, { recursive: true });
+  await claude.type("\x1b[D");
+  await complaint(editor, "background process");
+});
+
+test("doctor names a forbidding setting while nothing runs", async () => {
+  await using box = new Sandbox();
+  box.write(".claude/settings.json", JSON.stringify({ httpHookAllowedEnvVars: [] }));
+  const { stdout } = await box.cli("doctor", `--claude=${CLAUDE_BIN}`);
+  expect(stdout).toContain("not recorded: httpHookAllowedEnvVars is set in ~/project/.claude/settings.json");
 });

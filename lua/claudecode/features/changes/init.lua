@@ -125,7 +125,12 @@ end
 function M.calls.listed(params)
   if #params.entries == 0 then
     local why = require("claudecode.core.absence").explanation()
-    return messages.info("%s: nothing to review%s", params.title, why and ", but " .. why or ".")
+    if not why then
+      return messages.info("%s: nothing to review.", params.title)
+    end
+    return messages.answering(function() -- cut to one line, it would lose the cause
+      messages.info("%s: nothing to review, but %s", params.title, why)
+    end)
   end
   quickfix.show(params.title, params.entries)
 end
