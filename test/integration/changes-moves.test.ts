@@ -61,8 +61,10 @@ test.each(COMMANDS)("`%s` is listed, goes back without a question, and that is u
   expect(await listed(editor)).toEqual(entries);
   await verdict(editor, "ClaudeCodeRevert all");
   expect([everything(), await listed(editor)]).toEqual([before, []]);
+  const warnings = command.includes("git mv") ? [expect.stringContaining("Still staged")] : [];
+  if (warnings.length) await complaint(editor, "Still staged");
   await verdict(editor, "ClaudeCodeRevert undo");
-  expect([everything(), await listed(editor), await editor.complaints()]).toEqual([after, entries, []]);
+  expect([everything(), await listed(editor), await editor.complaints()]).toEqual([after, entries, warnings]);
   await verdict(editor, "ClaudeCodeRevert 1");
   expect(everything()).toEqual(before);
 });

@@ -93,6 +93,7 @@ test.each(["", " | write"])("a hunk whose lines were changed since (setline%s) i
   await using box = new Sandbox();
   const { path, editor, claude, shows } = await start(box);
   await claude.edit(path, "line 5\n", "first\n");
+  await shows(numbered({ 5: "first" }));
   await until("the sign", async () => (await signRows(editor)).length);
   await editor.command(`5 | call setline(5, 'mine')${save}`);
   const before = box.read("a.txt");

@@ -136,7 +136,8 @@ export function trackChanges(
   commits.on("worked", () => afterCommits(() => view.refresh()));
   editor.on(core.foldersChanged, refresh);
   editor.on(lua.outdated, refresh);
-  editor.on(lua.marksWanted, ({ path }) => view.mark(realPath(path)));
+  // A sign must not come before the lines that it marks.
+  editor.on(lua.marksWanted, ({ path }) => follower.idle().then(() => view.mark(realPath(path))));
   saves.on("saved", (change) => recorder.noteWrite(change));
   editor.on(
     lua.keep,
