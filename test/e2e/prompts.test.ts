@@ -59,7 +59,11 @@ describe("typed text", () => {
     await claude.shows("Do you want to proceed?");
     await editor.command("ClaudeCodeSendText okapi");
     await editor.command("ClaudeCodeSendText !touch shell");
-    await until("the approval", async () => existsSync(`${box.project}/began`) || void (await claude.type("\r")));
+    // The CLI ignores a key that comes as the dialog opens.
+    await until("the approval", async () => {
+      if ((await claude.screen()).includes("Do you want to proceed?")) await claude.type("\r");
+      return existsSync(`${box.project}/began`);
+    });
     await claude.shows("touch shell");
     box.write("end", "");
     await until("the text", () => JSON.stringify(model.requests.at(-1)).includes("okapi"));

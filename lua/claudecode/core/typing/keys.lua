@@ -67,7 +67,11 @@ function M.type(delivery, submit)
   if not is_seen then
     error("it did not show up in Claude's prompt", 0)
   end
-  M.press(delivery, enter)
+  -- The next text must not join this one, or a `!` at its start would be a mere character.
+  local typed = M.box(delivery)
+  M.press_until(delivery, enter, function(box)
+    return not (submit and typed and typed.text:find("%S")) or box.text ~= typed.text
+  end)
 end
 
 return M
