@@ -52,6 +52,7 @@ end
 ---@param hint string
 ---@return [string, string][][] rows
 ---@return boolean more_follow
+---@return boolean whole
 function M.rows(block, win, hint)
   local info = vim.fn.getwininfo(win)[1]
   local width, room = math.max(info.width - info.textoff, 10), math.max(info.height - 4, 2)
@@ -71,11 +72,12 @@ function M.rows(block, win, hint)
     table.insert(row, padding)
   end
   local last = block.skipped + shown
-  if block.skipped > 0 or last < block.total or cut then
+  local whole = block.skipped == 0 and last >= block.total and not cut
+  if not whole then
     local text = ("⋯ removed lines %d–%d of %d. %s"):format(block.skipped + 1, last, block.total, hint)
     table.insert(rows, { { text, "ClaudeCodeHint" } })
   end
-  return rows, last < block.total
+  return rows, last < block.total, whole
 end
 
 ---Puts the rows before a 0-based line, which may be one past the buffer's last.
@@ -110,7 +112,7 @@ function M.float(lines, filetype)
     border = "rounded",
     title = (" %d removed lines (q closes) "):format(#lines),
   })
-  vim.wo[win].wrap, vim.wo[win].winhighlight = true, "NormalFloat:" .. LINE
+  vim.wo[win][0].wrap, vim.wo[win][0].winhighlight = true, "NormalFloat:" .. LINE
   vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = buf, nowait = true })
   vim.api.nvim_create_autocmd("WinLeave", {
     buffer = buf,

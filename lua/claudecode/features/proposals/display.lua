@@ -20,7 +20,7 @@ end
 
 ---Puts the cursor on a hunk, with its removed lines on screen.
 ---@param proposal claudecode.Proposal
----@param hunk claudecode.Hunk
+---@param hunk claudecode.ProposedHunk
 function M.go_to(proposal, hunk)
   local win, row = marks.window(proposal), locate.row(hunk, proposal.buf)
   if not win then

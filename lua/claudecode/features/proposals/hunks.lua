@@ -19,7 +19,7 @@ local leaving = setmetatable({}, { __mode = "k" })
 ---@param proposal claudecode.Proposal
 ---@param first integer
 ---@param last integer
----@param action fun(hunks: claudecode.Hunk[])
+---@param action fun(hunks: claudecode.ProposedHunk[])
 local function with_range(proposal, first, last, action)
   local buf = vim.api.nvim_get_current_buf()
   local range =
@@ -51,7 +51,7 @@ local function with_range(proposal, first, last, action)
 end
 
 ---@param proposal claudecode.Proposal
----@param hunk claudecode.Hunk
+---@param hunk claudecode.ProposedHunk
 local function go_to(proposal, hunk)
   if vim.api.nvim_get_current_buf() == proposal.old_buf then
     vim.api.nvim_set_current_win(marks.window(proposal) or 0)
@@ -60,7 +60,7 @@ local function go_to(proposal, hunk)
 end
 
 ---@param proposal claudecode.Proposal
----@param hunks claudecode.Hunk[]
+---@param hunks claudecode.ProposedHunk[]
 local function put_back(proposal, hunks)
   local buf, lines = proposal.buf, select(2, proposal.old:gsub("\n", ""))
   for _, hunk in ipairs(proposal.hunks) do

@@ -183,7 +183,7 @@ function M.calls.close(params)
   end
 end
 
----@param params { id: integer, tick: integer, hunks: claudecode.Hunk[] }
+---@param params { id: integer, tick: integer, hunks: claudecode.ProposedHunk[] }
 function M.calls.hunks(params)
   local proposal = registry.get(params.id)
   if proposal then

@@ -1,7 +1,7 @@
 ---The marks in a proposal: signs for seen hunks, and in the unified layout the whole diff.
 local locate = require("claudecode.core.hunks.locate")
 local registry = require("claudecode.features.proposals.registry")
-local removed = require("claudecode.core.hunks.removed")
+local render = require("claudecode.core.hunks.render")
 
 local M = {}
 
@@ -15,7 +15,7 @@ local HINT = "CTRL-E and CTRL-Y scroll them; :ClaudeCodeHunkPreview opens them."
 local drawn = setmetatable({}, { __mode = "k" })
 
 ---Names a hunk by its old lines, which stay the same while the user types elsewhere.
----@param hunk claudecode.Hunk
+---@param hunk claudecode.ProposedHunk
 ---@return string
 function M.key(hunk)
   return hunk.old_start .. ":" .. hunk.old_count
@@ -29,43 +29,27 @@ function M.window(proposal)
 end
 
 ---@param proposal claudecode.Proposal
----@param hunk claudecode.Hunk
+---@param hunk claudecode.ProposedHunk
 ---@param win integer
 local function draw_unified(proposal, hunk, win)
   local buf, key, state = proposal.buf, M.key(hunk), drawn[proposal]
-  if hunk.old_count > 0 then
-    local skipped = state.skipped[key] or 0
-    local rest = { old_start = hunk.old_start + skipped, old_count = hunk.old_count - skipped, start = 0, count = 0 }
-    local lines = registry.removed_lines(proposal, rest, vim.api.nvim_win_get_height(win))
-    local rows, more =
-      removed.rows({ lines = lines, skipped = skipped, total = hunk.old_count, words = hunk.old_words }, win, HINT)
-    removed.place(buf, NAMESPACE, hunk.start, rows)
-    state.rows[key], state.more[key] = #rows, more
-  end
+  local skipped = state.skipped[key] or 0
+  local rest = { old_start = hunk.old_start + skipped, old_count = hunk.old_count - skipped, start = 0, count = 0 }
+  local old = hunk.old_count > 0 and registry.removed_lines(proposal, rest, vim.api.nvim_win_get_height(win)) or {}
+  local shown = vim.tbl_extend("keep", hunk, { old = old, words = {} })
+  local _, rows, more = render.hunk(buf, NAMESPACE, shown, win, { skipped = skipped, hint = HINT })
+  state.rows[key], state.more[key] = rows, more
   local is_added = hunk.count > 0
   vim.api.nvim_buf_set_extmark(buf, NAMESPACE, locate.row(hunk, buf) - 1, 0, {
     end_row = is_added and hunk.start + hunk.count - 1 or nil,
     sign_text = proposal.seen[key] and "✓" or is_added and "+" or "-",
     sign_hl_group = is_added and "ClaudeCodeInlineDiffAddSign" or "ClaudeCodeInlineDiffDeleteSign",
   })
-  if is_added then
-    vim.api.nvim_buf_set_extmark(buf, NAMESPACE, hunk.start, 0, {
-      end_row = hunk.start + hunk.count,
-      hl_group = "ClaudeCodeInlineDiffAdd",
-      hl_eol = true,
-      priority = 150,
-      strict = false,
-    })
-  end
-  for _, word in ipairs(hunk.words or {}) do
-    local options = { end_col = word[3], hl_group = "ClaudeCodeInlineDiffAddWord", priority = 151, strict = false }
-    vim.api.nvim_buf_set_extmark(buf, NAMESPACE, hunk.start + word[1], word[2], options)
-  end
 end
 
 ---@param proposal claudecode.Proposal
 ---@param win integer
----@return claudecode.Hunk[]
+---@return claudecode.ProposedHunk[]
 local function near_screen(proposal, win)
   if #proposal.hunks <= DRAW_ALL then
     return proposal.hunks
@@ -95,7 +79,7 @@ end
 
 ---How many screen rows a hunk's removed lines take.
 ---@param proposal claudecode.Proposal
----@param hunk claudecode.Hunk
+---@param hunk claudecode.ProposedHunk
 ---@return integer
 function M.removed_rows(proposal, hunk)
   return drawn[proposal] and drawn[proposal].rows[M.key(hunk)] or 0

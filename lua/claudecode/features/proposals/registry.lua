@@ -1,13 +1,9 @@
 ---The open proposals. Each is here from its arrival until the user or Claude settles it.
 local M = {}
 
----@class claudecode.Hunk `HunkView` in src/transport/nvim/contract/proposals.ts. Lines are 0-based.
+---@class claudecode.ProposedHunk: claudecode.Hunk `HunkView` in src/transport/nvim/contract/proposals.ts.
 ---@field old_start integer
 ---@field old_count integer
----@field start integer
----@field count integer
----@field old_words? integer[][]
----@field words? integer[][]
 
 ---@class claudecode.Proposed What the binary sends: `ProposalView` in src/transport/nvim/contract/proposals.ts.
 ---@field id integer
@@ -18,7 +14,7 @@ local M = {}
 ---@field session string
 ---@field old string
 ---@field text string
----@field hunks claudecode.Hunk[]
+---@field hunks claudecode.ProposedHunk[]
 ---@field conflicts integer
 ---@field merged boolean
 ---@field heavy? string
@@ -116,7 +112,7 @@ end
 
 ---The old side's lines of a hunk.
 ---@param proposal claudecode.Proposal
----@param hunk claudecode.Hunk
+---@param hunk claudecode.ProposedHunk
 ---@param most? integer
 ---@return string[]
 function M.removed_lines(proposal, hunk, most)

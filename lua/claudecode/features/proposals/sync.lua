@@ -102,7 +102,7 @@ end
 
 ---@param proposal claudecode.Proposal
 ---@param tick integer
----@param hunks claudecode.Hunk[]
+---@param hunks claudecode.ProposedHunk[]
 function M.receive(proposal, tick, hunks)
   if tick == proposal.tick then
     proposal.hunks, proposal.hunks_tick = hunks, tick

@@ -13,10 +13,10 @@ local function literal(text)
   return (text:gsub("%c", " "):gsub("%%", "%%%%"))
 end
 
----@type table<claudecode.Hunk[], string>
+---@type table<claudecode.ProposedHunk[], string>
 local counts = setmetatable({}, { __mode = "k" })
 
----@param hunks claudecode.Hunk[]
+---@param hunks claudecode.ProposedHunk[]
 ---@return string
 local function count(hunks)
   if not counts[hunks] then
