@@ -90,6 +90,12 @@ function M.send_prompt(text, options)
   return require("claudecode.features.prompts").send(text, options)
 end
 
+---The comments for Claude, in order of file and line. See `:help claudecode.comments()`.
+---@return claudecode.Comment[]
+function M.comments()
+  return require("claudecode.features.comments").list()
+end
+
 ---Asks which model to use, and starts Claude with it.
 ---@param args? string More arguments for the CLI.
 function M.open_with_model(args)

@@ -8,6 +8,7 @@ import type { Foundation } from "../core/foundation";
 import { Activity } from "../core/sessions/activity";
 import { Sessions } from "../core/sessions/sessions";
 import { trackChanges } from "../features/changes/changes";
+import { trackComments } from "../features/comments/comments";
 import { withoutRepeats } from "../features/diagnostics/repeats";
 import { ProblemReporter } from "../features/diagnostics/reporter";
 import { diagnosticsTool } from "../features/diagnostics/tool";
@@ -65,6 +66,7 @@ export function startFeatures(foundation: Foundation): void {
     activity,
     follower,
   });
+  trackComments(foundation, { history, bridge, sessions, activity, recorded: () => recorder.idle() });
   const holds = new Holds(foundation, { store, bridge, sessions, activity, follower });
   proposals.on("answered", ({ session, target, draft, contents }, verdict) => {
     if (verdict === "accepted" && session && draft)

@@ -6,6 +6,7 @@ import { countsOf, filesOfTurns } from "../core/history/turn-files";
 import { forgetSnapshots } from "../core/projects/snapshot/snapshots";
 import { forgetState } from "../features/changes/timeline/forget";
 import { ageOf } from "../features/changes/timeline/pages";
+import { forgetComments, storedComments } from "../features/comments/stored";
 import { oneLine, plural, printable } from "../lib/system/text";
 import { ProjectHistory } from "./support/project-history";
 import { JSON_FLAG, print, printJson, say, subcommand, UsageError } from "./support/subcommand";
@@ -35,7 +36,11 @@ function list(opened: ProjectHistory, json: boolean): void {
 
 async function forget(opened: ProjectHistory, force: boolean): Promise<void> {
   const { history, project, state } = opened;
+  const comments = storedComments().filter((comment) => comment.project === project);
   if (!force) {
+    const drafts = comments.filter((comment) => comment.state === "draft").length;
+    if (drafts)
+      throw new Error(`${project} has ${plural(drafts, "unsent comment")}. Send or delete them first, or add --force.`);
     await opened.noticeCommits();
     const { files } = history;
     const { length } = files
@@ -52,6 +57,7 @@ async function forget(opened: ProjectHistory, force: boolean): Promise<void> {
   new Journal(history).recover();
   forgetProject(history, project);
   await forgetSnapshots(project);
+  forgetComments(comments);
   forgetState(state, history, project);
   if (process.exitCode)
     throw new Error(`The history of ${project} may still be on disk. Mend the store, and try again.`);
@@ -65,7 +71,7 @@ export const historyCommand = subcommand({
   args: {
     json: JSON_FLAG,
     forget: { type: "boolean", description: "Delete all that is stored about this project" },
-    force: { type: "boolean", description: "With --forget: even if some changes are unreviewed" },
+    force: { type: "boolean", description: "With --forget: even if some changes are unreviewed, or comments unsent" },
   },
   examples: ["history", "history --json", "history --forget"],
   async run(flags) {

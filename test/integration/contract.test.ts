@@ -16,6 +16,12 @@ const COMMANDS: Record<string, string> = {
   Rewind: "+ bang",
   History: "0 ",
   Conflict: "0 ",
+  Comment: "* range",
+  CommentEdit: "0 range",
+  CommentDelete: "0 range",
+  CommentDismiss: "0 range",
+  Comments: "0 ",
+  SendComments: "* bang",
   Sessions: "0 ",
   Install: "0 ",
   Focus: "* ",
@@ -57,7 +63,7 @@ const COMMAND_WORDS = { Changes: "turn", Keep: "file turn all undo", Revert: "fi
 const PROVIDER = "setup open close simple_toggle focus_toggle get_active_bufnr is_available";
 const FUNCTIONS = {
   claudecode:
-    "setup start stop send_at_mention is_claude_connected open_with_model get_version serverstart sessions statusline register_tool send_prompt",
+    "setup start stop comments send_at_mention is_claude_connected open_with_model get_version serverstart sessions statusline register_tool send_prompt",
   "claudecode.terminal": `open toggle simple_toggle focus_toggle ensure_visible toggle_open_no_focus close
     get_active_terminal_bufnr send_to_terminal new show`,
   "claudecode.terminal.native": PROVIDER,

@@ -15,6 +15,7 @@ M.areas = {
   timeline = "claudecode.features.changes.timeline",
   mentions = "claudecode.features.mentions",
   prompts = "claudecode.features.prompts.mod",
+  comments = "claudecode.features.comments",
   holds = "claudecode.features.holds",
   selection = "claudecode.features.selection",
   diagnostics = "claudecode.features.diagnostics",

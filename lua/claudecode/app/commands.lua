@@ -51,6 +51,13 @@ M.list = {
   { name = "ClaudeCodeHistory", run = { "claudecode.features.changes.timeline", "open" }, plug = { "n" }, desc = "List the project's turns, to read, revert or rewind them" },
   { name = "ClaudeCodeConflict", run = { "claudecode.core.buffers.follow", "conflict" }, desc = "Resolve a conflict between your unsaved edits and what Claude wrote. It opens as a proposal" },
   { name = "ClaudeCodeHolds", run = { "claudecode.features.holds", "list" }, desc = "List the files that sessions hold, and release one" },
+
+  { name = "ClaudeCodeComment", run = { "claudecode.features.comments", "comment" }, range = true, args = "[text]", plug = { "n", "x" }, desc = "Comment on the lines, for Claude. Without text, write the comment in a small buffer" },
+  { name = "ClaudeCodeCommentEdit", run = { "claudecode.features.comments", "edit" }, range = true, plug = { "n" }, desc = "Edit the comment on this line. A sent comment becomes a draft again" },
+  { name = "ClaudeCodeCommentDelete", run = { "claudecode.features.comments", "delete" }, range = true, plug = { "n", "x" }, desc = "Delete the comment on this line, or all comments in the range" },
+  { name = "ClaudeCodeCommentDismiss", run = { "claudecode.features.comments", "dismiss" }, range = true, plug = { "n", "x" }, desc = "Dismiss all sent comments, or those in the range. Drafts stay" },
+  { name = "ClaudeCodeComments", run = { "claudecode.features.comments", "list" }, plug = { "n" }, desc = "List the comments in the quickfix list" },
+  { name = "ClaudeCodeSendComments", run = { "claudecode.app.comments", "send" }, args = "[note]", bang = true, plug = { "n" }, desc = "Send all draft comments as one prompt. With a !, send again those that Claude passed over" },
 }
 
 ---@param command claudecode.Command

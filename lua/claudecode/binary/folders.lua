@@ -8,7 +8,7 @@ local sent = {}
 
 ---The working directory, then the global one, then those of the language servers.
 ---@return string[]
-function M.folders()
+function M.current()
   local found = { vim.fn.getcwd(), vim.fn.getcwd(-1, -1) }
   -- Loading vim.lsp takes milliseconds, and without it there is no client.
   for _, client in ipairs(package.loaded["vim.lsp"] and vim.lsp.get_clients() or {}) do
@@ -16,12 +16,19 @@ function M.folders()
       table.insert(found, vim.uri_to_fname(folder.uri))
     end
   end
-  sent = {}
+  local folders = {}
   for _, folder in ipairs(found) do
-    if folder ~= "" and not vim.list_contains(sent, folder) then
-      table.insert(sent, folder)
+    if folder ~= "" and not vim.list_contains(folders, folder) then
+      table.insert(folders, folder)
     end
   end
+  return folders
+end
+
+---As `current`, for a caller that passes them on to the binary.
+---@return string[]
+function M.folders()
+  sent = M.current()
   return sent
 end
 

@@ -1,0 +1,49 @@
+---Writes the one prompt that has all comments. Pure.
+local M = {}
+
+local MAX_LINES, MAX_LINE_BYTES = 200, 1000
+
+---@param comment claudecode.PlacedComment
+---@return string
+local function quoted(comment)
+  local lines, fence = {}, "```"
+  for row = comment.line, math.min(comment.last, comment.line + MAX_LINES - 1) do
+    local line = (comment.source.lines[row] or ""):gsub("[%z\n]", " ")
+    if #line > MAX_LINE_BYTES then
+      line = line:sub(1, MAX_LINE_BYTES):gsub("[\192-\255][\128-\191]*$", "") .. "…"
+    end
+    while line:find(fence, 1, true) do
+      fence = fence .. "`"
+    end
+    table.insert(lines, line)
+  end
+  local rest = comment.last - comment.line + 1 - #lines
+  return table.concat({ fence, table.concat(lines, "\n"), fence }, "\n")
+    .. (rest > 0 and ("\n(and %d more lines)"):format(rest) or "")
+end
+
+---@param comments claudecode.PlacedComment[]
+---@param options { note: string, cwd?: string, excluded: string[], again: boolean } `cwd` is Claude's folder.
+---@return string
+function M.compose(comments, options)
+  local parts = {
+    options.again and "You have not changed the lines of these review comments. Please address each one."
+      or "Here are my review comments. Please address each one.",
+  }
+  parts[2] = options.note ~= "" and options.note or nil
+  for number, comment in ipairs(comments) do
+    local is_near = options.cwd and vim.startswith(comment.path, options.cwd .. "/")
+    local path = is_near and comment.path:sub(#options.cwd + 2) or comment.path
+    local range = comment.line .. (comment.last > comment.line and "-" .. comment.last or "")
+    local is_unsaved = comment.buf and vim.api.nvim_buf_is_loaded(comment.buf) and vim.bo[comment.buf].modified
+    local is_excluded = vim.list_contains(options.excluded, comment.path)
+      or vim.list_contains(options.excluded, comment.name)
+    local lines = comment.is_gone and "(The lines that were here have been deleted.)"
+      or (is_excluded and "(This file's lines are private, and are left out.)" or quoted(comment))
+    local remark = is_unsaved and " (in my editor, which has unsaved edits)" or ""
+    table.insert(parts, ("%d. %s:%s%s\n%s\n%s"):format(number, path, range, remark, lines, comment.text))
+  end
+  return table.concat(parts, "\n\n")
+end
+
+return M

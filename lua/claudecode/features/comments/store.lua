@@ -1,0 +1,159 @@
+---The comments on disk; docs/storage.md has the format. Lua writes them itself, since the binary may be down.
+---Each comment has its own files, so that two Neovims do not write over each other's.
+local messages = require("claudecode.util.messages")
+local paths = require("claudecode.util.paths")
+
+local M = {}
+
+---@class claudecode.StoredComment: claudecode.Range The range is where it was made.
+---@field id string
+---@field path string Real.
+---@field name string The path by which the file was opened.
+---@field project string
+---@field folder string Neovim's, when it was made.
+---@field text string
+---@field state "draft"|"sent"|"changed"
+---@field passed_over? boolean
+---@field sender? integer The pid of the Neovim that waits for its delivery, or for the end of its turn.
+---@field sending? string The id of the prompt that is on its way with it.
+---@field session? string
+
+---@alias claudecode.CommentPart "json"|"place"|"sent"
+
+local PARTS = { "json", "place", "sent" }
+
+---By file name. One without a stamp could not be written, and is only here.
+---@type table<string, { stamp?: string, value: table }?>
+local cache = {}
+
+---@return string
+local function folder()
+  return paths.state_dir() .. "/comments"
+end
+
+---@param path string
+---@return string? stamp It changes whenever the file does.
+function M.stamp(path)
+  local stat = vim.uv.fs_stat(path)
+  return stat and stat.type == "file" and table.concat({ stat.ino, stat.size, stat.ctime.sec, stat.ctime.nsec }, " ")
+    or nil
+end
+
+---@param path string
+---@return string?
+function M.contents(path)
+  local file = io.open(path, "rb")
+  if not file then
+    return nil
+  end
+  local text = file:read("*a")
+  file:close()
+  return text
+end
+
+---@param id string
+---@param part claudecode.CommentPart
+---@return any value Do not change it.
+function M.read(id, part)
+  local name = id .. "." .. part
+  local known, stamp = cache[name], M.stamp(folder() .. "/" .. name)
+  if not known or (known.stamp and known.stamp ~= stamp) then
+    local ok, value = pcall(vim.json.decode, stamp and M.contents(folder() .. "/" .. name) or "")
+    known = ok and type(value) == "table" and { stamp = stamp, value = value } or nil
+    cache[name] = known
+  end
+  return known and known.value
+end
+
+---@param path string
+---@param text string
+---@param is_synced boolean
+---@return string? problem
+local function replace(path, text, is_synced)
+  pcall(vim.fn.mkdir, folder(), "p", "448") -- 0700
+  local file, temporary = vim.uv.fs_mkstemp(path .. "-XXXXXX")
+  if not file then
+    return temporary
+  end
+  local written, problem = vim.uv.fs_write(file, text)
+  local is_whole = written == #text and (not is_synced or vim.uv.fs_fsync(file))
+  if vim.uv.fs_close(file) and is_whole and vim.uv.fs_rename(temporary, path) then
+    return nil
+  end
+  vim.uv.fs_unlink(temporary)
+  return problem or "the disk may be full"
+end
+
+---@param id string
+---@param part claudecode.CommentPart
+---@param value table
+---@return boolean written
+function M.write(id, part, value)
+  local name = id .. "." .. part
+  local path = folder() .. "/" .. name
+  local problem = replace(path, vim.json.encode(value), part == "json")
+  cache[name] = problem and { value = value } or nil
+  if problem and part == "json" then
+    local text = "This comment lasts only until Neovim exits, since %s cannot be written (%s):\n%s"
+    messages.warn(text, folder(), problem, value.text)
+  end
+  return not problem
+end
+
+---@param id string
+---@return claudecode.StoredComment?
+function M.get(id)
+  local comment = M.read(id, "json")
+  local is_valid = comment
+    and comment.id == id
+    and type(comment.path) == "string"
+    and type(comment.text) == "string"
+    and type(comment.line) == "number"
+    and type(comment.last) == "number"
+  return is_valid and comment or nil
+end
+
+---Changes some fields of the comment as it is on disk now. `false` removes a field.
+---@param id string
+---@param fields table<string, any>
+---@return boolean written
+function M.update(id, fields)
+  local known = M.get(id)
+  if not known then
+    return false
+  end
+  local comment = vim.deepcopy(known)
+  for name, value in pairs(fields) do
+    comment[name] = value or nil
+  end
+  return M.write(id, "json", comment)
+end
+
+---@param id string
+function M.remove(id)
+  for _, part in ipairs(PARTS) do
+    cache[id .. "." .. part] = nil
+    vim.uv.fs_unlink(("%s/%s.%s"):format(folder(), id, part))
+  end
+end
+
+---@return claudecode.StoredComment[] comments Of all projects.
+function M.all()
+  local names, comments = {}, {}
+  for name in vim.fs.dir(folder()) do
+    names[name] = true
+  end
+  for name in pairs(vim.tbl_extend("keep", names, cache)) do
+    local id = name:match("^(.+)%.json$")
+    comments[#comments + 1] = id and M.get(id)
+  end
+  return comments
+end
+
+---@return string id Ids sort by age.
+function M.new_id()
+  local seconds, microseconds = vim.uv.gettimeofday()
+  return ("%d%06d-%d"):format(seconds, microseconds, vim.uv.os_getpid())
+end
+
+return M

@@ -1,0 +1,60 @@
+---The text that a comment's file has now: its buffer's if it is loaded, else the disk's.
+local anchor = require("claudecode.features.comments.anchor")
+local buffers = require("claudecode.core.buffers")
+local paths = require("claudecode.util.paths")
+local store = require("claudecode.features.comments.store")
+
+local M = {}
+
+---@class claudecode.CommentedText
+---@field lines string[]
+---@field fingerprint string
+---@field buf? integer
+---@field version string
+
+---@type table<string, claudecode.CommentedText?>
+local cache = {}
+
+---@param bytes string
+---@return string[]
+function M.split(bytes)
+  local lines = vim.split((bytes:gsub("^\239\187\191", ""):gsub("\r\n", "\n")), "\n", { plain = true })
+  if lines[#lines] == "" then
+    lines[#lines] = nil
+  end
+  return lines
+end
+
+---@return table<string, integer?> buffers The loaded ones, by real path.
+function M.buffers()
+  local found = {}
+  for _, buf in ipairs(buffers.loaded_files()) do
+    found[paths.real(vim.api.nvim_buf_get_name(buf))] = buf
+  end
+  return found
+end
+
+---@param path string
+---@param buf? integer Its loaded buffer.
+---@return claudecode.CommentedText text A file that is not there has no lines.
+function M.of(path, buf)
+  local stamp = not buf and store.stamp(path)
+  local version = buf and ("%d:%d"):format(buf, vim.api.nvim_buf_get_changedtick(buf)) or stamp or ""
+  local text = cache[path]
+  if not text or text.version ~= version then
+    local lines = buf and vim.api.nvim_buf_get_lines(buf, 0, -1, false) or M.split(stamp and store.contents(path) or "")
+    text = { lines = lines, fingerprint = anchor.fingerprint(lines), buf = buf, version = version }
+    cache[path] = text
+  end
+  return text
+end
+
+---What a file keeps when it is moved. `identityOf` in src/features/comments/search.ts must give the same answer.
+---@param path string
+---@return string?
+function M.identity(path)
+  local stat = vim.uv.fs_stat(path)
+  return stat and ("%.0f %d%09d"):format(stat.ino, stat.birthtime.sec, stat.birthtime.nsec)
+end
+
+return M

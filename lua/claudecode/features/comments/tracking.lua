@@ -1,0 +1,188 @@
+---Sends comments, and tracks what Claude does about them. A comment stays as it was until Claude has the prompt.
+local anchor = require("claudecode.features.comments.anchor")
+local board = require("claudecode.features.comments.board")
+local link = require("claudecode.binary.link")
+local messages = require("claudecode.util.messages")
+local paths = require("claudecode.util.paths")
+local prompt = require("claudecode.features.comments.prompt")
+local sessions = require("claudecode.core.sessions")
+local store = require("claudecode.features.comments.store")
+local texts = require("claudecode.features.comments.texts")
+local unsent = require("claudecode.core.typing.unsent")
+
+local M = { calls = {} }
+
+---@alias claudecode.PromptSender fun(text: string, options: claudecode.PromptOptions): boolean
+
+---@class claudecode.CommentBatch
+---@field comments claudecode.PlacedComment[]
+---@field note string
+---@field again boolean
+---@field send claudecode.PromptSender
+---@field text? string The prompt, once it is written.
+
+---By id, until a hook has reported the prompt.
+---@type table<string, claudecode.CommentBatch?>
+local batches = {}
+
+---@param test fun(comment: claudecode.StoredComment): any
+---@param fields table<string, any>
+---@return integer count
+local function update_where(test, fields)
+  local chosen = vim.tbl_filter(test, store.all())
+  for _, comment in ipairs(chosen) do
+    store.update(comment.id, fields)
+  end
+  board.refresh()
+  return #chosen
+end
+
+---@param id string
+---@param fields table<string, any>
+local function settle(id, fields)
+  update_where(function(comment)
+    return comment.sending == id
+  end, vim.tbl_extend("force", fields, { sending = false }))
+end
+
+---@param id string
+local function fail(id)
+  batches[id] = nil
+  settle(id, { sender = false })
+end
+
+---@param id string
+local function fail_without_binary(id)
+  local note = (batches[id] or {}).note or ""
+  fail(id)
+  messages.warn("Your comments are kept, but not sent: the binary is not running. See :ClaudeCodeStart.")
+  if note ~= "" then
+    unsent.keep(note, "the binary is not running")
+  end
+end
+
+link.on("down", function()
+  for id, batch in pairs(batches) do
+    if batch and not batch.text then
+      fail_without_binary(id)
+    end
+  end
+end)
+
+---@param note string
+---@param again boolean Send those that were passed over, and not the drafts.
+---@param send claudecode.PromptSender
+function M.send(note, again, send)
+  local comments = vim.tbl_filter(function(comment)
+    local is_due = again and comment.passed_over or (not again and comment.state == "draft")
+    return is_due and comment.is_covered and not comment.is_sending
+  end, board.refresh())
+  if #comments == 0 then
+    return messages.info(
+      again and "Claude has passed over no comments." or "There are no drafts to send. :ClaudeCodeComment writes one."
+    )
+  end
+  local id, files = store.new_id(), {}
+  for _, one in ipairs(comments) do
+    -- A buffer may show Claude's write before we hear of it, so writes are compared with the lines as they were sent.
+    local lines = { line = one.line, last = one.last, fingerprint = one.source.fingerprint }
+    store.write(one.id, "sent", one.is_gone and store.read(one.id, "place") or lines)
+    store.update(one.id, { sending = id, sender = vim.uv.os_getpid(), passed_over = one.passed_over })
+    vim.list_extend(files, { one.path, one.name })
+  end
+  batches[id] = { comments = comments, note = note, again = again, send = send }
+  board.refresh()
+  if not link.notify("comments_ready", { id = id, paths = files }) then
+    fail_without_binary(id)
+  end
+end
+
+---@param params { id: string, excluded: string[] }
+function M.calls.cleared(params)
+  local id, batch = params.id, batches[params.id]
+  if not batch then
+    return
+  end
+  local session = vim.iter(sessions.list()):find(function(one)
+    return one.active
+  end)
+  local cwd = paths.real(session and session.cwd or vim.fn.getcwd())
+  local text =
+    prompt.compose(batch.comments, { note = batch.note, again = batch.again, excluded = params.excluded, cwd = cwd })
+  batch.text = text
+  local function on_done(problem)
+    if problem then
+      return fail(id)
+    end
+    settle(id, { state = "sent", passed_over = false, session = session and session.id or false })
+    messages.info("Sent %d comment%s to Claude.", #batch.comments, #batch.comments == 1 and "" or "s")
+  end
+  local ok, is_under_way = pcall(batch.send, text, { on_done = on_done })
+  if not (ok and is_under_way) then
+    fail(id)
+  end
+  if not ok then
+    unsent.keep(text, tostring(is_under_way))
+  end
+end
+
+---@param text string
+---@return string letters What stays the same however a terminal passes the text on.
+local function letters(text)
+  return (text:gsub("[^0-9A-Za-z]", ""))
+end
+
+---A turn begins. If it has our prompt, then this is the turn that counts, though another ended while the prompt waited.
+---@param params { session: string, text: string }
+function M.calls.prompted(params)
+  for id, batch in pairs(batches) do
+    if batch and batch.text and letters(params.text):find(letters(batch.text), 1, true) then
+      batches[id] = nil
+      local fields = { state = "sent", passed_over = false, sending = false, session = params.session }
+      update_where(function(comment)
+        return (comment.sending == id or comment.state == "sent")
+          and vim.iter(batch.comments):any(function(one)
+            return one.id == comment.id
+          end)
+      end, fields)
+    end
+  end
+end
+
+---@param params { path: string, before: string, after: string }
+function M.calls.written(params)
+  local before, after = anchor.fingerprint(texts.split(params.before)), anchor.fingerprint(texts.split(params.after))
+  update_where(function(comment)
+    local lines = comment.path == params.path and comment.state == "sent" and store.read(comment.id, "sent")
+    return lines and anchor.is_touched(lines, before, after)
+  end, { state = "changed", passed_over = false })
+end
+
+---@param params { moves: { from: string, path: string }[] }
+function M.calls.moved(params)
+  for _, comment in ipairs(store.all()) do
+    for _, move in ipairs(params.moves) do
+      if move.from == comment.path then
+        store.update(comment.id, { path = move.path })
+      end
+    end
+  end
+  board.refresh()
+end
+
+---@param params { session: string }
+function M.calls.turn_ended(params)
+  local count = update_where(function(comment)
+    local is_own = comment.sender == vim.uv.os_getpid() and (comment.session or params.session) == params.session
+    return is_own and comment.state == "sent" and not comment.passed_over
+  end, { passed_over = true })
+  if count > 0 then
+    messages.info(
+      "Claude passed over %d comment%s. :ClaudeCodeSendComments! asks again.",
+      count,
+      count == 1 and "" or "s"
+    )
+  end
+end
+
+return M
