@@ -39,6 +39,8 @@ test("comments follow typing, outlast their lines and a kill, and need no binary
   await editor.lua(`_G.all = vim.fn.getline(1, "$") vim.cmd("%delete") require("claudecode").comments()`);
   await editor.lua("vim.fn.setline(1, _G.all)");
   expect(await brief(editor)).toEqual(["a.txt:6-7 why | this?", "a.txt:31-31 other"]);
+  await editor.command("call append(30, 'above') | call setline(32, 'rewritten') | 32move 36");
+  expect(await brief(editor)).toContain("a.txt:36-36 other");
   await editor.command("ClaudeCodeSendComments");
   await complaint(editor, "not sent");
   await Promise.all([editor.kill(), other.kill()]);
@@ -99,5 +101,23 @@ test("only Claude's writes make a sent comment changed, and comments follow move
   renameSync(secret, `${box.project}/sub/.env.old`);
   await until("the user's move", async () => (await brief(editor)).includes(".env.old:1-1 rotate"));
   await editor.command("ClaudeCodeCommentDismiss");
+  expect(await comments(editor)).toEqual([]);
+});
+
+test("comments keep to their project, outlast a deleted file, and are forgotten only by force", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", numbered());
+  box.commit();
+  const editor = await Editor.bare(box);
+  await editor.edit(path);
+  await editor.command("7ClaudeCodeComment mine");
+  await editor.command("call delete(@%) | bwipeout");
+  expect(await brief(editor)).toEqual(["a.txt:7-7 mine"]);
+  const elsewhere = await Editor.bare(box);
+  await elsewhere.lua("vim.fn.chdir(vim.fs.dirname(...))", box.write("../elsewhere/b.txt", ""));
+  expect(await comments(elsewhere)).toEqual([]);
+  expect((await box.cli("history", "--forget")).stderr).toContain("1 unsent comment");
+  expect(await brief(editor)).toEqual(["a.txt:7-7 mine"]);
+  await box.cli("history", "--forget", "--force");
   expect(await comments(editor)).toEqual([]);
 });

@@ -69,11 +69,15 @@ end
 ---@return integer first
 ---@return integer last
 local function image(changes, row, hint)
+  -- A line that was rewritten is one of the new lines, and the hint tells which.
+  local is_hint_new = vim.iter(changes):any(function(change)
+    return hint ~= nil and hint >= change.new and hint < change.new + change.added
+  end)
   local shift = 0
   for _, change in ipairs(changes) do
     if row < change.old then
       break
-    elseif row < change.old + change.removed and hint and hint >= change.new and hint < change.new + change.added then
+    elseif row < change.old + change.removed and hint and is_hint_new then
       return hint, hint
     elseif row < change.old + change.removed and change.removed ~= change.added then
       return change.new, change.new + change.added - 1

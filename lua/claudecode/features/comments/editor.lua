@@ -1,5 +1,6 @@
 ---The small buffer in which a comment is written. A write saves the comment, and never closes the window.
 local board = require("claudecode.features.comments.board")
+local messages = require("claudecode.util.messages")
 local store = require("claudecode.features.comments.store")
 
 local M = {}
@@ -54,7 +55,11 @@ function M.open(site, comment)
       store.update(own, { text = text, state = "draft", passed_over = false, sender = false, sending = false })
       board.refresh()
     else
-      id = board.add(site, text)
+      local written
+      id, written = board.add(site, text)
+      if written then
+        messages.info("Saved. :ClaudeCodeSendComments sends your drafts.")
+      end
     end
     saved = text
   end

@@ -75,6 +75,7 @@ function M.comment(buf, first, last, text)
     end)
     require("claudecode.features.comments.editor").open(site, draft)
   elseif select(2, board.add(site, text)) then
+    vim.cmd.redraw() -- after a command line that has wrapped, a message would wait for Enter
     messages.info("Saved. :ClaudeCodeSendComments sends your drafts.")
   end
 end
