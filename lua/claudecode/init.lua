@@ -62,6 +62,12 @@ function M.statusline()
   return require("claudecode.app.statusline")()
 end
 
+---Claude's unreviewed hunks, by file and line. See `:help claudecode.hunks()`.
+---@return claudecode.HunkInfo[]
+function M.hunks()
+  return require("claudecode.features.changes.public").hunks()
+end
+
 ---Gives the model a tool. See `:help claudecode.register_tool()`.
 ---@param spec table
 function M.register_tool(spec)

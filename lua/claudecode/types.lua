@@ -21,6 +21,7 @@
 ---@field holds? "deny"|"ask"|false # What happens when a session tries to write a file that another session holds. "deny" refuses the write, "ask" asks you, and false turns holds off.
 ---@field holds_idle_minutes? number # A session's holds end when it has been idle for this many minutes.
 ---@field diagnostics_wait? number # After an edit, Claude is told of any new errors. This is how many milliseconds to wait for the language server to find them. 0 turns this off.
+---@field changes? claudecode.Options.changes
 ---@field diff_opts? claudecode.Options.diff_opts
 ---@field terminal? claudecode.Options.terminal
 ---@field cwd_provider? fun(context: { file: string?, file_dir: string?, cwd: string }): string?
@@ -32,6 +33,10 @@
 ---@class claudecode.Options.port_range
 ---@field min? integer # The lowest port to listen on.
 ---@field max? integer # The highest port to listen on.
+
+---@class claudecode.Options.changes
+---@field inline? boolean # Start with the old lines and changed words of unreviewed hunks shown in the files. :ClaudeCodeInline toggles them.
+---@field turn_message? boolean # When a turn ends with hunks to review, say how many.
 
 ---@class claudecode.Options.diff_opts
 ---@field layout? "vertical"|"horizontal"|"unified" # How a proposal is shown.
@@ -83,6 +88,7 @@
 ---@field holds "deny"|"ask"|false
 ---@field holds_idle_minutes number
 ---@field diagnostics_wait number
+---@field changes claudecode.Config.changes
 ---@field diff_opts claudecode.Config.diff_opts
 ---@field terminal claudecode.Config.terminal
 ---@field queue_timeout? any
@@ -91,6 +97,10 @@
 ---@class claudecode.Config.port_range
 ---@field min integer
 ---@field max integer
+
+---@class claudecode.Config.changes
+---@field inline boolean
+---@field turn_message boolean
 
 ---@class claudecode.Config.diff_opts
 ---@field layout "vertical"|"horizontal"|"unified"

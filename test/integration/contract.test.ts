@@ -45,12 +45,13 @@ const COMMANDS: Record<string, string> = {
   HunkAccept: "0 range",
   HunkReject: "* rangebang",
   HunkPreview: "0 ",
+  Inline: "0 ",
 };
 
 const PLUGS = [
   "",
   ...words(
-    "Focus Open Close SelectModel Send TreeAdd DiffAccept DiffDeny HunkNext HunkPrev HunkAccept HunkReject HunkPreview",
+    "Focus Open Close SelectModel Send TreeAdd DiffAccept DiffDeny HunkNext HunkPrev HunkAccept HunkReject HunkPreview Inline",
   ),
   ...words("New Sessions Changes Keep Revert History"),
 ];
@@ -63,7 +64,7 @@ const COMMAND_WORDS = { Changes: "turn", Keep: "file turn all undo", Revert: "fi
 const PROVIDER = "setup open close simple_toggle focus_toggle get_active_bufnr is_available";
 const FUNCTIONS = {
   claudecode:
-    "setup start stop comments send_at_mention is_claude_connected open_with_model get_version serverstart sessions statusline register_tool send_prompt",
+    "setup start stop comments hunks send_at_mention is_claude_connected open_with_model get_version serverstart sessions statusline register_tool send_prompt",
   "claudecode.terminal": `open toggle simple_toggle focus_toggle ensure_visible toggle_open_no_focus close
     get_active_terminal_bufnr send_to_terminal new show`,
   "claudecode.terminal.native": PROVIDER,
@@ -91,6 +92,7 @@ const DEFAULTS = {
   connection_timeout: 10000,
   exclude: expect.arrayContaining([".env", ".env.*", "*.pem", "id_rsa"]),
   models: words("opus opus[1m] sonnet sonnet[1m] haiku default").map((value) => ({ name: expect.any(String), value })),
+  changes: { inline: false, turn_message: true },
   diff_opts: {
     layout: "vertical",
     open_in_new_tab: false,

@@ -10,6 +10,7 @@ local M = {}
 ---@field bang? boolean
 ---@field complete? string|string[] A function of the same module, or the words to offer.
 ---@field plug? string[] The modes in which `<Plug>(<name>)` runs it.
+---@field repeats? boolean Whether `.` repeats that mapping. The module then has it in its table `operators`.
 
 -- stylua: ignore
 ---@type claudecode.Command[]
@@ -38,11 +39,12 @@ M.list = {
   { name = "ClaudeCodeCloseAllDiffs", run = { "claudecode.features.proposals.commands", "close_all" }, desc = "Reject all proposals. Text that you accepted but Claude never wrote goes into the file's buffer, unsaved" },
   { name = "ClaudeCodeDiffRecover", run = { "claudecode.features.proposals.commands", "recover" }, desc = "Show the last edited proposal that you threw away" },
 
-  { name = "ClaudeCodeHunkNext", run = { "claudecode.app.hunks", "next" }, plug = { "n" }, desc = "Go to the next hunk" },
-  { name = "ClaudeCodeHunkPrev", run = { "claudecode.app.hunks", "previous" }, plug = { "n" }, desc = "Go to the previous hunk" },
-  { name = "ClaudeCodeHunkAccept", run = { "claudecode.app.hunks", "accept" }, range = true, plug = { "n", "x" }, desc = "Keep the hunk, and go to the next one" },
-  { name = "ClaudeCodeHunkReject", run = { "claudecode.app.hunks", "reject" }, range = true, args = "[reason]", bang = true, plug = { "n", "x" }, desc = "Put the hunk's old lines back. With a !, also if you have edited the hunk since; `:ClaudeCodeRevert undo` brings your text back" },
+  { name = "ClaudeCodeHunkNext", run = { "claudecode.app.hunks", "next" }, plug = { "n" }, desc = "Go to the next hunk. From a mapping, it takes a count" },
+  { name = "ClaudeCodeHunkPrev", run = { "claudecode.app.hunks", "previous" }, plug = { "n" }, desc = "Go to the previous hunk. From a mapping, it takes a count" },
+  { name = "ClaudeCodeHunkAccept", run = { "claudecode.app.hunks", "accept" }, range = true, plug = { "n", "x" }, repeats = true, desc = "Keep the hunk, and go to the next one" },
+  { name = "ClaudeCodeHunkReject", run = { "claudecode.app.hunks", "reject" }, range = true, args = "[reason]", bang = true, plug = { "n", "x" }, repeats = true, desc = "Put the hunk's old lines back. With a !, also if you have edited the hunk since; `:ClaudeCodeRevert undo` brings your text back" },
   { name = "ClaudeCodeHunkPreview", run = { "claudecode.app.hunks", "preview" }, plug = { "n" }, desc = "Show the hunk's old lines" },
+  { name = "ClaudeCodeInline", run = { "claudecode.features.changes.inline", "toggle" }, plug = { "n" }, desc = "Show or hide the old lines and changed words of all unreviewed hunks, in the files themselves" },
 
   { name = "ClaudeCodeChanges", run = { "claudecode.features.changes.commands", "list" }, args = "[turn|N]", complete = "complete", plug = { "n" }, desc = "List Claude's unreviewed hunks in the quickfix list: all of them, those of the last turn, or those of turn N" },
   { name = "ClaudeCodeKeep", run = { "claudecode.features.changes.commands", "keep" }, args = "[file|turn|all|N|undo]", complete = "complete", plug = { "n" }, desc = "Keep Claude's unreviewed hunks in this file (the default), in the last turn, in turn N, or all of them. `undo` takes back the last keep" },
@@ -86,6 +88,10 @@ local function create(command)
   })
   for _, mode in ipairs(command.plug or {}) do
     local keys = (mode == "x" and ":%s<CR>" or "<Cmd>%s<CR>"):format(command.name)
+    if command.repeats then
+      local operator = ("v:lua.require'%s'.operators.%s"):format(command.run[1], command.name)
+      keys = ("<Cmd>set operatorfunc=%s<CR>g@%s"):format(operator, mode == "x" and "" or "l")
+    end
     vim.api.nvim_set_keymap(mode, ("<Plug>(%s)"):format(command.name), keys, { noremap = true, silent = true })
   end
 end

@@ -46,6 +46,9 @@ return {
   { "holds_idle_minutes", "number", "A session's holds end when it has been idle for this many minutes.", default = 30, range = { 0, 525600 } },
   { "diagnostics_wait", "number", "After an edit, Claude is told of any new errors. This is how many milliseconds to wait for the language server to find them. 0 turns this off.", default = 1500, range = { 0, 60000 } },
 
+  { "changes.inline", "boolean", "Start with the old lines and changed words of unreviewed hunks shown in the files. :ClaudeCodeInline toggles them.", default = false },
+  { "changes.turn_message", "boolean", "When a turn ends with hunks to review, say how many.", default = true },
+
   { "diff_opts.layout", '"vertical"|"horizontal"|"unified"', "How a proposal is shown.", default = "vertical" },
   { "diff_opts.open_in_new_tab", "boolean", "Give each proposal a tab of its own.", default = false },
   { "diff_opts.keep_terminal_focus", "boolean", "When a proposal opens, put the cursor in Claude's terminal and not in the proposal.", default = false },

@@ -77,7 +77,7 @@ function stepOf(
  * The log of all that happened to the files that Claude changed. Edits, commands, saves and verdicts all enter
  * through `append`. Everything that is shown is derived from it.
  */
-export class History extends EventEmitter<{ appended: [Look[]] }> {
+export class History extends EventEmitter<{ appended: [Look[], Kind] }> {
   readonly blobs: Blobs;
   readonly files: Files;
   readonly folders: Folders;
@@ -118,7 +118,7 @@ export class History extends EventEmitter<{ appended: [Look[]] }> {
       return added;
     });
     this.files.remember(looks);
-    this.emit("appended", looks);
+    this.emit("appended", looks, kind);
     return looks;
   }
 

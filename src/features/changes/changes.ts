@@ -12,6 +12,7 @@ import { realPath } from "../../lib/system/files";
 import { plural } from "../../lib/system/text";
 import * as lua from "../../transport/nvim/contract/changes";
 import * as core from "../../transport/nvim/contract/core";
+import { announce } from "./announcements";
 import { SharedCommands } from "./commands";
 import { Commits } from "./commits";
 import { Coverage } from "./coverage";
@@ -97,6 +98,9 @@ export function trackChanges(
       .catch((error) => editor.notify("error", messageOf(error)));
   };
   const afterCommits = (work: () => unknown): void => inOrder(() => catchUp().then(work));
+  // A list that follows a turn fails once that has expired, which is no news to the user.
+  const unasked = (work: () => Promise<unknown>): void =>
+    inOrder(() => work().catch((error) => foundation.log.debug("The list was not updated: %s", messageOf(error))));
   const onRequest =
     <Request>(work: (request: Request & { askedAt: number }) => unknown) =>
     (request: Request): void => {
@@ -132,6 +136,7 @@ export function trackChanges(
       renames.follow(() => history.files.at(path).filter(({ open }) => open)).then(() => view.refreshPath(path)),
     ),
   );
+  announce(editor, { ...parts, recorder, view, inOrder });
   activity.on("idle", tidy);
   commits.on("worked", () => afterCommits(() => view.refresh()));
   editor.on(core.foldersChanged, refresh);
@@ -156,7 +161,7 @@ export function trackChanges(
     onRequest((request) => undo.undo(request.kind, request)),
   );
   editor.on(lua.list, (request) =>
-    afterCommits(async () => {
+    (request.again ? unasked : afterCommits)(async () => {
       // A patch that came after the list would move its rows, which already allow for the write.
       await follower.idle();
       const entries: lua.Listed[] = [];
@@ -164,7 +169,9 @@ export function trackChanges(
         for (const entry of entriesOf(look, placed, (path) => workspace.short(path))) entries.push(entry);
         return look;
       });
-      view.refresh(selected);
+      // The entries are made as the files are read. A refresh would have Lua ask yet again.
+      if (request.again) selected.forEach(() => {});
+      else view.refresh(selected);
       const { scope } = request;
       const title =
         scope.kind === "number"
@@ -172,7 +179,7 @@ export function trackChanges(
           : scope.kind === "turn"
             ? "Claude's last turn"
             : "Claude's changes";
-      editor.tell(lua.listed, { title, entries });
+      editor.tell(lua.listed, { title, entries, request });
     }),
   );
   serveTimeline(foundation, { history, coverage, view, inOrder: afterCommits });

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { Look } from "../../core/history/files";
 import type { History } from "../../core/history/history";
-import { hunksOf } from "../../core/history/hunks";
+import { hunksOf, turnsOf } from "../../core/history/hunks";
 import { isBlobLine } from "../../core/history/version";
 import * as buffers from "../../transport/nvim/contract/buffers";
 import * as lua from "../../transport/nvim/contract/changes";
@@ -16,7 +16,7 @@ const MAX_PREVIEW_LINES = 5000;
 /** Keeps Lua's mirror of the hunks, and the signs in its buffers, up to date. */
 export class ChangesView extends EventEmitter<{ updated: [] }> {
   /** By file id: what Lua's mirror has of it. */
-  readonly #shown = new Map<number, { path: string; starts: number[] }>();
+  readonly #shown = new Map<number, { path: string; starts: number[]; sizes: lua.Size[]; turns: number[][] }>();
   #ranges = "[]";
 
   constructor(
@@ -65,10 +65,15 @@ export class ChangesView extends EventEmitter<{ updated: [] }> {
     };
     forgotten.forEach(forget);
     for (const { file, weave } of looks) {
-      const starts = hunksOf(weave).map((hunk) => (hunk.whole ? 0 : hunk.start));
+      const hunks = hunksOf(weave);
+      const starts = hunks.map((hunk) => (hunk.whole ? 0 : hunk.start));
       forget(file.id);
       if (!starts.length) continue;
-      this.#shown.set(file.id, { path: file.path, starts });
+      const sizes = hunks.map(({ count, old, whole }) => {
+        const hasLines = whole !== "moved" && whole !== "replaced";
+        return { added: hasLines ? count : 0, removed: hasLines ? old.length : 0, kind: whole ?? "lines" };
+      });
+      this.#shown.set(file.id, { path: file.path, starts, sizes, turns: hunks.map((hunk) => turnsOf([hunk])) });
       paths.add(file.path);
     }
     // A deleted file shares its path with one that was moved there.
@@ -76,12 +81,19 @@ export class ChangesView extends EventEmitter<{ updated: [] }> {
     const files = [...paths].map((path) => ({
       path,
       starts: (byPath.get(path) ?? []).flatMap(({ starts }) => starts),
+      sizes: (byPath.get(path) ?? []).flatMap(({ sizes }) => sizes),
     }));
     if (files.length) this.editor.tell(lua.update, { files });
     const ranges = this.history.turns.ranges();
     if (JSON.stringify(ranges) !== this.#ranges) this.editor.tell(lua.numbers, { ranges });
     this.#ranges = JSON.stringify(ranges);
     this.emit("updated");
+  }
+
+  /** How many of the hunks that are shown this turn has a part in, and in how many files. */
+  unreviewedOf(turn: number): { hunks: number; files: number } {
+    const counts = [...this.#shown.values()].map(({ turns }) => turns.filter((ids) => ids.includes(turn)).length);
+    return { hunks: counts.reduce((sum, count) => sum + count, 0), files: counts.filter(Boolean).length };
   }
 
   /** Sends the signs for each buffer of a file. */

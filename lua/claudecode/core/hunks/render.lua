@@ -108,7 +108,8 @@ function M.reveal(win, hunk)
     local last = math.min(first + math.max(hunk.count, 1) - 1, lines)
     -- Lines that were removed at the end hang below the last line.
     local bottom = hunk.start < lines and last or nil
-    if cursor < first or cursor > last or height(first, cursor).all > room then
+    local is_beside = hunk.count == 0 and cursor == hunk.start
+    if not is_beside and (cursor < first or cursor > last or height(first, cursor).all > room) then
       api.nvim_win_set_cursor(0, { first, 0 })
     end
     vim.cmd(("silent! %d,%dfoldopen!"):format(first, last))

@@ -45,9 +45,7 @@ function M.open(buf, config)
   local win = api.nvim_open_win(buf, false, place)
   local bound = { diff = false, scrollbind = false, cursorbind = false }
   local fixed = { winfixwidth = place.width ~= nil, winfixheight = place.height ~= nil }
-  for name, value in pairs(vim.tbl_extend("error", LOOK, bound, fixed)) do
-    vim.wo[win][0][name] = value
-  end
+  require("claudecode.core.buffers.window_options").set(win, vim.tbl_extend("error", LOOK, bound, fixed))
   if config.auto_insert then
     -- A terminal's window follows the output only while its cursor is on the last line.
     api.nvim_win_set_cursor(win, { api.nvim_buf_line_count(buf), 0 })

@@ -32,40 +32,45 @@ local function next_file(here, direction)
   end) or files[1]
 end
 
----@param row integer
-local function jump(row)
-  vim.cmd("normal! m'")
-  vim.api.nvim_win_set_cursor(0, { row, 0 })
-  vim.cmd("normal! zv")
-end
-
 ---@param direction 1|-1
 ---@param row integer
 ---@param may_return boolean Whether it may come round to the current file.
+---@param count integer
 ---@return boolean moved
-local function go(direction, row, may_return)
+local function go(direction, row, may_return, count)
   local buf = vim.api.nvim_get_current_buf()
   local here = buffers.is_file(buf) and paths.real(vim.api.nvim_buf_get_name(buf)) or ""
-  local hunk = locate.beyond(hunks_in(here, buf), buf, row, direction)
-  local path = not hunk and next_file(here, direction)
-  if path and (may_return or path ~= here) then
+  local hunks, path = hunks_in(here, buf), here
+  local nearest, index = locate.beyond(hunks, buf, row, direction), direction > 0 and #hunks + 1 or 0
+  for at, hunk in ipairs(hunks) do
+    index = hunk == nearest and at or index
+  end
+  index = index + direction * ((count - 1) % math.max(mirror.count(), 1))
+  -- The files that a count passes over are not loaded.
+  while not hunks[index] do
+    local left, following = direction > 0 and index - #hunks or 1 - index, next_file(path, direction)
+    if not following or (following == here and not may_return) then
+      return false
+    end
+    path, hunks = following, hunks_in(following)
+    index = direction > 0 and left or #hunks + 1 - left
+  end
+  if path ~= here then
     buf = buffers.load(path)
     vim.bo[buf].buflisted = true
     vim.api.nvim_set_current_win(windows.host_window(path) or windows.open_main_window(buf))
     vim.cmd("hide buffer " .. buf)
-    local hunks = hunks_in(path, buf)
-    hunk = hunks[direction > 0 and 1 or #hunks]
   end
-  if hunk then
-    jump(locate.row(hunk, buf))
-  end
-  return hunk ~= nil
+  vim.cmd("normal! m'")
+  vim.api.nvim_win_set_cursor(0, { locate.row(hunks_in(path, buf)[index] or hunks[index], buf), 0 })
+  vim.cmd("normal! zv")
+  return true
 end
 
 ---@type claudecode.HunkActions
 M.actions = {
-  go = function(direction)
-    if not go(direction, vim.fn.line("."), true) then
+  go = function(direction, count)
+    if not go(direction, vim.fn.line("."), true, count) then
       messages.info("There is no proposal here, and no unreviewed change to go to.")
     end
   end,
@@ -75,7 +80,7 @@ M.actions = {
     if scope then
       request.send("changes_keep", { scope = scope })
       if #locate.within(hunks_in(paths.real(scope.path), scope.buffer.buf), first, last) > 0 then
-        go(1, last, false)
+        go(1, last, false, 1)
       end
     end
   end,
@@ -87,24 +92,24 @@ M.actions = {
     end
   end,
 
-  preview = function(row)
+  preview = function(first, last)
     local buf = vim.api.nvim_get_current_buf()
     local hunks = signs.hunks(buf)
     -- The marks of a buffer that has just been loaded are still on their way.
     if not hunks and buffers.is_file(buf) and mirror.get(paths.real(vim.api.nvim_buf_get_name(buf))) then
       return signs.when_set(buf, function()
         if vim.api.nvim_get_current_buf() == buf then
-          M.actions.preview(row)
+          M.actions.preview(first, last)
         end
       end)
     end
-    local mark = locate.within(hunks or {}, row, row)[1]
+    local mark = locate.within(hunks or {}, first, last)[1]
     if not mark then
       messages.warn("There is no hunk here. :ClaudeCodeHunkNext goes to one.")
     elseif mark.old == "" then
       messages.info("This hunk has no old lines to show.")
     else
-      signs.preview(mark)
+      signs.preview(mark, require("claudecode.features.changes.inline").is_drawn(buf))
     end
   end,
 }

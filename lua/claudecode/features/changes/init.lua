@@ -1,6 +1,7 @@
 ---The binary's calls about what Claude has written, and the events that keep its marks fresh.
 local autocommands = require("claudecode.util.autocommands")
 local buffers = require("claudecode.core.buffers")
+local inline = require("claudecode.features.changes.inline")
 local link = require("claudecode.binary.link")
 local messages = require("claudecode.util.messages")
 local mirror = require("claudecode.features.changes.mirror")
@@ -22,11 +23,17 @@ local function path_of(buf)
 end
 
 ---@param buf integer
+local function clear_marks(buf)
+  signs.clear(buf)
+  inline.draw(buf)
+end
+
+---@param buf integer
 local function refresh_marks(buf)
   if buffers.is_file(buf) and mirror.get(path_of(buf)) then
     link.notify("changes_marks_wanted", { path = path_of(buf) })
   else
-    signs.clear(buf)
+    clear_marks(buf)
   end
 end
 
@@ -37,21 +44,23 @@ local function listen()
   group = vim.api.nvim_create_augroup("claudecode.changes", {})
   require("claudecode.core.hunks.highlights").maintain(group)
   autocommands.on_buffer(group, { "BufReadPost", "BufNewFile", "BufFilePost" }, refresh_marks)
-  autocommands.on_buffer(group, { "BufUnload" }, signs.clear)
+  autocommands.on_buffer(group, { "BufUnload" }, clear_marks)
   autocommands.on_buffer(group, { "BufFilePost" }, function(buf)
     if buffers.is_file(buf) then
       link.notify("changes_outdated", true)
     end
   end)
   saves.track(group)
+  require("claudecode.features.changes.folds").track()
 end
 
 link.on("down", function()
   saves.set_recording(false)
   signs.clear_all()
+  inline.draw_all()
   M.calls.update({
     files = vim.tbl_map(function(path)
-      return { path = path, starts = {} }
+      return { path = path, starts = {}, sizes = {} }
     end, mirror.paths()),
   })
   vim.api.nvim_del_augroup_by_name("claudecode.changes")
@@ -68,12 +77,12 @@ function M.calls.report_saves()
   require("claudecode.core.buffers.base").find_saves()
 end
 
----@param params { files: { path: string, starts: integer[] }[] }
+---@param params { files: { path: string, starts: integer[], sizes: claudecode.HunkSize[] }[] }
 function M.calls.update(params)
   listen()
   local count, updated = mirror.count(), {}
   for _, file in ipairs(params.files) do
-    mirror.set(file.path, file.starts)
+    mirror.set(file.path, file.starts, file.sizes)
     updated[file.path] = true
   end
   for _, buf in ipairs(buffers.loaded_files()) do
@@ -82,8 +91,9 @@ function M.calls.update(params)
     end
   end
   if count > 0 and mirror.count() == 0 then
-    quickfix.clear()
+    quickfix.clear(true)
   end
+  quickfix.outdated()
   if mirror.count() ~= count then
     user_events.status_changed()
   end
@@ -95,6 +105,7 @@ function M.calls.marks(params)
     return
   elseif vim.api.nvim_buf_get_changedtick(params.buf) == params.tick then
     signs.set(params.buf, params.marks)
+    inline.draw(params.buf)
   else
     refresh_marks(params.buf)
   end
@@ -121,18 +132,33 @@ function M.calls.numbers(params)
   mirror.ranges = params.ranges
 end
 
----@param params { title: string, entries: claudecode.Listed[] }
+---@param params { title: string, entries: claudecode.Listed[], request: { again?: boolean } }
 function M.calls.listed(params)
+  if params.request.again then
+    return quickfix.refill(params.entries)
+  end
+  quickfix.show(params.title, params.entries, params.request)
   if #params.entries == 0 then
     local why = require("claudecode.core.absence").explanation()
-    if not why then
-      return messages.info("%s: nothing to review.", params.title)
-    end
-    return messages.answering(function() -- cut to one line, it would lose the cause
-      messages.info("%s: nothing to review, but %s", params.title, why)
-    end)
+    messages.info("%s: nothing to review%s", params.title, why and ", but " .. why or ".")
   end
-  quickfix.show(params.title, params.entries)
+end
+
+---@param params { session: string, turn?: integer, paths: string[], hunks: integer, files: integer }
+function M.calls.turn_finished(params)
+  local is_reviewing = vim.iter(vim.api.nvim_tabpage_list_wins(0)):any(function(win)
+    return vim.bo[vim.api.nvim_win_get_buf(win)].filetype == "claudecode-review"
+  end)
+  if params.hunks > 0 and not is_reviewing and require("claudecode.config").get().changes.turn_message then
+    local hunks, files = params.hunks == 1 and "hunk" or "hunks", params.files == 1 and "file" or "files"
+    messages.info("Claude left %d %s in %d %s. See :ClaudeCodeReview.", params.hunks, hunks, params.files, files)
+  end
+  user_events.fire("ClaudeCodeTurnFinished", params)
+end
+
+---@param params { verdict: "keep"|"revert"|"undo", paths: string[] }
+function M.calls.judged(params)
+  user_events.fire("ClaudeCodeVerdict", params)
 end
 
 ---One conflict under the cursor shows its old lines in place; others go to the quickfix list.
@@ -142,7 +168,7 @@ function M.calls.conflicts(params)
   local here = #entries == 1 and entries[1].path == path_of(0) and signs.hunks(vim.api.nvim_get_current_buf())
   local mark = here and require("claudecode.core.hunks.locate").within(here, row, row)[1]
   if mark and mark.old_count > 0 then
-    signs.preview(mark)
+    signs.preview(mark, inline.is_drawn(vim.api.nvim_get_current_buf()))
   else
     quickfix.show("Conflicts with a revert", entries)
   end

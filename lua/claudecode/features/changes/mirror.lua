@@ -4,7 +4,14 @@ local M = {}
 ---By real path: the 0-based first lines of its hunks on disk.
 ---@type table<string, integer[]>
 local files = {}
+---@type table<string, claudecode.HunkSize[]>
+local sizes = {}
 local count = 0
+
+---@class claudecode.HunkSize `Size` in src/transport/nvim/contract/changes.ts.
+---@field added integer
+---@field removed integer
+---@field kind string
 
 ---@class claudecode.TurnRange The numbers that a project's turns have.
 ---@field project string
@@ -16,7 +23,9 @@ M.ranges = {}
 
 ---@param path string
 ---@param starts integer[]
-function M.set(path, starts)
+---@param of_each claudecode.HunkSize[]
+function M.set(path, starts, of_each)
+  sizes[path] = #starts > 0 and of_each or nil
   count = count + #starts - #(files[path] or {})
   files[path] = #starts > 0 and starts or nil
 end
@@ -25,6 +34,12 @@ end
 ---@return integer[]?
 function M.get(path)
   return files[path]
+end
+
+---@param path string
+---@return claudecode.HunkSize[]
+function M.sizes(path)
+  return sizes[path] or {}
 end
 
 ---@return string[]

@@ -7,7 +7,7 @@ local M = {}
 local NAMESPACE = vim.api.nvim_create_namespace("claudecode.changes")
 local PREVIEW = vim.api.nvim_create_namespace("claudecode.changes.preview")
 ---Below gitsigns' 6, so that its signs win a narrow column. The line number is coloured either way.
-local PRIORITY = 5
+M.PRIORITY = 5
 
 ---@class claudecode.Mark `Mark` in src/transport/nvim/contract/changes.ts.
 ---@field start integer
@@ -25,15 +25,8 @@ local waiting = {}
 
 ---@param buf integer
 local function close_preview(buf)
-  if #vim.api.nvim_buf_get_extmarks(buf, PREVIEW, 0, -1, {}) == 0 then
-    return
-  end
-  vim.api.nvim_buf_clear_namespace(buf, PREVIEW, 0, -1)
-  -- A window that still counts the virtual lines at its top is drawn with as many of the file's rows missing.
-  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
-    vim.api.nvim_win_call(win, function()
-      vim.fn.winrestview({ topfill = 0 })
-    end)
+  if #vim.api.nvim_buf_get_extmarks(buf, PREVIEW, 0, -1, { limit = 1 }) > 0 then
+    require("claudecode.core.hunks.render").clear(buf, PREVIEW)
   end
 end
 
@@ -69,7 +62,7 @@ function M.set(buf, list)
       sign_text = mark.count == 0 and "✻‾" or "✻",
       sign_hl_group = group,
       number_hl_group = group,
-      priority = PRIORITY,
+      priority = M.PRIORITY,
     })
   end
   local action = waiting[buf]
@@ -83,6 +76,12 @@ end
 ---@param action fun()
 function M.when_set(buf, action)
   waiting[buf] = action
+end
+
+---@param buf integer
+---@return integer
+function M.count(buf)
+  return #(marks[buf] or {})
 end
 
 ---The buffer's hunks where typing has moved them by now. Nil until the binary has sent them.
@@ -100,17 +99,19 @@ end
 
 ---Shows a hunk's old lines above it in the current window, until the cursor leaves the hunk.
 ---@param mark claudecode.Mark
-function M.preview(mark)
-  local removed = require("claudecode.core.hunks.removed")
-  local buf, lines = vim.api.nvim_get_current_buf(), encoding.split_lines(mark.old)
+---@param is_drawn boolean Whether they are there already, and need only come into view.
+function M.preview(mark, is_drawn)
+  local render = require("claudecode.core.hunks.render")
+  local buf, win = vim.api.nvim_get_current_buf(), vim.api.nvim_get_current_win()
+  local hunk = { start = mark.start, count = mark.count, old = encoding.split_lines(mark.old) }
   close_preview(buf)
-  local rows, is_cut = removed.rows({ lines = lines, skipped = 0, total = #lines }, vim.api.nvim_get_current_win(), "")
-  if is_cut then
-    return removed.float(lines, vim.bo.filetype)
+  local whole = render.hunk(buf, PREVIEW, hunk, win)
+  if is_drawn then
+    close_preview(buf)
   end
-  removed.place(buf, PREVIEW, mark.start, rows)
-  if vim.fn.line("w0") > mark.start and vim.fn.line(".") == mark.start + 1 then
-    vim.fn.winrestview({ topline = mark.start + 1, topfill = #rows })
+  if not (whole and render.reveal(win, hunk)) then
+    close_preview(buf)
+    return require("claudecode.core.hunks.removed").float(hunk.old, vim.bo.filetype)
   end
   vim.api.nvim_create_autocmd({ "CursorMoved", "BufLeave" }, {
     group = vim.api.nvim_create_augroup("claudecode.changes.preview", {}),

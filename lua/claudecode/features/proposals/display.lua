@@ -56,9 +56,8 @@ end
 
 ---@param proposal claudecode.Proposal
 local function attach_unified(proposal)
-  for name, value in pairs({ signcolumn = "yes", foldenable = false, scrolloff = 0 }) do
-    vim.api.nvim_set_option_value(name, value, { win = proposal.win, scope = "local" })
-  end
+  local options = { signcolumn = "yes", foldenable = false, scrolloff = 0 }
+  require("claudecode.core.buffers.window_options").set(proposal.win, options)
   local by_hand = false -- the user is scrolling the top's removed lines away
   for key, lines in pairs(SCROLL_KEYS) do
     vim.keymap.set("n", key, function()

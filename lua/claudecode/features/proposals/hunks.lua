@@ -89,11 +89,15 @@ function M.actions(proposal)
     leaving[proposal] = proposal.waiting[1] and vim.fn.line(".") or nil
   end
 
-  function actions.go(direction)
+  function actions.go(direction, count)
     sync.with_hunks(proposal, function()
       local hunks, row = proposal.hunks, vim.api.nvim_win_get_cursor(marks.window(proposal) or 0)[1]
       local hunk = locate.beyond(hunks, proposal.buf, row, direction) or hunks[direction > 0 and 1 or #hunks]
       if hunk then
+        for _ = 1, (count - 1) % #hunks do
+          hunk = locate.beyond(hunks, proposal.buf, locate.row(hunk, proposal.buf), direction)
+            or hunks[direction > 0 and 1 or #hunks]
+        end
         go_to(proposal, hunk)
       else
         messages.info("The proposal no longer differs from the file.")
@@ -129,8 +133,8 @@ function M.actions(proposal)
     end)
   end
 
-  function actions.preview(row)
-    with_range(proposal, row, row, function(hunks)
+  function actions.preview(first, last)
+    with_range(proposal, first, last, function(hunks)
       if hunks[1].old_count == 0 then
         return messages.info("This hunk only adds lines.")
       end

@@ -19,8 +19,15 @@ export interface Listed {
   text: string;
 }
 
+export interface Size {
+  added: number;
+  removed: number;
+  /** "lines", or what has happened to the file as a whole. */
+  kind: string;
+}
+
 /** For each of these files, the 0-based first lines of its hunks on disk; none where nothing is left to review. */
-export const update = order<{ files: { path: string; starts: number[] }[] }>("changes.update");
+export const update = order<{ files: { path: string; starts: number[]; sizes: Size[] }[] }>("changes.update");
 export const marks = order<{ buf: number; tick: number; marks: Mark[] }>("changes.marks");
 /** While a tool runs, Lua reports its own saves, so that they are not taken for Claude's. */
 export const recording = order<{ on: boolean }>("changes.recording");
@@ -28,7 +35,17 @@ export const recording = order<{ on: boolean }>("changes.recording");
 export const reportSaves = call<undefined>("changes.report_saves")(z.unknown());
 /** A revert has removed these files. */
 export const removed = order<{ paths: string[] }>("changes.removed");
-export const listed = order<{ title: string; entries: Listed[] }>("changes.listed");
+/** Lua sends `request` again, with `again`, to keep the list current. */
+export const listed = order<{ title: string; entries: Listed[]; request: object }>("changes.listed");
+/** `paths` are those that the turn changed; `hunks` and `files` count what is left of it to review. */
+export const turnFinished = order<{
+  session: string;
+  turn: number | undefined;
+  paths: string[];
+  hunks: number;
+  files: number;
+}>("changes.turn_finished");
+export const judged = order<{ verdict: "keep" | "revert" | "undo"; paths: string[] }>("changes.judged");
 /** These hunks were not reverted, since their lines have changed. */
 export const conflicts = order<{ entries: Listed[] }>("changes.conflicts");
 /** Asks whether to revert what changed during a command too. */
@@ -66,7 +83,7 @@ export const Where = z.object({ project: z.string().optional(), current_file: z.
 export type Where = z.infer<typeof Where>;
 const Reverting = Where.extend({ reason: z.string().optional(), force: z.boolean() });
 
-export const list = notice("changes_list", Where.extend({ scope: Scope }));
+export const list = notice("changes_list", Where.extend({ scope: Scope, again: z.boolean().optional() }));
 export const keep = notice("changes_keep", Where.extend({ scope: Scope }));
 export const revert = notice("changes_revert", Reverting.extend({ scope: Scope }));
 export const rewind = notice("changes_rewind", Reverting.extend({ number: z.number() }));

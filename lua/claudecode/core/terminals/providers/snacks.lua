@@ -54,6 +54,10 @@ local function spawn(spec)
       view:show()
     end
     local win = window.of(buf)
+    if win then
+      local fixed = { winfixwidth = vim.wo[win].winfixwidth, winfixheight = vim.wo[win].winfixheight }
+      require("claudecode.core.buffers.window_options").set(win, fixed)
+    end
     if focus and win then
       window.focus(win, config)
     end
