@@ -14,12 +14,15 @@ local function command(act)
   end
 end
 
----As for `:delete`, a closed fold counts whole.
+---As for `:delete`, a closed fold counts whole. Diff mode's folds do not: they close by themselves, over unchanged lines.
 ---@param first integer
 ---@param last integer
 ---@return integer first
 ---@return integer last
 local function with_folds(first, last)
+  if vim.wo.foldmethod == "diff" then
+    return first, last
+  end
   local top = vim.fn.foldclosed(first)
   return top == -1 and first or top, math.max(vim.fn.foldclosedend(last), last)
 end
