@@ -56,6 +56,12 @@ export class Files {
     return this.#select("WHERE open ORDER BY path");
   }
 
+  /** The files in which the user has kept or accepted something, in order of path. */
+  everKept(): FileRecord[] {
+    return this.#select(`WHERE weave NOT NULL AND id IN (SELECT file FROM changes JOIN operations
+      ON operations.id = changes.operation WHERE kind IN ('keep', 'accepted', 'commit')) ORDER BY path`);
+  }
+
   openIn(project: string): FileRecord[] {
     return this.open().filter((file) => file.project === project || isInside(project, file.path));
   }

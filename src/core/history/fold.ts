@@ -5,6 +5,7 @@ import { compact } from "./weave/compact";
 import { Dependencies, switched } from "./weave/dependencies";
 import { recognise } from "./weave/recognise";
 import { withCancelled } from "./weave/runs";
+import { type LineRange, splitAt } from "./weave/split";
 import { type Edit, type Origin, onIn, plain, visibleLines, type Weave, withEdits } from "./weave/weave";
 import { write } from "./weave/write";
 
@@ -15,6 +16,8 @@ export type FileWeave = Record<Strand, Weave>;
 
 /** What a verdict does to one file's edits. */
 export interface Verdict {
+  /** It is about these lines alone. The edits are first split at their edges, and it names the parts. */
+  split?: LineRange | undefined;
   keep?: string[] | undefined;
   revert?: string[] | undefined;
   /** The turns that it judges. */
@@ -110,7 +113,8 @@ export function fold(known: FileWeave | undefined, step: Step): FileWeave {
   }
   if (undoes !== undefined) file = eachStrand((strand) => withUndone(start[strand], undoes, time));
   if (verdict) {
-    const reverted = withReverted(start, verdict.revert ?? [], time);
+    const body = verdict.split ? splitAt(start.body, verdict.split).weave : start.body;
+    const reverted = withReverted({ ...start, body }, verdict.revert ?? [], time);
     file = eachStrand((strand) => withEdits(reverted[strand], verdict.keep ?? [], () => ({ keptBy: time })));
   }
   // The bytes have the last word. A revert that was computed as a merge names no edits, and they are recognised here.

@@ -2,6 +2,7 @@
 import { type FileWeave, presentOf, STRANDS, type Verdict, withReverted } from "./fold";
 import { isBlobLine, isUnsaved, type Version, withLineEnds } from "./version";
 import { type Run, runsOf, unreviewedEdits } from "./weave/runs";
+import type { LineRange } from "./weave/split";
 import { awaitsVerdict, type Doubt, type Edit, visibleLines } from "./weave/weave";
 
 export interface Hunk extends Run {
@@ -9,6 +10,8 @@ export interface Hunk extends Run {
   id: string;
   /** Set where the hunk is about the file as a whole. For `moved`, `old` holds the earlier path. */
   whole?: "created" | "deleted" | "replaced" | "mode" | "moved" | "no undo" | undefined;
+  /** Set where it is a part of a hunk: see `splitAt`. */
+  split?: { range: LineRange; lineEnds: string[] } | undefined;
 }
 
 export type Pick = (edit: Edit) => boolean;
@@ -80,18 +83,20 @@ function headEditsWith(file: FileWeave, hunks: Hunk[]): string[] {
 }
 
 export function keepOf(file: FileWeave, hunks: Hunk[]): Verdict {
-  return { keep: [...idsIn(hunks), ...headEditsWith(file, hunks)], turns: turnsOf(hunks) };
+  const { range: split, lineEnds = [] } = hunks[0]?.split ?? {};
+  return { split, keep: [...idsIn(hunks), ...lineEnds, ...headEditsWith(file, hunks)], turns: turnsOf(hunks) };
 }
 
 /** A conflicted hunk among them loses what was written over it. */
 export function revertOf(file: FileWeave, hunks: Hunk[]): { verdict: Verdict; after: Version } {
   const [ids, heads, turns] = [idsIn(hunks), headEditsWith(file, hunks), turnsOf(hunks)];
+  const split = hunks[0]?.split?.range;
   const after = presentOf(withReverted(file, [...ids, ...heads], 0));
   const lines = withLineEnds(after.lines);
   // A created file stays for the sake of the lines that are left in it, and a mode that was changed since stays too.
   const hasNewMode = after.head !== undefined && runsOf(file.head, ({ id }) => heads.includes(id))[0]?.conflicted;
   const head = visibleLines(file.head)[0];
   if (head !== undefined && (hasNewMode || (after.head === undefined && lines.length)))
-    return { verdict: { revert: ids, keep: heads, turns }, after: { ...after, head, lines } };
-  return { verdict: { revert: [...ids, ...heads], turns }, after: { ...after, lines } };
+    return { verdict: { split, revert: ids, keep: heads, turns }, after: { ...after, head, lines } };
+  return { verdict: { split, revert: [...ids, ...heads], turns }, after: { ...after, lines } };
 }

@@ -16,10 +16,11 @@ import { announce } from "./announcements";
 import { SharedCommands } from "./commands";
 import { Commits } from "./commits";
 import { Coverage } from "./coverage";
-import { entriesOf } from "./listing";
+import { entriesOf, withGeneratedLast } from "./listing";
 import { watchOutside } from "./outside";
 import { Recorder } from "./recorder";
 import { Saves } from "./saves";
+import { stage } from "./staging/staging";
 import { serveTimeline } from "./timeline/timeline";
 import { Selector } from "./verdicts/selector";
 import { Undo } from "./verdicts/undo";
@@ -156,6 +157,7 @@ export function trackChanges(
     lua.rewind,
     onRequest((request) => verdicts.rewind(request, request.number)),
   );
+  editor.on(lua.stage, () => afterCommits(() => stage(shared)));
   editor.on(
     lua.undo,
     onRequest((request) => undo.undo(request.kind, request)),
@@ -179,7 +181,7 @@ export function trackChanges(
           : scope.kind === "turn"
             ? "Claude's last turn"
             : "Claude's changes";
-      editor.tell(lua.listed, { title, entries, request });
+      editor.tell(lua.listed, { title, entries: await withGeneratedLast(entries), request });
     }),
   );
   serveTimeline(foundation, { history, coverage, view, inOrder: afterCommits });

@@ -3,7 +3,9 @@ import type { Look } from "../../core/history/files";
 import { doubtOf, type Hunk } from "../../core/history/hunks";
 import { visibleLines } from "../../core/history/weave/weave";
 import { decode } from "../../lib/diff/encoding";
+import { plural } from "../../lib/system/text";
 import type { Listed } from "../../transport/nvim/contract/changes";
+import { generatedAmong } from "./generated";
 import type { Placed } from "./placement";
 
 const WHOLE: Record<NonNullable<Hunk["whole"]>, string> = {
@@ -47,4 +49,16 @@ export function entriesOf(look: Look, placed: Placed[], short: (path: string) =>
       text: labels.map((label) => (label ? `[${label}] ` : "")).join("") + summary.replace(/\p{Cc}/gu, " "),
     };
   });
+}
+
+/** `entries` with those of generated files last, as one entry a file. */
+export async function withGeneratedLast(entries: Listed[]): Promise<Listed[]> {
+  const byPath = Map.groupBy(entries, ({ path }) => path);
+  const generated = await generatedAmong([...byPath.keys()]);
+  const folded = [...generated].flatMap((path) => {
+    const [first, ...others] = byPath.get(path) ?? [];
+    const more = others.length ? ` (and ${plural(others.length, "more hunk")})` : "";
+    return first ? { ...first, text: `[generated] ${first.text}${more}` } : [];
+  });
+  return [...entries.filter(({ path }) => !generated.has(path)), ...folded];
 }

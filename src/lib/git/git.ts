@@ -15,12 +15,16 @@ export function repositoryOf(path: string): string | undefined {
 
 export const gitPath = (repository: string, path: string): string => relative(repository, path).split(sep).join("/");
 
-/** Runs a git command that only reads: it takes no lock and never refreshes the index. Paths are literal. */
-export async function git(repository: string, args: string[], { allow = 0, input = "" } = {}): Promise<Buffer> {
+/** Runs a git command. One that only reads takes no lock, and never refreshes the index. Paths are literal. */
+export async function git(
+  repository: string,
+  args: string[],
+  { allow = 0, input = "" }: { allow?: number; input?: string | Buffer } = {},
+): Promise<Buffer> {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
   const child = Bun.spawn(["git", "-C", repository, "--no-optional-locks", "--literal-pathspecs", ...args], {
     env: Object.fromEntries(inherited),
-    stdio: [input ? Buffer.from(input) : "ignore", "pipe", "pipe"],
+    stdio: [input.length ? Buffer.from(input) : "ignore", "pipe", "pipe"],
     timeout: TIMEOUT_MS,
   });
   const [output, message, code] = await Promise.all([
@@ -29,7 +33,9 @@ export async function git(repository: string, args: string[], { allow = 0, input
     child.exited,
   ]);
   if (code !== 0 && code !== allow)
-    throw new Error(`git ${args[0]} failed in ${repository}: ${message.trim().split("\n")[0]}`);
+    throw new Error(
+      `git ${args.find((arg) => /^\w[\w-]*$/.test(arg))} failed in ${repository}: ${message.trim().split("\n")[0]}`,
+    );
   return Buffer.from(output);
 }
 

@@ -1,4 +1,4 @@
----The commands that list, keep, revert and rewind what Claude has written.
+---The commands that list, keep, revert, rewind and stage what Claude has written.
 local messages = require("claudecode.util.messages")
 local mirror = require("claudecode.features.changes.mirror")
 local paths = require("claudecode.util.paths")
@@ -11,8 +11,8 @@ local MAX_OFFERED = 100
 ---By command: what it takes beside a turn's number.
 local WORDS = {
   ClaudeCodeChanges = { "turn" },
-  ClaudeCodeKeep = { "file", "turn", "all", "undo" },
-  ClaudeCodeRevert = { "file", "turn", "all", "undo" },
+  ClaudeCodeKeep = { "file", "lines", "turn", "all", "undo" },
+  ClaudeCodeRevert = { "file", "lines", "turn", "all", "undo" },
   ClaudeCodeRewind = {},
 }
 
@@ -20,13 +20,24 @@ local WORDS = {
 ---@param word string
 ---@return table?
 local function scope_of(call, word)
-  if word:find("^%d+$") then
+  if word == "lines" and vim.list_contains(WORDS[call.name], word) then
+    local scope = request.rows(call.line1, call.line2)
+    return scope and vim.tbl_extend("force", scope, { alone = true })
+  elseif (call.range or 0) > 0 then
+    return messages.error("A range goes only with `lines`, as in :'<,'>%s lines.", call.name)
+  elseif word:find("^%d+$") then
     return { kind = "number", number = tonumber(word) }
   elseif word == "all" and call.name == "ClaudeCodeChanges" or vim.list_contains(WORDS[call.name], word) then
     return word ~= "file" and { kind = word } or request.file()
   end
   local choices = table.concat(WORDS[call.name], ", ") .. (WORDS[call.name][1] and " or " or "")
   messages.error('"%s" is not a scope. Give %sthe number of a turn, as :ClaudeCodeHistory lists it.', word, choices)
+end
+
+---@param call vim.api.keyset.create_user_command.command_args
+---@return string
+local function default_word(call)
+  return (call.range or 0) > 0 and "lines" or "file"
 end
 
 ---@param call vim.api.keyset.create_user_command.command_args
@@ -47,7 +58,7 @@ end
 
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.commands.keep(call)
-  local scope = scope_of(call, call.args == "" and "file" or vim.trim(call.args))
+  local scope = scope_of(call, call.args == "" and default_word(call) or vim.trim(call.args))
   if scope and scope.kind == "undo" then
     request.send("changes_undo", { kind = "keep" })
   elseif scope then
@@ -58,7 +69,7 @@ end
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.commands.revert(call)
   local word, reason = word_and_reason(call)
-  local scope = scope_of(call, word == "" and "file" or word)
+  local scope = scope_of(call, word == "" and default_word(call) or word)
   if scope and scope.kind == "undo" then
     request.send("changes_undo", { kind = "revert" })
   elseif scope then
@@ -73,6 +84,10 @@ function M.commands.rewind(call)
   if scope then
     request.send("changes_rewind", { number = scope.number, reason = reason, force = call.bang })
   end
+end
+
+function M.commands.stage()
+  request.send("changes_stage", vim.empty_dict())
 end
 
 ---The turns of the innermost project around the current file; else around Neovim's folder.

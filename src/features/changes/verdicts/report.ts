@@ -26,7 +26,7 @@ export interface Wording {
   remedy?: string | undefined;
 }
 
-function named(files: FileReport[]): string {
+export function named(files: { name: string }[]): string {
   const names = files.slice(0, MAX_NAMED).map(({ name }) => name);
   return files.length > MAX_NAMED ? `${files.length} files (${names.join(", ")}, …)` : names.join(", ");
 }

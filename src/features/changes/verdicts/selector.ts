@@ -8,6 +8,7 @@ import type { Scope, Where } from "../../../transport/nvim/contract/changes";
 import type { Editor } from "../../../transport/nvim/editor";
 import type { Coverage } from "../coverage";
 import { inRows, type Placed, place } from "../placement";
+import { onlyLines } from "./lines";
 
 /** What the user asked about, from where, and when. */
 export interface Request extends Where {
@@ -65,6 +66,7 @@ export class Selector {
         const placed = place(hunksOf(look.weave, pick), look.state, buffer);
         return { look, buffer, placed: scope.kind === "rows" ? inRows(placed, scope.first, scope.last) : placed };
       })
+      .map((one) => (scope.kind === "rows" && scope.alone ? onlyLines(one, scope.first, scope.last) : one))
       .filter(({ placed }) => placed.length > 0);
   }
 

@@ -98,8 +98,9 @@ export class Verdicts {
       await this.parts.follower.idle(); // a later patch would move the rows again
       editor.tell(lua.conflicts, { entries: conflicts });
     }
+    const override = scope.kind === "rows" && scope.alone ? ":ClaudeCodeRevert! lines" : ":ClaudeCodeHunkReject!";
     const isRefused = scope.kind === "rows" && conflicts.length > 0;
-    this.#say(reports, isRefused ? { ...REVERT, remedy: ":ClaudeCodeHunkReject! overrides" } : REVERT);
+    this.#say(reports, isRefused ? { ...REVERT, remedy: `${override} overrides` } : REVERT);
   }
 
   /** Writes the unsaved edits that go with these hunks. A look then has the saved bytes, but still the weave from before. */

@@ -73,8 +73,15 @@ const Scope = z.discriminatedUnion("kind", [
   /** The turn with this number. */
   z.object({ kind: z.literal("number"), number: z.number() }),
   z.object({ kind: z.literal("file"), path: z.string() }),
-  /** 1-based rows of the buffer as the user saw it. */
-  z.object({ kind: z.literal("rows"), path: z.string(), first: z.int(), last: z.int(), buffer: BufferState }),
+  /** 1-based rows of the buffer as the user saw it. It means the hunks that they touch, or with `alone` just those rows. */
+  z.object({
+    kind: z.literal("rows"),
+    path: z.string(),
+    first: z.int(),
+    last: z.int(),
+    alone: z.boolean().optional(),
+    buffer: BufferState,
+  }),
 ]);
 export type Scope = z.infer<typeof Scope>;
 
@@ -87,4 +94,5 @@ export const list = notice("changes_list", Where.extend({ scope: Scope, again: z
 export const keep = notice("changes_keep", Where.extend({ scope: Scope }));
 export const revert = notice("changes_revert", Reverting.extend({ scope: Scope }));
 export const rewind = notice("changes_rewind", Reverting.extend({ number: z.number() }));
+export const stage = notice("changes_stage", Where);
 export const undo = notice("changes_undo", Where.extend({ kind: z.enum(["keep", "revert"]) }));

@@ -1,0 +1,65 @@
+/** Reads and writes git's index. Nothing here touches the work tree. */
+import { join } from "node:path";
+import type { TreeFile } from "../../../lib/git/differences";
+import { git, gitPath } from "../../../lib/git/git";
+import { messageOf } from "../../../lib/system/errors";
+
+export interface IndexEntry extends TreeFile {
+  isUnmerged: boolean;
+}
+
+/** By absolute path. */
+export async function readIndex(repository: string): Promise<Map<string, IndexEntry>> {
+  const listing = String(await git(repository, ["ls-files", "--stage", "-z"]));
+  return new Map(
+    listing.matchAll(/(\d+) (\w+) (\d)\t([^\0]+)\0/g).map(([, mode = "", id = "", stage, name = ""]) => {
+      const path = join(repository, name);
+      return [path, { path, mode, id, isUnmerged: stage !== "0" }];
+    }),
+  );
+}
+
+/** A tracked file is never ignored. */
+export async function ignoredAmong(repository: string, paths: string[]): Promise<Set<string>> {
+  // This command refuses literal paths. After `./`, a colon has no meaning to it.
+  const input = paths.map((path) => `./${gitPath(repository, path)}\0`).join("");
+  const output = await git(repository, ["--no-literal-pathspecs", "check-ignore", "-z", "--stdin"], {
+    input,
+    allow: 1,
+  });
+  const names = String(output).split("\0").filter(Boolean);
+  return new Set(names.map((name) => join(repository, name)));
+}
+
+/**
+ * Stores a file's bytes as `git add` would, and gives their id. `staged` is its entry, with the bytes that this has on
+ * disk. The way of storing must give that entry again, or lines that nobody kept would change.
+ */
+export async function storeBlob(
+  repository: string,
+  path: string,
+  bytes: Buffer,
+  { isLink, staged }: { isLink: boolean; staged: { id: string; bytes: Buffer } | undefined },
+): Promise<string> {
+  const hash = async (input: Buffer, ...flags: string[]): Promise<string> =>
+    String(await git(repository, ["-c", "core.safecrlf=false", "hash-object", "--stdin", ...flags], { input })).trim();
+  const filtered = `--path=${gitPath(repository, path)}`;
+  // Git leaves the line ends of a file alone if it was committed with CRLF.
+  for (const way of isLink ? ["--no-filters"] : [filtered, "--no-filters"])
+    if (!staged || isLink || (await hash(staged.bytes, way)) === staged.id) return hash(bytes, "-w", way);
+  throw new Error("its line ends or its filter would change other lines too");
+}
+
+/** In one step. An entry with the mode 0 is removed. */
+export async function writeIndex(repository: string, entries: TreeFile[]): Promise<void> {
+  const input = entries
+    .toSorted((a, b) => Number(a.mode) - Number(b.mode))
+    .map(({ mode, id, path }) => `${mode} ${id}\t${gitPath(repository, path)}\0`)
+    .join("");
+  try {
+    if (input) await git(repository, ["update-index", "-z", "--index-info"], { input });
+  } catch (error) {
+    if (!messageOf(error).includes("index.lock")) throw error;
+    throw new Error("git's index is locked: try again when the other git has ended, or remove index.lock");
+  }
+}

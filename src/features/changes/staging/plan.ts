@@ -1,0 +1,91 @@
+/** Works out what git's index should have of one file: what it has now, and the kept hunks. Pure. */
+import { type FileWeave, observe, presentOf } from "../../../core/history/fold";
+import { isUnsaved, type Version, withLineEnds } from "../../../core/history/version";
+import { Dependencies } from "../../../core/history/weave/dependencies";
+import { awaitsVerdict, type Edit, linesIn, onIn, type Weave } from "../../../core/history/weave/weave";
+
+/** Later than any operation. */
+const NOW = Number.MAX_SAFE_INTEGER;
+
+const ENTANGLED = "a kept hunk builds on lines that are neither kept nor staged";
+
+export interface StagePlan {
+  /** Absent where the file is left as it is. */
+  next?: Version | undefined;
+  /** Why something that was kept is left out. */
+  obstacle?: string | undefined;
+}
+
+export const gitMode = (head: string): string =>
+  head === "link" ? "120000" : Number.parseInt(head, 8) & 0o100 ? "100755" : "100644";
+
+/** Edits that cancel each other count too, since a kept one may build on them. */
+const isKept = (weave: Weave, edit: Edit | undefined): boolean =>
+  edit?.on === true && edit.claude !== undefined && !awaitsVerdict(edit, weave);
+
+const keptIn =
+  (weave: Weave) =>
+  (id: string | undefined): boolean =>
+    isKept(weave, weave.edits.get(id ?? ""));
+
+export const hasKept = ({ place, head, body }: FileWeave): boolean =>
+  [place, head, body].some(({ edits }) => edits.values().some(({ on, keptBy }) => on && keptBy !== undefined));
+
+/** The index is one more state of the file, so the weave tells which edits it lacks. The kept ones are switched on. */
+function withKeptLines(file: FileWeave, staged: Version): { lines: string[]; isWhole: boolean } {
+  const { body: seen } = observe(file, staged, NOW);
+  // An edit that the index's own lines have split has more at the end of its id.
+  const original = (id: string): string =>
+    file.body.edits.has(id) || !id.includes("+") ? id : original(id.slice(0, id.lastIndexOf("+")));
+  const isWanted = (id: string): boolean => keptIn(file.body)(original(id));
+  const [isOn, there, here] = [onIn(seen), new Dependencies(seen.segments), new Dependencies(file.body.segments)];
+  const coming = new Set<string>();
+  let isWhole = true;
+  for (const id of seen.edits.keys().filter(isWanted)) {
+    if (isOn(id)) {
+      // The index has other lines in its place. That is as it should be if the user has rewritten them.
+      const isRewritten = [...here.withDependents([original(id)], onIn(file.body))].some(
+        (later) => !file.body.edits.get(later)?.claude,
+      );
+      const isAbsent = [...there.withDependents([id], isOn)].some((later) => seen.edits.get(later)?.born === NOW);
+      if (isAbsent && !isRewritten) isWhole = false;
+      continue;
+    }
+    const switches = [...there.switchesFor([id], [], isOn)];
+    if (switches.every((other) => !isOn(other) && isWanted(other))) for (const other of switches) coming.add(other);
+    else isWhole = false;
+  }
+  return { lines: withLineEnds(linesIn(seen.segments, (id) => isOn(id) || coming.has(id))), isWhole };
+}
+
+/** `staged` has no head where the index lacks the file. `isTouched` says that it differs from the last commit. */
+export function planStage(file: FileWeave, staged: Version, isTouched: boolean): StagePlan {
+  const [now, isKeptHead] = [presentOf(file), keptIn(file.head)];
+  const keptHead = linesIn(file.head.segments, isKeptHead).at(-1);
+  if (isUnsaved(now.head)) return { obstacle: "it is too large, so use git add" };
+  if (staged.head === undefined && (now.head === undefined || isTouched)) return {};
+  const { lines, isWhole } = withKeptLines(file, staged);
+  const replaced = file.head.segments.filter(({ removed }) => removed.some(isKeptHead)).flatMap((one) => one.lines);
+  if (now.head === undefined && keptHead === undefined && replaced.length)
+    return isTouched && lines.length
+      ? { obstacle: "deleting it would drop what is staged in it" }
+      : { next: { ...staged, head: undefined, lines: [] } };
+
+  const obstacle = isWhole ? undefined : ENTANGLED;
+  if (staged.head === undefined) {
+    const isCreated = !linesIn(file.head.segments, () => false).length;
+    if (!isCreated) return { obstacle: "git does not track it, and it has lines of yours" };
+    return lines.length || (keptHead && isWhole)
+      ? { next: { ...now, head: keptHead ?? now.head, lines }, obstacle }
+      : { obstacle };
+  }
+  const stagedMode = gitMode(staged.head);
+  const hasNewMode =
+    keptHead !== undefined && keptHead === now.head && replaced.some((old) => gitMode(old) === stagedMode);
+  const keptPath = linesIn(file.place.segments, keptIn(file.place)).at(-1);
+  const isMoved = keptPath === now.path && file.place.segments.some(({ added }) => keptIn(file.place)(added));
+  return {
+    next: { path: isMoved ? now.path : staged.path, head: hasNewMode ? keptHead : staged.head, lines },
+    obstacle,
+  };
+}
