@@ -22,6 +22,7 @@
 ---@field holds_idle_minutes? number # A session's holds end when it has been idle for this many minutes.
 ---@field diagnostics_wait? number # After an edit, Claude is told of any new errors. This is how many milliseconds to wait for the language server to find them. 0 turns this off.
 ---@field changes? claudecode.Options.changes
+---@field panel? claudecode.Options.panel
 ---@field diff_opts? claudecode.Options.diff_opts
 ---@field terminal? claudecode.Options.terminal
 ---@field cwd_provider? fun(context: { file: string?, file_dir: string?, cwd: string }): string?
@@ -37,6 +38,33 @@
 ---@class claudecode.Options.changes
 ---@field inline? boolean # Start with the old lines and changed words of unreviewed hunks shown in the files. :ClaudeCodeInline toggles them.
 ---@field turn_message? boolean # When a turn ends with hunks to review, say how many.
+
+---@class claudecode.Options.panel
+---@field keys? claudecode.Options.panel.keys
+
+---@class claudecode.Options.panel.keys
+---@field keep? string|false # In the review panel: keep the hunk, and go to the next. For each of these keys, false sets none.
+---@field revert? string|false # In the review panel: revert the hunk, and go to the next.
+---@field revert_with_reason? string|false # In the review panel: revert the hunk, and tell Claude why.
+---@field keep_file? string|false # In the review panel: keep the file.
+---@field revert_file? string|false # In the review panel: revert the file.
+---@field keep_all? string|false # In the review panel: keep all that is listed.
+---@field undo? string|false # In the review panel: take back the last keep or revert.
+---@field next? string|false # In the review panel: go to the next hunk.
+---@field previous? string|false # In the review panel: go to the previous hunk.
+---@field next_file? string|false # In the review panel: go to the next file.
+---@field previous_file? string|false # In the review panel: go to the previous file.
+---@field scroll_down? string|false # In the review panel: scroll the file down.
+---@field scroll_up? string|false # In the review panel: scroll the file up.
+---@field edit? string|false # In the review panel: go into the file.
+---@field side_by_side? string|false # In the review panel: switch between side by side and unified.
+---@field comment? string|false # In the review panel: comment on the hunk.
+---@field dismiss? string|false # In the review panel: dismiss the comment.
+---@field send_comments? string|false # In the review panel: send the comments.
+---@field send_again? string|false # In the review panel: send the passed-over comments again.
+---@field stage? string|false # In the review panel: stage the kept hunks.
+---@field close? string|false # In the review panel: close it.
+---@field help? string|false # In the review panel: list its keys.
 
 ---@class claudecode.Options.diff_opts
 ---@field layout? "vertical"|"horizontal"|"unified" # How a proposal is shown.
@@ -89,6 +117,7 @@
 ---@field holds_idle_minutes number
 ---@field diagnostics_wait number
 ---@field changes claudecode.Config.changes
+---@field panel claudecode.Config.panel
 ---@field diff_opts claudecode.Config.diff_opts
 ---@field terminal claudecode.Config.terminal
 ---@field queue_timeout? any
@@ -101,6 +130,33 @@
 ---@class claudecode.Config.changes
 ---@field inline boolean
 ---@field turn_message boolean
+
+---@class claudecode.Config.panel
+---@field keys claudecode.Config.panel.keys
+
+---@class claudecode.Config.panel.keys
+---@field keep string|false
+---@field revert string|false
+---@field revert_with_reason string|false
+---@field keep_file string|false
+---@field revert_file string|false
+---@field keep_all string|false
+---@field undo string|false
+---@field next string|false
+---@field previous string|false
+---@field next_file string|false
+---@field previous_file string|false
+---@field scroll_down string|false
+---@field scroll_up string|false
+---@field edit string|false
+---@field side_by_side string|false
+---@field comment string|false
+---@field dismiss string|false
+---@field send_comments string|false
+---@field send_again string|false
+---@field stage string|false
+---@field close string|false
+---@field help string|false
 
 ---@class claudecode.Config.diff_opts
 ---@field layout "vertical"|"horizontal"|"unified"

@@ -58,7 +58,7 @@ export function startFeatures(foundation: Foundation): void {
   servePrompts(foundation, sessions);
 
   const { store, history } = openStores(foundation);
-  const { recorder, commits, writer } = trackChanges(foundation, {
+  const { recorder, commits, writer, panel } = trackChanges(foundation, {
     store,
     history,
     bridge,
@@ -84,6 +84,7 @@ export function startFeatures(foundation: Foundation): void {
   bridge.lastWord = (call) => gate.ask(call);
   bridge.afterTool.push((call) => recorder.after(call));
   const reporter = new ProblemReporter(editor, workspace, follower, bridge, activity, log);
+  reporter.on("errors", (path, messages) => panel.noteErrors(path, messages));
   const diagnostics = diagnosticsTool(editor, workspace, (path) => follower.expect(path));
   clients.tools.push(withoutRepeats(diagnostics, reporter, sessions));
   serveCommandLine(foundation, sessions, mentions, serveLaunches(foundation));

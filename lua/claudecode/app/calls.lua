@@ -12,6 +12,7 @@ M.areas = {
   launch = "claudecode.core.terminals.launch",
   proposals = "claudecode.features.proposals",
   changes = "claudecode.features.changes",
+  panel = "claudecode.features.changes.panel",
   timeline = "claudecode.features.changes.timeline",
   mentions = "claudecode.features.mentions",
   prompts = "claudecode.features.prompts.mod",

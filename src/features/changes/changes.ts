@@ -18,6 +18,7 @@ import { Commits } from "./commits";
 import { Coverage } from "./coverage";
 import { entriesOf, withGeneratedLast } from "./listing";
 import { watchOutside } from "./outside";
+import { Panel } from "./panel/panel";
 import { Recorder } from "./recorder";
 import { Saves } from "./saves";
 import { stage } from "./staging/staging";
@@ -55,7 +56,7 @@ function messengerFor({ bridge, sessions }: Parts): (session: string, text: stri
 export function trackChanges(
   foundation: Foundation,
   parts: Parts,
-): { recorder: Recorder; commits: Commits; writer: Writer } {
+): { recorder: Recorder; commits: Commits; writer: Writer; panel: Panel } {
   const { editor, workspace, hello } = foundation;
   const { store, history, sessions, activity, follower } = parts;
   const coverage = new Coverage(history, workspace);
@@ -185,8 +186,9 @@ export function trackChanges(
     }),
   );
   serveTimeline(foundation, { history, coverage, view, inOrder: afterCommits });
+  const panel = new Panel(foundation, { ...shared, view, verdicts, undo, inOrder: afterCommits, onRequest });
   inOrder(() => importVersion1(history, store, workspace.excluder()));
   tidy();
   refresh();
-  return { recorder, commits, writer };
+  return { recorder, commits, writer, panel };
 }

@@ -14,7 +14,7 @@ import { place } from "./placement";
 const MAX_PREVIEW_LINES = 5000;
 
 /** Keeps Lua's mirror of the hunks, and the signs in its buffers, up to date. */
-export class ChangesView extends EventEmitter<{ updated: [] }> {
+export class ChangesView extends EventEmitter<{ looked: [file: number]; updated: [] }> {
   /** By file id: what Lua's mirror has of it. */
   readonly #shown = new Map<number, { path: string; starts: number[]; sizes: lua.Size[]; turns: number[][] }>();
   #ranges = "[]";
@@ -62,6 +62,7 @@ export class ChangesView extends EventEmitter<{ updated: [] }> {
       const shown = this.#shown.get(id);
       if (shown) paths.add(shown.path);
       this.#shown.delete(id);
+      this.emit("looked", id);
     };
     forgotten.forEach(forget);
     for (const { file, weave } of looks) {

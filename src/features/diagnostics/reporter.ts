@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import type { Bridge, ToolCall } from "../../core/bridge/bridge";
 import type { Follower } from "../../core/buffers/follower";
 import type { Activity } from "../../core/sessions/activity";
@@ -37,7 +38,7 @@ function wording(findings: Finding[], edited: string[], cwd: string): string {
 }
 
 /** Tells the model, in the same turn, of the errors and warnings that its edit has caused. */
-export class ProblemReporter {
+export class ProblemReporter extends EventEmitter<{ errors: [path: string, messages: string[]] }> {
   readonly #checks = new Map<string, { session: Session; check: EditCheck }>();
   /** What each session has heard of, for as long as it lasts. */
   readonly #told = new WeakMap<Session, Finding[]>();
@@ -52,6 +53,7 @@ export class ProblemReporter {
     activity: Activity,
     private readonly log: Log,
   ) {
+    super();
     bridge.beforeTool.push((call) => this.#before(call));
     bridge.afterTool.push((call) => this.#after(call));
     // No hook follows an edit that was rejected or interrupted.
@@ -101,6 +103,13 @@ export class ProblemReporter {
     );
     this.#told.set(session, [...told, ...news]);
     this.#judged.set(session, [...told, ...news, ...result.present.filter(({ certain }) => certain)]);
+    const errors = [...told, ...news].filter(({ severity }) => severity === "error");
+    for (const file of new Set([...result.edited, ...errors.map((error) => error.path)]))
+      this.emit(
+        "errors",
+        file,
+        errors.flatMap((error) => (error.path === file ? error.message : [])),
+      );
     if (news.length > 0) this.bridge.tell(session, wording(news, result.edited, realPath(cwd)));
   }
 

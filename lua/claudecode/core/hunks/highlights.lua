@@ -40,6 +40,11 @@ local function define()
     ClaudeCodeHistoryUnreviewed = { link = "DiagnosticWarn" },
     ClaudeCodeHistoryKept = { link = "DiagnosticOk" },
     ClaudeCodeHistoryReverted = { link = "DiagnosticError" },
+    ClaudeCodeReviewTitle = { link = "Title" },
+    ClaudeCodeReviewFile = { link = "Directory" },
+    ClaudeCodeReviewCurrent = { link = "Special" },
+    ClaudeCodeReviewError = { link = "DiagnosticError" },
+    ClaudeCodeReviewComment = { link = "DiagnosticInfo" },
     ClaudeCodeHint = { link = "Comment" },
   }
   for name, definition in pairs(groups) do

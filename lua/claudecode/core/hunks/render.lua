@@ -112,7 +112,7 @@ function M.reveal(win, hunk)
     if not is_beside and (cursor < first or cursor > last or height(first, cursor).all > room) then
       api.nvim_win_set_cursor(0, { first, 0 })
     end
-    vim.cmd(("silent! %d,%dfoldopen!"):format(first, last))
+    pcall(api.nvim_command, ("%d,%dfoldopen!"):format(first, last)) -- it fails where there is no fold
     if not shows(first, bottom) then
       local top, spare = first, (room - height(first, bottom).all) / 2
       while top > 1 and height(top - 1, first - 1).all <= spare do

@@ -13,6 +13,7 @@ local WORDS = {
   ClaudeCodeChanges = { "turn" },
   ClaudeCodeKeep = { "file", "lines", "turn", "all", "undo" },
   ClaudeCodeRevert = { "file", "lines", "turn", "all", "undo" },
+  ClaudeCodeReview = { "turn" },
   ClaudeCodeRewind = {},
 }
 
@@ -27,12 +28,17 @@ local function scope_of(call, word)
     return messages.error("A range goes only with `lines`, as in :'<,'>%s lines.", call.name)
   elseif word:find("^%d+$") then
     return { kind = "number", number = tonumber(word) }
-  elseif word == "all" and call.name == "ClaudeCodeChanges" or vim.list_contains(WORDS[call.name], word) then
+  elseif
+    word == "all" and (call.name == "ClaudeCodeChanges" or call.name == "ClaudeCodeReview")
+    or vim.list_contains(WORDS[call.name], word)
+  then
     return word ~= "file" and { kind = word } or request.file()
   end
   local choices = table.concat(WORDS[call.name], ", ") .. (WORDS[call.name][1] and " or " or "")
   messages.error('"%s" is not a scope. Give %sthe number of a turn, as :ClaudeCodeHistory lists it.', word, choices)
 end
+
+M.scope_of = scope_of
 
 ---@param call vim.api.keyset.create_user_command.command_args
 ---@return string

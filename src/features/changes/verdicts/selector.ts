@@ -9,6 +9,7 @@ import type { Editor } from "../../../transport/nvim/editor";
 import type { Coverage } from "../coverage";
 import { inRows, type Placed, place } from "../placement";
 import { onlyLines } from "./lines";
+import { asShown } from "./shown";
 
 /** What the user asked about, from where, and when. */
 export interface Request extends Where {
@@ -58,7 +59,7 @@ export class Selector {
       scope.kind === "rows" ? new Map([[realPath(scope.path), scope.buffer]]) : await this.unsaved();
     const { files, isOwn } = this.#resolve(request);
     const pick: Pick = ({ claude }) => claude !== undefined && isOwn(claude.turn) && !isLate(claude.startedAt, request);
-    return files
+    const found = files
       .values()
       .map((file) => {
         const look = this.history.files.look(file);
@@ -68,11 +69,17 @@ export class Selector {
       })
       .map((one) => (scope.kind === "rows" && scope.alone ? onlyLines(one, scope.first, scope.last) : one))
       .filter(({ placed }) => placed.length > 0);
+    return scope.kind === "hunks" ? asShown(found, scope.hunks).values() : found;
   }
 
   #resolve({ scope, ...where }: Request): { files: FileRecord[]; isOwn(turn: number): boolean } {
     const { files, turns } = this.history;
     if ("path" in scope) return { files: files.at(realPath(scope.path)), isOwn: () => true };
+    if (scope.kind === "hunks")
+      return {
+        files: [...new Set(scope.hunks.map(({ file }) => file))].flatMap((id) => files.get(id) ?? []),
+        isOwn: (turn) => scope.turn === undefined || turn === scope.turn,
+      };
     if (scope.kind === "all") return { files: this.coverage.files(), isOwn: () => true };
     const project = this.coverage.projectFor(where);
     if (scope.kind === "number") {

@@ -7,6 +7,8 @@ import { planTakeBack } from "./plan";
 import { type FileReport, reportOn } from "./report";
 import type { Parts } from "./verdicts";
 
+type Wanted = "keep" | "revert" | "either";
+
 /** Takes back keeps and reverts, the last one first. Verdicts that were given since stay as they are. */
 export class Undo {
   /** Verdicts that could not be undone in full. The next undo goes on to the one before, and may try these again later. */
@@ -14,26 +16,33 @@ export class Undo {
 
   constructor(private readonly parts: Parts) {}
 
-  async undo(kind: "keep" | "revert", where: Where): Promise<void> {
+  /** Gives the ids of the files that the verdict was about. */
+  async undo(wanted: Wanted, where: Where): Promise<number[]> {
     const { editor, coverage } = this.parts;
-    const changes = this.#last(kind, coverage.projectFor(where));
+    const changes = this.#last(wanted, coverage.projectFor(where));
     const [first] = changes;
     if (!first) {
       this.#stuck.clear();
-      return editor.notify("info", `There is no ${kind} to undo.`);
+      editor.notify("info", `There is no ${wanted === "either" ? "keep or revert" : wanted} to undo.`);
+      return [];
     }
+    const { kind } = first;
     if (kind === "keep") await this.parts.renames.locate(changes);
     const reports = await (kind === "keep"
       ? this.#keep(first.operation, changes)
       : this.#revert(first.operation, changes));
     const { level, text } = reportOn(reports, { done: `Undid the ${kind} of`, notDone: "Not undone", verb: "restore" });
     editor.notify(level, text || `Undid the ${kind}, but none of its hunks is in the files any more.`);
+    return changes.map(({ file }) => file);
   }
 
   /** This Neovim's own last verdict; failing that, the project's. */
-  #last(kind: "keep" | "revert", project: string): FileChange[] {
+  #last(wanted: Wanted, project: string): FileChange[] {
     const { operations, editor } = this.parts.history;
-    const verdicts = operations.undoable(kind).filter(({ id }) => !this.#stuck.has(id));
+    const verdicts = (wanted === "either" ? (["keep", "revert"] as const) : [wanted])
+      .flatMap((kind) => operations.undoable(kind))
+      .filter(({ id }) => !this.#stuck.has(id))
+      .sort((a, b) => b.id - a.id);
     const { own = [], others = [] } = Object.groupBy(verdicts, (verdict) =>
       verdict.editor === editor ? "own" : "others",
     );

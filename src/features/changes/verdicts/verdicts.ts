@@ -37,7 +37,7 @@ export type RevertRequest = Request & { reason?: string | undefined; force: bool
 const KEEP: Wording = { done: "Kept", notDone: "Not kept", verb: "keep", undo: ":ClaudeCodeKeep undo" };
 const REVERT: Wording = { done: "Reverted", notDone: "Not reverted", verb: "revert", undo: ":ClaudeCodeRevert undo" };
 
-function whereIs(scope: lua.Scope): string {
+function whereIs(scope: Exclude<lua.Scope, { kind: "hunks" }>): string {
   if (scope.kind === "number") return `in turn ${scope.number}`;
   return { rows: "here", file: "in this file", turn: "in the last turn", all: "at all" }[scope.kind];
 }
@@ -57,7 +57,7 @@ export class Verdicts {
       reports.push({ name: workspace.short(file.path), hunks: hunks.length, left: [] });
     }
     history.append({ kind: "keep" }, changes);
-    if (reports.length) this.#say(reports, KEEP);
+    if (reports.length) this.#sayVerdict(request.scope, reports, KEEP);
     else this.#sayNothingThere(request.scope);
   }
 
@@ -68,7 +68,7 @@ export class Verdicts {
       return this.#takeBack([history.turns.numbered(coverage.projectFor(request), scope.number)], request);
     const isDoubtful = ({ placed }: Selected): boolean => placed.some(({ hunk }) => doubtOf(hunk));
     const doubtful =
-      force || "path" in scope
+      force || "path" in scope || scope.kind === "hunks"
         ? []
         : (await selector.select(request)).filter(isDoubtful).map(({ look }) => look.file.path);
     const answer = await this.#ask([...doubtful]);
@@ -94,13 +94,13 @@ export class Verdicts {
     });
     if (!plans.length) return this.#sayNothingThere(scope);
     const reports = this.#write(plans, "reverted your change", request.reason);
-    if (conflicts.length) {
+    if (conflicts.length && scope.kind !== "hunks") {
       await this.parts.follower.idle(); // a later patch would move the rows again
       editor.tell(lua.conflicts, { entries: conflicts });
     }
     const override = scope.kind === "rows" && scope.alone ? ":ClaudeCodeRevert! lines" : ":ClaudeCodeHunkReject!";
     const isRefused = scope.kind === "rows" && conflicts.length > 0;
-    this.#say(reports, isRefused ? { ...REVERT, remedy: `${override} overrides` } : REVERT);
+    this.#sayVerdict(scope, reports, isRefused ? { ...REVERT, remedy: `${override} overrides` } : REVERT);
   }
 
   /** Writes the unsaved edits that go with these hunks. A look then has the saved bytes, but still the weave from before. */
@@ -201,7 +201,16 @@ export class Verdicts {
     this.parts.editor.notify(level, text || ifNothing);
   }
 
+  /** The panel shows by itself that a verdict went well. */
+  #sayVerdict(scope: lua.Scope, reports: FileReport[], wording: Wording): void {
+    if (scope.kind !== "hunks" || reportOn(reports, wording).level !== "info") this.#say(reports, wording);
+  }
+
   #sayNothingThere(scope: lua.Scope): void {
-    this.parts.editor.notify("warn", `There is no unreviewed change of Claude's ${whereIs(scope)}.`);
+    const text =
+      scope.kind === "hunks"
+        ? "That hunk has changed since it was shown, so nothing was done."
+        : `There is no unreviewed change of Claude's ${whereIs(scope)}.`;
+    this.parts.editor.notify("warn", text);
   }
 }

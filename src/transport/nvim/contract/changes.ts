@@ -67,7 +67,15 @@ export const marksWanted = notice("changes_marks_wanted", z.object({ path: z.str
 /** Anything may have happened outside Neovim. */
 export const outdated = notice("changes_outdated", z.unknown());
 
+/** Hunks as the panel showed them, cut down to the turn with this id. If one has changed since, none is meant. */
+export const HunksScope = z.object({
+  kind: z.literal("hunks"),
+  turn: z.int().optional(),
+  hunks: z.array(z.object({ file: z.int(), id: z.string(), print: z.string() })),
+});
+
 const Scope = z.discriminatedUnion("kind", [
+  HunksScope,
   z.object({ kind: z.literal("turn") }),
   z.object({ kind: z.literal("all") }),
   /** The turn with this number. */

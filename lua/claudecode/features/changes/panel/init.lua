@@ -1,0 +1,168 @@
+---`:ClaudeCodeReview`: opens and closes the panel, and takes the binary's calls about it.
+local actions = require("claudecode.features.changes.panel.actions")
+local commands = require("claudecode.features.changes.commands")
+local events = require("claudecode.features.changes.panel.events")
+local extras = require("claudecode.features.changes.panel.extras")
+local keys = require("claudecode.features.changes.panel.keys")
+local link = require("claudecode.binary.link")
+local list = require("claudecode.features.changes.panel.list")
+local messages = require("claudecode.util.messages")
+local model = require("claudecode.features.changes.panel.model")
+local panels = require("claudecode.features.changes.panel.panel")
+local preview = require("claudecode.features.changes.panel.preview")
+local request = require("claudecode.features.changes.request")
+local tab = require("claudecode.features.changes.panel.tab")
+
+local M = { commands = {}, calls = {}, complete = commands.complete }
+
+---There is one at most.
+---@type claudecode.Panel?
+local current
+---The last request for a panel. Answers to earlier ones are dropped.
+local asked = { panel = 0 }
+
+---@param panel claudecode.Panel
+---@param was_current boolean
+local function close(panel, was_current)
+  if current ~= panel then
+    return
+  end
+  current, panel.is_closed = nil, true
+  asked = { panel = asked.panel + 1 }
+  vim.api.nvim_del_augroup_by_name("claudecode.panel")
+  link.notify("panel_closed", { panel = panel.id })
+  list.stop_colouring()
+  preview.release(panel.preview)
+  tab.close(panel.tab, was_current)
+end
+
+---Opens the tab for what was last asked. Its keys wait until it has been filled.
+---@return claudecode.Panel
+local function open()
+  local group = vim.api.nvim_create_augroup("claudecode.panel", {})
+  require("claudecode.core.hunks.highlights").maintain(group)
+  local page = tab.open(keys.hints(tab.list_width()), group)
+  ---@type claudecode.Panel
+  local panel
+  panel = {
+    id = asked.panel,
+    request = asked,
+    title = "",
+    tab = page,
+    list = list.new(page.list_buf),
+    model = model.new(asked.scope.kind == "number"),
+    preview = { win = page.file_win, side_by_side = false },
+    verdicts = {},
+    waiting = {},
+    is_busy = true,
+    close = function()
+      close(panel, vim.api.nvim_get_current_tabpage() == page.page)
+    end,
+  }
+  current = panel
+  vim.b[page.list_buf].claudecode_project = asked.project
+  keys.map(panel)
+  events.listen(panel, group, function(was_current)
+    close(panel, was_current)
+  end)
+  vim.bo[page.list_buf].filetype = "claudecode-review"
+  return panel
+end
+
+---@param call vim.api.keyset.create_user_command.command_args
+function M.commands.open(call)
+  local scope = commands.scope_of(call, call.args == "" and "all" or vim.trim(call.args))
+  if not scope then
+    return
+  end
+  local file = request.current_file()
+  if current then
+    if not current.is_closed and scope.kind == "all" and current.request.scope.kind == "all" then
+      return vim.api.nvim_set_current_win(current.tab.list_win)
+    end
+    file = file or current.request.current_file
+    current.close()
+  end
+  asked = { panel = asked.panel + 1, scope = scope, current_file = file }
+  local is_sure = scope.kind == "all" and require("claudecode.features.changes.mirror").count() > 0
+  -- Keys that are typed ahead are meant for the panel, and must not reach the user's file.
+  if request.send("panel_open", asked) and (is_sure or vim.fn.getchar(1) ~= 0) then
+    open()
+  end
+end
+
+---Gives a call that runs `action`, if its panel is still open; and then the keys that waited.
+---@param action fun(panel: claudecode.Panel, params: any)
+---@return fun(params: { panel: integer })
+local function to_panel(action)
+  return function(params)
+    if current and current.id == params.panel and not current.is_closed then
+      local panel = current
+      action(panel, params)
+      panels.in_order(panel)
+    end
+  end
+end
+
+local fill = to_panel(function(panel, params)
+  panel.title, panel.turn = params.title, params.turn
+  panels.update(panel, function(state)
+    model.update(state, params.files, vim.tbl_keys(state.by_id))
+    model.set_comments(state, extras.comments and extras.comments() or {})
+    state.done = {}
+  end)
+  panel.is_busy = false
+end)
+
+---@param params { panel: integer, title: string, turn?: integer, files: claudecode.PanelFile[] }
+function M.calls.opened(params)
+  if params.panel ~= asked.panel then
+    return
+  end
+  local has_passed_over = vim.iter(extras.comments and extras.comments() or {}):any(function(comment)
+    return comment.passed_over == true
+  end)
+  if #params.files > 0 or has_passed_over then
+    current = current or open()
+    return fill(params)
+  elseif current then
+    current.close()
+  end
+  link.notify("panel_closed", { panel = params.panel })
+  local why = require("claudecode.core.absence").explanation()
+  messages.info("%s: nothing to review%s", params.title, why and ", but " .. why or ".")
+end
+
+M.calls.failed = to_panel(function(panel)
+  panel.close()
+end)
+
+M.calls.update = to_panel(function(panel, params)
+  panels.update(panel, function(state)
+    model.update(state, params.files, params.gone)
+  end)
+end)
+
+M.calls.judged = to_panel(actions.judged)
+
+M.calls.undone = to_panel(function(panel, params)
+  actions.undone(panel, params.files)
+end)
+
+link.on("down", function(has_crashed)
+  local panel = current
+  if panel and has_crashed then
+    -- The next binary lists what became of the verdicts that were on their way.
+    panel.is_busy, panel.verdicts, panel.model.pending = true, {}, {}
+  elseif panel and vim.v.exiting == vim.NIL then
+    vim.schedule(panel.close)
+  end
+end)
+
+link.on("up", function()
+  if current then
+    link.notify("panel_open", current.request)
+  end
+end)
+
+return M

@@ -1,0 +1,101 @@
+---The side-by-side view: the old lines in a window of their own, as a diff against the file.
+local tab = require("claudecode.features.changes.panel.tab")
+
+local M = {}
+
+---In a narrower window, two columns would be too thin to read, so the old lines go above.
+local MIN_WIDTH = 70
+
+---@class claudecode.PanelSides
+---@field win integer
+---@field buf integer
+---@field file_win integer
+---@field file_buf integer
+---@field tick integer
+---@field hunks claudecode.PanelHunk[]
+
+---The buffer's lines, with the old ones in the place of each hunk.
+---@param buf integer
+---@param hunks claudecode.PanelHunk[]
+---@return string[]
+local function old_lines(buf, hunks)
+  local now, lines, at = vim.api.nvim_buf_get_lines(buf, 0, -1, false), {}, 0
+  for _, hunk in ipairs(hunks) do
+    vim.list_extend(lines, now, at + 1, hunk.start)
+    vim.list_extend(lines, (require("claudecode.util.encoding").split_lines(hunk.old)))
+    at = math.max(at, hunk.start + hunk.count)
+  end
+  return vim.list_extend(lines, now, at + 1)
+end
+
+---@param file_win integer
+---@param hunks claudecode.PanelHunk[] All that are in the window's buffer.
+---@param label string
+---@return claudecode.PanelSides?
+function M.open(file_win, hunks, label)
+  local file_buf = vim.api.nvim_win_get_buf(file_win)
+  local buf = tab.scratch("before/" .. label, old_lines(file_buf, hunks))
+  local split = vim.api.nvim_win_get_width(file_win) >= MIN_WIDTH and "left" or "above"
+  local has_room, win = pcall(vim.api.nvim_open_win, buf, false, { split = split, win = file_win })
+  if not has_room then
+    return vim.api.nvim_buf_delete(buf, { force = true })
+  end
+  vim.bo[buf].tabstop = vim.bo[file_buf].tabstop
+  M.colour(buf, vim.bo[file_buf].filetype)
+  for _, side in ipairs({ win, file_win }) do
+    vim.fn.win_execute(side, "diffthis")
+  end
+  vim.wo[win][0].wrap = true
+  vim.wo[win][0].winhighlight = "DiffAdd:ClaudeCodeInlineDiffDelete,DiffChange:ClaudeCodeInlineDiffDelete,"
+    .. "DiffText:ClaudeCodeInlineDiffDeleteWord,DiffDelete:NonText"
+  local tick = vim.api.nvim_buf_get_changedtick(file_buf)
+  return { win = win, buf = buf, file_win = file_win, file_buf = file_buf, tick = tick, hunks = hunks }
+end
+
+---Highlights a scratch buffer as that filetype. Setting 'filetype' would start a language server on it.
+---@param buf integer
+---@param filetype string
+function M.colour(buf, filetype)
+  if
+    filetype ~= "" and not pcall(vim.treesitter.start, buf, vim.treesitter.language.get_lang(filetype) or filetype)
+  then
+    vim.bo[buf].syntax = filetype
+  end
+end
+
+---Puts the hunk at the top of both windows.
+---@param sides claudecode.PanelSides
+---@param hunk claudecode.PanelHunk
+function M.reveal(sides, hunk)
+  local start = hunk.start
+  for _, other in ipairs(sides.hunks) do
+    start = start + (other.start < hunk.start and other.removed - other.count or 0)
+  end
+  -- Each window goes to the line before the hunk, which both have.
+  for win, row in pairs({ [sides.win] = start, [sides.file_win] = hunk.start }) do
+    vim.api.nvim_win_call(win, function()
+      local last = vim.fn.line("$")
+      local view = { topline = math.min(math.max(row - 1, 1), last), lnum = math.min(row + 1, last) }
+      vim.fn.winrestview(vim.tbl_extend("force", view, { col = 0, leftcol = 0, topfill = 0 }))
+      vim.cmd("normal! zv")
+    end)
+  end
+end
+
+---A buffer remembers the options of the last window that showed it, so call this before the file leaves its window.
+---@param sides claudecode.PanelSides
+function M.end_diff(sides)
+  if vim.api.nvim_win_is_valid(sides.file_win) and vim.wo[sides.file_win].diff then
+    vim.fn.win_execute(sides.file_win, "diffoff")
+  end
+end
+
+---@param sides claudecode.PanelSides
+function M.close(sides)
+  M.end_diff(sides)
+  if vim.api.nvim_win_is_valid(sides.win) and vim.api.nvim_win_get_buf(sides.win) == sides.buf then
+    pcall(vim.api.nvim_win_close, sides.win, true)
+  end
+end
+
+return M

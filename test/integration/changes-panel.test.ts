@@ -1,0 +1,138 @@
+import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { Editor, Sandbox } from "../support";
+import { complaint, listed, numbered } from "../support/changes";
+import { HookedSession } from "../support/hooks";
+import { until } from "../support/until";
+
+const CHANGED = numbered({ 3: "three", 15: "fifteen" });
+
+/** Three hunks: lines 3 and 15 of a.txt, and line 8 of b.txt. */
+async function changed(box: Sandbox, options: object = {}) {
+  const [a, b] = [box.write("a.txt", numbered()), box.write("b.txt", numbered())];
+  box.commit();
+  const editor = await Editor.start(box, options);
+  const claude = await HookedSession.start(box, editor);
+  await claude.write(a, CHANGED);
+  await claude.write(b, numbered({ 8: "eight" }));
+  const list = () =>
+    editor.lua<string>(`local buf = vim.fn.bufnr("claudecode-review://list")
+      return buf > 0 and table.concat(vim.fn.getbufline(buf, 1, "$"), "\\n") or ""`);
+  const lists = (pattern: RegExp) => until(`${pattern} in the list`, async () => pattern.test(await list()));
+  const review = (args = "") => editor.command(`ClaudeCodeReview ${args}`).then(() => lists(/\.txt/));
+  const is = (code: string, value: unknown) =>
+    until(`${code} to be ${value}`, async () => Bun.deepEquals(await editor.lua(`return ${code}`), value));
+  return { editor, claude, a, b, lists, review, is };
+}
+
+test("keys typed ahead of the panel apply in order, and u takes each back", async () => {
+  await using box = new Sandbox();
+  const { editor, lists } = await changed(box);
+  await editor.keys(":ClaudeCodeReview turn<CR>xax");
+  await lists(/3 of 3 reviewed\s*$/);
+  expect([box.read("a.txt"), box.read("b.txt")]).toEqual([numbered({ 15: "fifteen" }), numbered()]);
+  await editor.keys("uuuja");
+  await lists(/1 of 3[\s\S]*three\n.*b\.txt.*\n.*eight/);
+  await editor.keys("q");
+  expect(await listed(editor)).toEqual(["a.txt:3", "b.txt:8"]);
+  expect(box.read("a.txt")).toBe(CHANGED);
+  expect(await editor.complaints()).toEqual([]);
+});
+
+test.each(["q", "sq", "s:tabclose<CR>", ":q<CR>", "s<CR>:q<CR>"])("%s leaves no trace", async (keys) => {
+  await using box = new Sandbox();
+  const { editor, review, is } = await changed(box);
+  await editor.command("vsplit | vertical resize 33 | tabnew | tabfirst");
+  const trace = `{ vim.fn.tabpagenr("$"), vim.fn.winrestcmd(), vim.fn.win_getid(), vim.api.nvim_list_bufs() }`;
+  const before = await editor.lua(`return ${trace}`);
+  await review();
+  await editor.keys(`]f[f${keys}`);
+  await is(trace, before);
+  expect(await editor.lua("return vim.v.errmsg")).toBe("");
+});
+
+test("an open file does not keep the diff's options, and one opened in the list gets none of the list's", async () => {
+  await using box = new Sandbox();
+  const { editor, a, review, is } = await changed(box);
+  await editor.command(`set number | edit ${a} | enew`);
+  await review();
+  await editor.keys("s");
+  await is("vim.fn.winnr('$')", 3);
+  await editor.command("edit b.txt");
+  const options = "{ vim.wo.number, vim.wo.wrap, vim.wo.winfixwidth, vim.wo.diff, vim.wo.winbar, vim.fn.winnr('$') }";
+  await is(options, [true, true, false, false, "", 1]);
+  await editor.command(`tabclose | buffer ${a}`);
+  await is(options, [true, true, false, false, "", 1]);
+});
+
+test("what the user types in the file outlives the panel, and other files are unloaded", async () => {
+  await using box = new Sandbox();
+  const { editor, a, b, review, is } = await changed(box);
+  await editor.command("set nohidden");
+  await review();
+  await editor.keys("<CR>ggOmine<Esc><C-w>p]fq");
+  await is("vim.fn.tabpagenr('$')", 1);
+  await until("the unloading", async () => (await editor.lines(b)) === null);
+  expect((await editor.lines(a))?.[0]).toBe("mine");
+  await is("vim.fn.buflisted('a.txt')", 1);
+});
+
+test("a key does nothing to a hunk that Claude has changed since it was shown", async () => {
+  await using box = new Sandbox();
+  const { editor, claude, a, review, lists } = await changed(box);
+  await review();
+  await editor.lua(`local calls = require("claudecode.features.changes.panel").calls
+    local update = calls.update
+    calls.update = function(params) _G.deliver = function() calls.update = update update(params) end end`);
+  await claude.edit(a, "three", "trois");
+  await until("the update", () => editor.lua("return _G.deliver ~= nil"));
+  await editor.lua(`vim.cmd("normal x") _G.deliver()`);
+  await complaint(editor, "nothing was done");
+  await lists(/0 of 3[\s\S]*trois/);
+  expect(box.read("a.txt")).toContain("trois");
+  await editor.keys("x");
+  await until("the revert", () => box.read("a.txt") === numbered({ 15: "fifteen" }));
+});
+
+test("each kind of change is listed and reverted, with generated files last", async () => {
+  await using box = new Sandbox();
+  for (const name of ["gone.txt", "old.txt", "run.sh", "Cargo.lock"]) box.write(name, numbered({ 1: name }));
+  box.write("image.bin", "\0one");
+  const { editor, claude, review, lists } = await changed(box, { panel: { keys: { revert_file: "D" } } });
+  await review();
+  await claude.shell("rm gone.txt; mv old.txt renamed.txt; chmod +x run.sh; echo new > new.txt");
+  await claude.write(`${box.project}/image.bin`, "\0two");
+  await claude.write(`${box.project}/Cargo.lock`, numbered({ 9: "x", 20: "y" }));
+  await lists(
+    /D gone[\s\S]*B image[\s\S]*A new[\s\S]*R renamed[\s\S]*old\.txt[\s\S]*T run[\s\S]*Cargo\.lock.*\n.*generated, 3 hunks$/,
+  );
+  await editor.keys("DDDDDDDD");
+  await lists(/9 of 9 reviewed\s*$/);
+  expect([box.git("status", "--porcelain"), existsSync(`${box.project}/new.txt`)]).toEqual(["", false]);
+  expect(await editor.complaints()).toEqual([]);
+});
+
+test("a numbered turn lists its reviewed hunks, and with nothing to review no tab opens", async () => {
+  await using box = new Sandbox();
+  const { editor, review, lists, is } = await changed(box);
+  await review("1");
+  await editor.keys("xaa");
+  await lists(/3 of 3[\s\S]*reverted: three[\s\S]*kept: fifteen[\s\S]*kept: eight/);
+  await editor.keys("kkq");
+  await is("vim.fn.tabpagenr('$')", 1);
+  await editor.command("ClaudeCodeReview");
+  await until("the message", async () => (await editor.notes()).some(({ text }) => text.includes("nothing to review")));
+  await is("vim.fn.tabpagenr('$')", 1);
+});
+
+test("old lines that are taller than the window open side by side", async () => {
+  await using box = new Sandbox();
+  const long = box.write("long.txt", numbered({}, 300));
+  const { editor, claude, review, is } = await changed(box);
+  await claude.write(long, "line 1\n");
+  await review();
+  await editor.keys("G");
+  await is("vim.fn.winnr('$')", 3);
+  await editor.keys("k");
+  await is("vim.fn.winnr('$')", 2);
+});
