@@ -9,6 +9,7 @@ import { editorJobs } from "./editor";
 import { followJobs } from "./follow";
 import { historyJobs } from "./history";
 import { FLOOR, median } from "./job";
+import { panelJobs } from "./panel";
 import { snapshotJobs } from "./snapshot";
 
 const { values } = parseArgs({
@@ -18,8 +19,8 @@ await provideNeovim(process.env.NVIM_VERSION);
 await build();
 const samples = new Map<string, Record<string, number[]>>();
 
-for (const job of [...editorJobs, ...bridgeJobs, ...followJobs, ...snapshotJobs, ...historyJobs].filter(({ name }) =>
-  new RegExp(values.only).test(name),
+for (const job of [...editorJobs, ...bridgeJobs, ...followJobs, ...snapshotJobs, ...historyJobs, ...panelJobs].filter(
+  ({ name }) => new RegExp(values.only).test(name),
 )) {
   console.error(`${job.name}…`);
   const subjects =

@@ -16,7 +16,7 @@ async function changed(box: Sandbox, options: object = {}) {
   await claude.write(a, CHANGED);
   await claude.write(b, numbered({ 8: "eight" }));
   const list = () =>
-    editor.lua<string>(`local buf = vim.fn.bufnr("claudecode-review://list")
+    editor.lua<string>(`local buf = vim.fn.bufnr("claudecode-review://Review")
       return buf > 0 and table.concat(vim.fn.getbufline(buf, 1, "$"), "\\n") or ""`);
   const lists = (pattern: RegExp) => until(`${pattern} in the list`, async () => pattern.test(await list()));
   const review = (args = "") => editor.command(`ClaudeCodeReview ${args}`).then(() => lists(/\.txt/));
@@ -125,9 +125,30 @@ test("a numbered turn lists its reviewed hunks, and with nothing to review no ta
   await is("vim.fn.tabpagenr('$')", 1);
 });
 
-test("old lines that are taller than the window open side by side", async () => {
+test("comments are listed under their hunk", async () => {
   await using box = new Sandbox();
-  const long = box.write("long.txt", numbered({}, 300));
+  const { editor, review, lists } = await changed(box);
+  await review();
+  await editor.keys("jcwhy?<Esc>:wq<CR>");
+  await lists(/1 comment[\s\S]*fifteen\n.*15 draft why\?/);
+  await editor.keys("d");
+  await lists(/fifteen\n.*b\.txt/);
+});
+
+test("a key that is typed ahead waits for the last of many files", async () => {
+  await using box = new Sandbox();
+  const { editor, claude, lists } = await changed(box);
+  await claude.script("for n in $(seq 40); do echo $n > new$n.txt; done");
+  await editor.keys(":ClaudeCodeReview<CR>gA");
+  await lists(/43 of 43 reviewed\s*$/);
+});
+
+test.each([
+  ["taller", numbered({}, 300)],
+  ["wider", `${"wide ".repeat(100)}\n`],
+])("old lines that are %s than the window open side by side", async (_, text) => {
+  await using box = new Sandbox();
+  const long = box.write("long.txt", text);
   const { editor, claude, review, is } = await changed(box);
   await claude.write(long, "line 1\n");
   await review();

@@ -186,7 +186,7 @@ export function trackChanges(
     }),
   );
   serveTimeline(foundation, { history, coverage, view, inOrder: afterCommits });
-  const panel = new Panel(foundation, { ...shared, view, verdicts, undo, inOrder: afterCommits, onRequest });
+  const panel = new Panel(foundation, { ...shared, view, verdicts, undo, inOrder, afterCommits, onRequest });
   inOrder(() => importVersion1(history, store, workspace.excluder()));
   tidy();
   refresh();

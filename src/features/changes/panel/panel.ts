@@ -31,7 +31,9 @@ interface Parts {
   undo: Undo;
   /** Runs the work after the verdicts that came before it, and reports its failure. */
   inOrder(work: () => unknown): void;
-  /** As `inOrder`, for a verdict. */
+  /** As `inOrder`, once the history has caught up with git. */
+  afterCommits(work: () => unknown): void;
+  /** As `afterCommits`, for a verdict. */
   onRequest<Asked>(work: (request: Asked & { askedAt: number }) => unknown): (request: Asked) => void;
 }
 
@@ -60,12 +62,12 @@ export class Panel {
     private readonly parts: Parts,
   ) {
     const { editor } = foundation;
-    const { view, verdicts, undo, inOrder, onRequest } = parts;
+    const { view, verdicts, undo, inOrder, afterCommits, onRequest } = parts;
     foundation.undo.defer(() => clearTimeout(this.#timer));
     view.on("looked", (file) => this.#outdate(file));
     editor.on(lua.edited, ({ file }) => this.#outdate(file));
     editor.on(lua.open, ({ panel, ...request }) =>
-      inOrder(() =>
+      afterCommits(() =>
         this.#open(panel, { ...request, askedAt: Infinity }).catch((error) => {
           editor.tell(lua.failed, { panel });
           throw error;
@@ -130,8 +132,9 @@ export class Panel {
     let next = 0;
     for (let record = ordered[0]; record && files.length < FIRST_FILES; record = ordered[++next])
       files.push(...describe(record));
-    editor.tell(lua.opened, { panel, title, turn: subject.turn, files });
-    if (next === ordered.length) return;
+    const more = next < ordered.length;
+    editor.tell(lua.opened, { panel, title, turn: subject.turn, files, more });
+    if (!more) return;
     await editor.flush();
     editor.tell(lua.update, { panel, files: ordered.slice(next).flatMap(describe), gone: [] });
   }

@@ -39,10 +39,17 @@ export interface PanelFile {
 /** Each message names its panel, so that a late one is not taken for the next panel's. */
 const Of = z.object({ panel: z.int() });
 
-/** The first files of a panel. No files means that there is nothing to review. `turn` is an id in the log. */
-export const opened = order<{ panel: number; title: string; turn?: number | undefined; files: PanelFile[] }>(
-  "panel.opened",
-);
+/**
+ * The first files of a panel. No files means that there is nothing to review. `turn` is an id in the log.
+ * With `more`, the next update has the other files.
+ */
+export const opened = order<{
+  panel: number;
+  title: string;
+  turn?: number | undefined;
+  files: PanelFile[];
+  more: boolean;
+}>("panel.opened");
 /** The panel could not be filled. The user has been told why. */
 export const failed = order<{ panel: number }>("panel.failed");
 /** These files replace what the panel has of them, and those in `gone` leave it. */

@@ -111,10 +111,10 @@ local fill = to_panel(function(panel, params)
     model.set_comments(state, extras.comments and extras.comments() or {})
     state.done = {}
   end)
-  panel.is_busy = false
+  panel.is_busy, panel.is_partial = params.more, params.more
 end)
 
----@param params { panel: integer, title: string, turn?: integer, files: claudecode.PanelFile[] }
+---@param params { panel: integer, title: string, turn?: integer, files: claudecode.PanelFile[], more: boolean }
 function M.calls.opened(params)
   if params.panel ~= asked.panel then
     return
@@ -141,6 +141,9 @@ M.calls.update = to_panel(function(panel, params)
   panels.update(panel, function(state)
     model.update(state, params.files, params.gone)
   end)
+  if panel.is_partial then
+    panel.is_busy, panel.is_partial = false, false
+  end
 end)
 
 M.calls.judged = to_panel(actions.judged)

@@ -8,23 +8,23 @@ local M = {}
 local KEYS = {
   { "keep", "Keep the hunk" },
   { "revert", "Revert the hunk" },
-  { "revert_with_reason", "Revert the hunk, and tell Claude why" },
+  { "revert_with_reason", "Revert it, with a reason" },
   { "keep_file", "Keep the file" },
   { "revert_file", "Revert the file" },
   { "keep_all", "Keep all that is listed" },
-  { "undo", "Take back the last keep or revert" },
+  { "undo", "Undo a keep or a revert" },
   { "next", "Next hunk" },
   { "previous", "Previous hunk" },
   { "next_file", "Next file" },
   { "previous_file", "Previous file" },
   { "scroll_down", "Scroll the file down" },
   { "scroll_up", "Scroll the file up" },
-  { "edit", "Go into the file, to edit it" },
+  { "edit", "Go into the file" },
   { "side_by_side", "Side by side, or unified" },
   { "comment", "Comment on the hunk" },
   { "dismiss", "Dismiss the comment" },
-  { "send_comments", "Send the comments to Claude" },
-  { "send_again", "Send the passed-over comments again" },
+  { "send_comments", "Send the comments" },
+  { "send_again", "Resend those passed over" },
   { "stage", "Stage the kept hunks" },
   { "close", "Close the review" },
   { "help", "List these keys" },
@@ -62,6 +62,7 @@ local function help()
     border = "rounded",
     title = " Review keys (q closes) ",
   })
+  vim.wo[win][0].wrap = false
   local function close()
     pcall(vim.api.nvim_win_close, win, true)
   end

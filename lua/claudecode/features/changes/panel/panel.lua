@@ -21,6 +21,7 @@ local M = {}
 ---@field waiting fun()[] Keys that were typed while `is_busy`.
 ---@field is_busy boolean What the next key means depends on an answer from the binary.
 ---@field before_undo? table<string, boolean> The entries that were open when the undo began.
+---@field is_partial? boolean The rest of the files come with the next update.
 ---@field is_closed? boolean
 ---@field close fun()
 

@@ -12,6 +12,8 @@ local M = {}
 local NAMESPACE = vim.api.nvim_create_namespace("claudecode.panel.preview")
 ---How many hunks on each side of the current one are drawn too.
 local NEIGHBOURS = 8
+---In a narrow window, most code is too wide. Old lines up to this width are wrapped, and stay in the unified view.
+local MAX_WRAPPED = 100
 
 ---@class claudecode.PanelPreview
 ---@field win integer
@@ -193,7 +195,8 @@ local function show_lines(preview, file, hunk)
   if not (is_current and preview.side_by_side) then
     close_sides(preview)
   end
-  if preview.side_by_side or not draw(preview, hunks, hunk, true) then
+  local needed, room = sides.widths(hunk, preview.win)
+  if preview.side_by_side or needed > math.max(room, MAX_WRAPPED) or not draw(preview, hunks, hunk, true) then
     preview.sides = preview.sides or sides.open(preview.win, hunks, file.label)
     draw(preview, hunks, hunk, not preview.sides)
   end

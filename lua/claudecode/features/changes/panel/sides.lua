@@ -45,7 +45,6 @@ function M.open(file_win, hunks, label)
   for _, side in ipairs({ win, file_win }) do
     vim.fn.win_execute(side, "diffthis")
   end
-  vim.wo[win][0].wrap = true
   vim.wo[win][0].winhighlight = "DiffAdd:ClaudeCodeInlineDiffDelete,DiffChange:ClaudeCodeInlineDiffDelete,"
     .. "DiffText:ClaudeCodeInlineDiffDeleteWord,DiffDelete:NonText"
   local tick = vim.api.nvim_buf_get_changedtick(file_buf)
@@ -63,11 +62,25 @@ function M.colour(buf, filetype)
   end
 end
 
----Puts the hunk at the top of both windows.
+---How many columns the hunk's widest old line takes, and how many the window has for text.
+---@param hunk claudecode.PanelHunk
+---@param win integer
+---@return integer needed, integer room
+function M.widths(hunk, win)
+  local needed, info = 0, vim.fn.getwininfo(win)[1]
+  local tab_as_spaces = (" "):rep(vim.bo[info.bufnr].tabstop)
+  for line in hunk.old:gmatch("[^\n]+") do
+    needed = math.max(needed, vim.api.nvim_strwidth((line:gsub("\t", tab_as_spaces))))
+  end
+  return needed, info.width - info.textoff
+end
+
+---Puts the hunk at the top of both windows. Wrapping puts the sides out of step, so it is on only where it is needed.
 ---@param sides claudecode.PanelSides
 ---@param hunk claudecode.PanelHunk
 function M.reveal(sides, hunk)
-  local start = hunk.start
+  local start, needed, room = hunk.start, M.widths(hunk, sides.win)
+  vim.wo[sides.win][0].wrap = needed > room
   for _, other in ipairs(sides.hunks) do
     start = start + (other.start < hunk.start and other.removed - other.count or 0)
   end

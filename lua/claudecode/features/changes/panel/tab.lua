@@ -57,7 +57,7 @@ function M.open(hints, group)
   local origin = { win = vim.api.nvim_get_current_win(), sizes = vim.fn.winrestcmd(), screen = screen() }
   vim.cmd.stopinsert()
   vim.cmd("keepalt tab sbuffer " .. M.scratch("hunk", {}))
-  local file_win, list_buf = vim.api.nvim_get_current_win(), M.scratch("list", {})
+  local file_win, list_buf = vim.api.nvim_get_current_win(), M.scratch("Review", {})
   -- A new window begins with the options of the one that it came from, which may be a diff's.
   vim.cmd("diffoff | setlocal noscrollbind nocursorbind")
   local list_win = vim.api.nvim_open_win(list_buf, true, { split = "left", win = file_win, width = M.list_width() })
