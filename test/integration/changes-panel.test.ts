@@ -125,6 +125,15 @@ test("a numbered turn lists its reviewed hunks, and with nothing to review no ta
   await is("vim.fn.tabpagenr('$')", 1);
 });
 
+test("an error in a hunk counts as new, and one elsewhere does not", async () => {
+  await using box = new Sandbox();
+  const { editor, review, lists } = await changed(box);
+  await review();
+  await editor.lua(`vim.diagnostic.set(vim.api.nvim_create_namespace("test"), vim.fn.bufnr("a.txt"), {
+    { lnum = 2, col = 0, message = "new" }, { lnum = 30, col = 0, message = "old" } })`);
+  await lists(/a\.txt.*\n {2}1 new error\n/);
+});
+
 test("comments are listed under their hunk", async () => {
   await using box = new Sandbox();
   const { editor, review, lists } = await changed(box);

@@ -10,7 +10,7 @@ local tab = require("claudecode.features.changes.panel.tab")
 local M = {}
 
 local NAMESPACE = vim.api.nvim_create_namespace("claudecode.panel.preview")
----How many hunks on each side of the current one are drawn too.
+---Up to this many hunks on each side of the current one are drawn too, if they are near the screen.
 local NEIGHBOURS = 8
 ---In a narrow window, most code is too wide. Old lines up to this width are wrapped, and stay in the unified view.
 local MAX_WRAPPED = 100
@@ -149,6 +149,7 @@ local function draw(preview, hunks, hunk, is_unified)
   local last = vim.api.nvim_buf_line_count(buf) - 1
   vim.api.nvim_buf_clear_namespace(buf, NAMESPACE, 0, -1)
   inline.suspend(buf, true)
+  local reach = hunk.count + 2 * vim.api.nvim_win_get_height(preview.win)
   local has_label = hunk.whole == "moved" or hunk.whole == "mode"
   vim.api.nvim_buf_set_extmark(buf, NAMESPACE, math.min(hunk.start, last), 0, {
     end_row = math.min(hunk.start + math.max(hunk.count, 1) - 1, last),
@@ -162,7 +163,7 @@ local function draw(preview, hunks, hunk, is_unified)
   end
   for _, other in ipairs(is_unified and vim.list_slice(hunks, math.max(at - NEIGHBOURS, 1), at + NEIGHBOURS) or {}) do
     -- Rows are out of date for a moment after a revert has changed the buffer.
-    if other.start + other.count <= last + 1 then
+    if other.start + other.count <= last + 1 and math.abs(other.start - hunk.start) <= reach then
       local fits = render.hunk(buf, NAMESPACE, drawable(other), preview.win, { hint = "Go to the hunk to read them." })
       is_whole = is_whole and (fits or other ~= hunk)
     end
