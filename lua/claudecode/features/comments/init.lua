@@ -130,7 +130,9 @@ local function pick(comments, action)
       return (comment.text:gsub("%s+", " "))
     end,
   }, function(comment)
-    return comment and action(comment)
+    if comment then
+      action(comment)
+    end
   end)
 end
 
