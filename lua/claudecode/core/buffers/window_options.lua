@@ -10,9 +10,10 @@ local STICKY = { winfixwidth = false, winfixheight = false, scrolloff = -1 }
 ---@type table<integer, { buf: integer, values: table<string, any>, is_away: boolean }>
 local confined = {}
 
-local function follow_buffers()
+---@param event { event: string, match: string, group: integer? }
+local function follow_buffers(event)
   for win, own in pairs(confined) do
-    if not api.nvim_win_is_valid(win) then
+    if not api.nvim_win_is_valid(win) or (event.event == "WinClosed" and tonumber(event.match) == win) then
       confined[win] = nil
     elseif own.is_away ~= (api.nvim_win_get_buf(win) ~= own.buf) then
       own.is_away = not own.is_away
@@ -26,7 +27,9 @@ local function follow_buffers()
       end
     end
   end
-  return next(confined) == nil
+  if next(confined) == nil then
+    api.nvim_clear_autocmds({ group = event.group })
+  end
 end
 
 ---Sets the options for as long as the window shows its present buffer.
@@ -41,7 +44,7 @@ function M.set(win, options)
     end
   end
   confined[win] = { buf = api.nvim_win_get_buf(win), values = values, is_away = false }
-  api.nvim_create_autocmd({ "BufWinEnter", "BufEnter" }, {
+  api.nvim_create_autocmd({ "BufWinEnter", "BufEnter", "WinClosed" }, {
     group = api.nvim_create_augroup("claudecode.window_options", {}),
     callback = follow_buffers,
   })
