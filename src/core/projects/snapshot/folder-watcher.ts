@@ -5,12 +5,15 @@ import { within } from "../../../lib/system/time";
 /** Well under the length of the kernel's queue, past which it drops events. */
 const MAX_EVENTS = 2000;
 const FLUSH_MS = 200;
+/** The runtime drops an event that closely follows one like it. So a folder stays suspect for this long after an event. */
+const ECHO_MS = 20;
 
 /** Which folders have had a change in them, by inotify. Whenever it cannot be sure, it says that any may have. */
 export class FolderWatcher {
   readonly #watchers = new Map<string, FSWatcher>();
   readonly #marker: string;
-  #dirty = new Set<string>();
+  /** By folder: when its last event came. */
+  #dirty = new Map<string, number>();
   #events = 0;
   #reliable = true;
   #flushed: (() => void) | undefined;
@@ -25,7 +28,7 @@ export class FolderWatcher {
   watch(folder: string): void {
     if (!this.#reliable) return;
     this.#listen(folder, () => {
-      this.#dirty.add(folder);
+      this.#dirty.set(folder, performance.now());
       this.#events++;
     });
   }
@@ -38,8 +41,9 @@ export class FolderWatcher {
   /** The folders changed since the last call, or undefined for "any". */
   async take(): Promise<Set<string> | undefined> {
     const flushed = this.#reliable && (await within(FLUSH_MS, this.#flush()).catch(() => false));
-    const dirty = flushed && this.#events <= MAX_EVENTS ? this.#dirty : undefined;
-    [this.#dirty, this.#events] = [new Set(), 0];
+    const dirty = flushed && this.#events <= MAX_EVENTS ? new Set(this.#dirty.keys()) : undefined;
+    const settled = performance.now() - ECHO_MS;
+    [this.#dirty, this.#events] = [new Map(this.#dirty.entries().filter(([, time]) => time > settled)), 0];
     return dirty;
   }
 
