@@ -15,4 +15,18 @@ function M.rewrite(replace)
   end
 end
 
+---Leaves the buffers whose names have `scheme` out of each file that is written while `group` lasts.
+---@param group integer
+---@param scheme string
+function M.leave_out(group, scheme)
+  vim.api.nvim_create_autocmd("SessionWritePost", {
+    group = group,
+    callback = function()
+      M.rewrite(function(line)
+        return not line:find(scheme, 1, true) and line or nil
+      end)
+    end,
+  })
+end
+
 return M

@@ -62,14 +62,7 @@ function M.open(hints, group)
   vim.cmd("diffoff | setlocal noscrollbind nocursorbind")
   local list_win = vim.api.nvim_open_win(list_buf, true, { split = "left", win = file_win, width = M.list_width() })
   dress(list_win, hints)
-  vim.api.nvim_create_autocmd("SessionWritePost", {
-    group = group,
-    callback = function()
-      require("claudecode.util.mksession").rewrite(function(line)
-        return not line:find(SCHEME, 1, true) and line or nil
-      end)
-    end,
-  })
+  require("claudecode.util.mksession").leave_out(group, SCHEME)
   local page = vim.api.nvim_get_current_tabpage()
   return { page = page, list_buf = list_buf, list_win = list_win, file_win = file_win, origin = origin }
 end

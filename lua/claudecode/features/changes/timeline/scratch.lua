@@ -22,14 +22,7 @@ function M.create(project, name)
 
   local group = vim.api.nvim_create_augroup("claudecode.timeline", {})
   require("claudecode.core.hunks.highlights").maintain(group)
-  vim.api.nvim_create_autocmd("SessionWritePost", {
-    group = group,
-    callback = function()
-      require("claudecode.util.mksession").rewrite(function(line)
-        return not line:find(SCHEME, 1, true) and line or nil
-      end)
-    end,
-  })
+  require("claudecode.util.mksession").leave_out(group, SCHEME)
   return buf
 end
 
