@@ -1,6 +1,7 @@
 ---The binary's calls about proposals. They open a proposal, update its hunks, and close it.
 local buffers = require("claudecode.core.buffers")
 local config = require("claudecode.config")
+local deliberate = require("claudecode.core.buffers.deliberate")
 local gestures = require("claudecode.features.proposals.gestures")
 local idle = require("claudecode.features.proposals.idle")
 local layout = require("claudecode.features.proposals.layout")
@@ -8,7 +9,7 @@ local link = require("claudecode.binary.link")
 local messages = require("claudecode.util.messages")
 local registry = require("claudecode.features.proposals.registry")
 local rescue = require("claudecode.features.proposals.rescue")
-local scratch = require("claudecode.features.proposals.scratch")
+local scratch = require("claudecode.core.buffers.scratch")
 local settle = require("claudecode.features.proposals.settle")
 local sync = require("claudecode.features.proposals.sync")
 local user_events = require("claudecode.util.user_events")
@@ -40,21 +41,15 @@ local function create(proposed)
     proposal.merged_from = require("claudecode.util.encoding").buffer_text(buf)
   end
 
-  ---@param suffix string
-  ---@param buftype "acwrite"|"nofile"
-  local function buffer(suffix, buftype)
-    local buf = scratch.create(("%s (%s)"):format(proposal.tab_name, suffix), buftype)
+  local is_unified = proposal.layout == "unified"
+  local suffix = is_unified and "unified diff" or proposal.is_new and "NEW FILE - proposed" or "proposed"
+  proposal.old_buf = not is_unified and scratch.create(proposal.tab_name .. " (on disk)", "nofile") or nil
+  proposal.buf, proposal.guard = deliberate.create(("%s (%s)"):format(proposal.tab_name, suffix))
+  for _, buf in ipairs({ proposal.guard, proposal.buf, proposal.old_buf }) do
     registry.defer(proposal, function()
       scratch.wipe(buf)
     end)
-    return buf
   end
-  local is_unified = proposal.layout == "unified"
-  proposal.guard = buffer("write guard", "acwrite")
-  proposal.old_buf = not is_unified and buffer("on disk", "nofile") or nil
-  proposal.buf =
-    buffer(is_unified and "unified diff" or proposal.is_new and "NEW FILE - proposed" or "proposed", "acwrite")
-  proposal.name = vim.api.nvim_buf_get_name(proposal.buf)
   registry.add(proposal)
   return proposal
 end

@@ -24,8 +24,7 @@ local M = {}
 ---@field layout "vertical"|"horizontal"|"unified"
 ---@field buf integer The buffer with the proposed text.
 ---@field old_buf? integer
----@field guard integer A hidden buffer that tells `:wall` from `:w`. See gestures.lua.
----@field name string The proposal buffer's full name.
+---@field guard integer A hidden buffer that tells `:wall` from `:w`. See core/buffers/deliberate.lua.
 ---@field group integer Its autocommands.
 ---@field undo fun()[] What undoes its set-up; run last first.
 ---@field tick integer Counts the user's edits.

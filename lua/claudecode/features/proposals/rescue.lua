@@ -4,7 +4,7 @@ local encoding = require("claudecode.util.encoding")
 local messages = require("claudecode.util.messages")
 local mksession = require("claudecode.features.proposals.mksession")
 local paths = require("claudecode.util.paths")
-local scratch = require("claudecode.features.proposals.scratch")
+local scratch = require("claudecode.core.buffers.scratch")
 
 local M = {}
 

@@ -2,7 +2,7 @@
 local buffers = require("claudecode.core.buffers")
 local displaced = require("claudecode.core.buffers.displaced")
 local registry = require("claudecode.features.proposals.registry")
-local scratch = require("claudecode.features.proposals.scratch")
+local scratch = require("claudecode.core.buffers.scratch")
 
 local M = {}
 

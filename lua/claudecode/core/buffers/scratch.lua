@@ -1,4 +1,4 @@
----The buffers of a proposal. None of them is a file.
+---Buffers that hold text but are no file, such as those of a proposal.
 local encoding = require("claudecode.util.encoding")
 
 local M = {}
@@ -90,7 +90,7 @@ function M.copy_filetype(buf, path)
   if filetype ~= "" then
     local ok, problem = pcall(vim.api.nvim_set_option_value, "filetype", filetype, { buf = buf })
     if not ok then
-      require("claudecode.util.messages").warn("A plugin for %s files failed in the proposal: %s", filetype, problem)
+      require("claudecode.util.messages").warn("A plugin for %s files failed: %s", filetype, problem)
     end
   end
 end

@@ -1,12 +1,11 @@
 ---Tells a write that the user asked for from one made by an autosave plugin.
 local autocommands = require("claudecode.util.autocommands")
-local registry = require("claudecode.features.proposals.registry")
 
 local M = {}
 
----One listener serves all proposals, since Neovim never frees a namespace.
-local NAMESPACE = vim.api.nvim_create_namespace("claudecode.proposals.keys")
----By proposal.
+---One listener serves all buffers, since Neovim never frees a namespace.
+local NAMESPACE = vim.api.nvim_create_namespace("claudecode.autosave.keys")
+---By buffer.
 ---@type table<integer, fun(key: string)>
 local key_handlers = {}
 
@@ -32,12 +31,13 @@ local function origin()
   return bottom, in_wait
 end
 
----Watches keys for as long as the proposal lasts. `on_idle` also runs at each key and whenever Neovim rests.
+---Watches keys until the buffer is wiped. `on_idle` also runs at each key and whenever Neovim rests.
 ---The function that it gives is for the BufWriteCmd `handler` itself to call.
----@param proposal claudecode.Proposal
+---@param buf integer
+---@param group integer For its autocommands.
 ---@param on_idle fun()
 ---@return fun(handler: function): boolean is_automatic
-function M.watch(proposal, on_idle)
+function M.watch(buf, group, on_idle)
   local in_flight = false
   ---A mapping that waits, as for a formatter, lets callbacks run before it has ended.
   ---@type function?
@@ -62,17 +62,23 @@ function M.watch(proposal, on_idle)
       end
     end, NAMESPACE)
   end
-  key_handlers[proposal.id] = on_key
-  registry.defer(proposal, function()
-    key_handlers[proposal.id] = nil
-    if not next(key_handlers) then
-      vim.on_key(nil, NAMESPACE)
-    end
-  end)
-  registry.on(proposal, "SafeState", nil, function()
-    in_flight, waiting_mapping = false, nil
-    on_idle()
-  end)
+  key_handlers[buf] = on_key
+  vim.api.nvim_create_autocmd("BufWipeout", {
+    buffer = buf,
+    callback = function()
+      key_handlers[buf] = nil
+      if not next(key_handlers) then
+        vim.on_key(nil, NAMESPACE)
+      end
+    end,
+  })
+  vim.api.nvim_create_autocmd("SafeState", {
+    group = group,
+    callback = function()
+      in_flight, waiting_mapping = false, nil
+      on_idle()
+    end,
+  })
 
   return function(handler)
     local bottom, in_wait = origin()
