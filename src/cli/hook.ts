@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { readCliSettings } from "../core/bridge/cli-settings";
 import { ADDRESS_FILE, type Answer, type Route, relay, SESSION_VARIABLE } from "../core/bridge/mod/relay";
+import { DIALOG_HEADER } from "../core/bridge/protocol";
 import { ask } from "../transport/http/request";
 import { subcommand } from "./support/subcommand";
 
@@ -12,6 +13,8 @@ export const hook = subcommand({
   args: { folder: { type: "positional", required: true } },
   async run({ folder }) {
     const { env } = process;
+    // `claude -p` and the SDKs name other entry points.
+    const dialog = env.CLAUDE_CODE_ENTRYPOINT === "cli" && { [DIALOG_HEADER]: "1" };
     const route: Route = {
       launch: env[SESSION_VARIABLE],
       pid: env.CLAUDE_PID,
@@ -22,7 +25,7 @@ export const hook = subcommand({
           address,
           new URL(address.url).pathname,
           { parse: (answer) => answer as Answer },
-          { body, timeoutMs, headers },
+          { body, timeoutMs, headers: { ...headers, ...dialog } },
         ),
       write: (path, text) => Bun.write(path, text),
     };

@@ -25,21 +25,32 @@ export class HookedSession {
     return session;
   }
 
-  async post(hook_event_name: string, fields: object = {}): Promise<any> {
+  async post(hook_event_name: string, fields: object = {}, more = {}, signal?: AbortSignal): Promise<any> {
     const { port, authToken } = this.editor.lock;
     const headers: Record<string, string> = {
       "x-claude-code-ide-authorization": authToken,
       "x-claudecode-nvim-session": this.#id,
+      ...more,
     };
     if (hook_event_name === "SessionStart") headers["x-claudecode-nvim-pid"] = String(this.process.pid);
     const body = JSON.stringify({ hook_event_name, session_id: this.#id, cwd: this.cwd, ...fields });
-    const reply: any = await (await fetch(`http://127.0.0.1:${port}/hook`, { method: "POST", headers, body })).json();
+    const reply: any = await (
+      await fetch(`http://127.0.0.1:${port}/hook`, { method: "POST", headers, body, signal: signal ?? null })
+    ).json();
     this.heard += reply.hookSpecificOutput?.additionalContext ?? "";
     return reply.hookSpecificOutput ?? {};
   }
 
   prompt(prompt?: string): Promise<unknown> {
     return this.post("UserPromptSubmit", { prompt });
+  }
+
+  /** Asks for a permission as an interactive CLI does, and gives the decision once the request has closed. */
+  async asks(tool_name: string, tool_input: object, signal?: AbortSignal): Promise<any> {
+    const dialog = { "x-claudecode-nvim-dialog": "1" };
+    const reply = this.post("PermissionRequest", { tool_name, tool_input }, dialog, signal);
+    // One that is still open fails when the test ends.
+    return (await reply.catch(() => ({}))).decision;
   }
 
   /** Gives the PreToolUse answer, and the function that reports the tool's end. */

@@ -24,6 +24,11 @@ export class ScriptedModel {
     this.#script.push(...calls.map((call) => [call]));
   }
 
+  /** Queues one reply that makes all of these calls. */
+  willAtOnce(...calls: Block[]): void {
+    this.#script.push(calls);
+  }
+
   /** The CLI refuses to edit a file that it has not read. */
   willEdit(path: string, from: string, to: string): void {
     this.will(

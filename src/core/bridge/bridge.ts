@@ -11,7 +11,8 @@ import type { Sessions } from "../sessions/sessions";
 import { afterToolMs, BEFORE_TOOL_MS, missedFolderOf } from "./files";
 import { bridgeFolderOf } from "./launches";
 import { MissedTools } from "./missed";
-import { EDIT_TOOLS, HOOK_ROUTE, Payload, PID_HEADER, SESSION_HEADER, SHELL_TOOLS } from "./protocol";
+import { DIALOG_HEADER, EDIT_TOOLS, HOOK_ROUTE, Payload, PID_HEADER, SESSION_HEADER, SHELL_TOOLS } from "./protocol";
+import { type PermissionDecision, PermissionRequests } from "./requests";
 
 /** The CLI cuts a longer context. */
 const MAX_CONTEXT = 9000;
@@ -72,6 +73,7 @@ export class Bridge extends EventEmitter<{
   readonly afterBatch: ((session: Session, agent: string | undefined) => unknown)[] = [];
   /** May leave the CLI's permission request for an edit unanswered for a while. Gives the message with which to deny it, if any. */
   onPermission: (call: ToolCall, signal: AbortSignal) => Promise<string | undefined> = async () => undefined;
+  readonly requests: PermissionRequests;
   readonly #notes = new WeakMap<Session, string[]>();
   readonly #pids = new Map<string, number>();
   readonly #missed: MissedTools;
@@ -86,6 +88,7 @@ export class Bridge extends EventEmitter<{
     super();
     const { listener, workspace, log } = foundation;
     [this.settings, this.log] = [workspace.settings, log];
+    this.requests = new PermissionRequests(sessions, activity);
     this.#missed = new MissedTools(foundation, missedFolderOf(bridgeFolderOf(foundation)));
     this.#missed.look();
     const answer = jsonRoute(Payload, (payload, request) =>
@@ -138,29 +141,33 @@ export class Bridge extends EventEmitter<{
       }
       case "PermissionRequest": {
         this.activity.asked(session);
-        const message = await this.onPermission(toolCall(payload, session), request.signal);
-        return message ? { hookSpecificOutput: { hookEventName: event, decision: { behavior: "deny", message } } } : {};
+        const decision = await this.#permit(toolCall(payload, session), payload.whole_input, request);
+        return decision ? { hookSpecificOutput: { hookEventName: event, decision } } : {};
       }
       case "PostToolUse":
       case "PostToolUseFailure": {
         this.activity.observe(session, "working");
         const call = { ...toolCall(payload, session), failed: event === "PostToolUseFailure" };
+        this.requests.toolEnded({ session, tool: call.name, input: payload.whole_input, agent: call.agent });
         if (call.background) session.hasBackgroundCommand = true;
         await within(afterToolMs(this.settings.diagnostics_wait), this.#after(call));
         return output();
       }
       case "PostToolBatch": {
+        if (!payload.agent_id) this.requests.closeAll(session, "overtaken");
         const steps = this.afterBatch.map((step) => this.#guarded(() => step(session, payload.agent_id)));
         await within(BEFORE_TOOL_MS, Promise.all(steps));
         return {};
       }
       case "Stop":
       case "StopFailure":
+        if (!payload.agent_id) this.requests.closeAll(session, "overtaken");
         session.hasBackgroundCommand = payload.background_tasks.some(({ type }) => type === "shell");
         if (!payload.background_tasks.some(({ type }) => type === "subagent")) this.activity.observe(session, "idle");
         return {};
       case "SessionEnd":
         this.#notes.delete(session);
+        this.requests.closeAll(session, "aborted");
         this.activity.observe(session, "idle");
         this.emit("left", session);
         return {};
@@ -182,6 +189,30 @@ export class Bridge extends EventEmitter<{
       this.sessions.publish();
     }
     return session;
+  }
+
+  /**
+   * A request stays open only beside a dialog. `claude -p` and scripts have none. A background subagent's opens once we
+   * have answered, and its request looks like that of any other subagent.
+   */
+  async #permit(
+    call: ToolCall,
+    input: Payload["whole_input"],
+    { headers, signal }: Request,
+  ): Promise<PermissionDecision | undefined> {
+    const { session, name: tool, cwd, agent } = call;
+    if (!headers.has(DIALOG_HEADER) || agent || signal.aborted) {
+      this.requests.emit("passed", session);
+      const message = await this.onPermission(call, signal);
+      return message ? { behavior: "deny", message } : undefined;
+    }
+    const { request, closed } = this.requests.open({ session, tool, input, cwd, agent }, signal);
+    const ended = new AbortController();
+    void this.#guarded(async () => {
+      const message = await this.onPermission(call, ended.signal);
+      if (message) request.answer({ behavior: "deny", message });
+    });
+    return closed.finally(() => ended.abort());
   }
 
   async #before(call: ToolCall): Promise<Decision | undefined> {

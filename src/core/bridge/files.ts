@@ -15,7 +15,7 @@ const GRACE_MS = 1000;
 const START_MS = 5000;
 
 /** The CLI's own prompt is open meanwhile, so a long wait in this hook blocks nothing. */
-const PERMISSION_MS = 3_600_000;
+const PERMISSION_MS = 7 * 24 * 3_600_000;
 
 const shellWord = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 

@@ -4,6 +4,8 @@ export { ADDRESS_FILE, EDIT_TOOLS, PID_HEADER, SESSION_HEADER, SHELL_TOOLS, TOOL
 
 export const HOOK_ROUTE = "/hook";
 export const MCP_ROUTE = "/mcp";
+/** With this, a sender says that its own dialog is open meanwhile, so that its `PermissionRequest` may wait for the user. */
+export const DIALOG_HEADER = "x-claudecode-nvim-dialog";
 
 /** The part of the address file that `doctor` needs. */
 export const AddressFile = z.object({ port: z.int(), token: z.string() });
@@ -11,7 +13,7 @@ export const AddressFile = z.object({ port: z.int(), token: z.string() });
 /** A field of the wrong type counts as absent, so that an odd payload never refuses Claude's work. */
 const text = z.string().optional().catch(undefined);
 
-export const Payload = z.object({
+const Fields = z.object({
   hook_event_name: z.string(),
   session_id: text,
   transcript_path: text,
@@ -30,6 +32,8 @@ export const Payload = z.object({
     })
     .catch({})
     .default({}),
+  /** `tool_input` as it came. */
+  whole_input: z.record(z.string(), z.unknown()).catch({}),
   tool_response: z
     .object({
       type: text,
@@ -48,4 +52,8 @@ export const Payload = z.object({
     .catch([])
     .default([]),
 });
+export const Payload = z.preprocess(
+  (sent) => (sent instanceof Object && "tool_input" in sent ? { ...sent, whole_input: sent.tool_input } : sent),
+  Fields,
+);
 export type Payload = z.infer<typeof Payload>;

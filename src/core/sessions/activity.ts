@@ -18,7 +18,11 @@ const STATES: Partial<Record<string, SessionState>> = { busy: "working", waiting
  * What each session is doing. Hooks are prompt, but none fires after Esc or a rejected diff. The record that the CLI
  * keeps of itself in `sessions/<pid>.json` fills that gap, and serves for a Claude without the bridge too.
  */
-export class Activity extends EventEmitter<{ idle: [Session] }> {
+export class Activity extends EventEmitter<{
+  idle: [Session];
+  /** By its own record, the CLI has had no dialog open since this time. */
+  unblocked: [Session, at: number];
+}> {
   readonly #watched = new Map<Session, { stop(): void; setAt: number; answered?: boolean; timer?: Timer }>();
 
   constructor(
@@ -67,9 +71,14 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
     return record ? record.status === "busy" : existsSync(this.#pathOf(session));
   }
 
+  /** By the CLI's own record. Without one, that is not known. */
+  showsNoDialog(session: Session): boolean {
+    return (this.#record(session)?.status ?? "waiting") !== "waiting";
+  }
+
   #set(session: Session, state: SessionState): void {
     if (session.state === state) return;
-    session.state = state;
+    Object.assign(session, { state, stateSince: Date.now() });
     this.sessions.publish();
     if (state === "idle") this.emit("idle", session);
   }
@@ -86,6 +95,7 @@ export class Activity extends EventEmitter<{ idle: [Session] }> {
     // A proposal can be settled before the CLI has recorded its prompt.
     const isOutdated = record.statusUpdatedAt < setAt || (answered && record.status === "waiting");
     if (!isOutdated) this.#set(session, STATES[record.status] ?? "idle");
+    if (record.status !== "waiting") this.emit("unblocked", session, record.statusUpdatedAt);
     return true;
   }
 

@@ -11,6 +11,8 @@ export class Session {
   /** The CLI's `session_id`, as its last hook gave it. */
   conversation = "";
   state: SessionState = "starting";
+  /** In ms since the epoch. */
+  stateSince = Date.now();
   /** Whether its hooks reach us. */
   bridged = false;
   /** Set once it is clear that they do not. */

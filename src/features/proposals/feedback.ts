@@ -43,9 +43,11 @@ export function passOnFeedback(
     exchanges.delete(key);
   };
 
-  bridge.onPermission = async ({ session, path }, signal) => {
+  bridge.onPermission = async ({ session, path, agent }, signal) => {
     if (!path || !session.clients.size) return undefined;
     const key = keyOf(session, path);
+    // A background subagent's dialog and proposal open only once we have answered, so we must not wait for them.
+    if (agent && !exchanges.has(key)) return undefined;
     const exchange = exchangeFor(key);
     exchange.requested.resolve(true);
     signal.addEventListener("abort", () => exchanges.get(key) === exchange && finish(key));
