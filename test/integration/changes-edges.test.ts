@@ -1,9 +1,10 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Editor, HookedSession, Sandbox, Tmux, until } from "../support";
 import { listed, numbered, signRows } from "../support/changes";
+import { overwrite } from "../support/overwrite";
 
 async function start(box: Sandbox) {
   const editor = await Editor.start(box);
@@ -62,7 +63,7 @@ test("a restored last line without an end does not run into the user's next line
   const path = box.write("a.txt", "a\nb");
   const { editor, claude } = await start(box);
   await claude.write(path, "a\nB\n");
-  writeFileSync(path, "a\nB\nmine\n");
+  overwrite(path, "a\nB\nmine\n");
   await editor.command("ClaudeCodeRevert all");
   expect([await listed(editor), box.read("a.txt")]).toEqual([[], "a\nb\nmine\n"]);
 });
@@ -131,7 +132,7 @@ test("stashed changes are listed again once popped, though their file had a comm
   const { editor, claude } = await start(box);
   await claude.edit(path, "line 5\n", "first\n");
   box.git("stash");
-  writeFileSync(path, numbered({ 30: "mine" }));
+  overwrite(path, numbered({ 30: "mine" }));
   box.commit();
   expect(await listed(editor)).toEqual([]);
   box.git("stash", "pop");
@@ -145,12 +146,12 @@ test("a commit ends a hold, though the user edits the file before and after it",
   const { editor, claude } = await start(box);
   await claude.shell("sed -i 's/^line 5$/first/' a.txt");
   await claude.write(box.write("b.txt", "b\n"), "B\n");
-  writeFileSync(path, numbered({ 5: "first", 9: "mine" }));
+  overwrite(path, numbered({ 5: "first", 9: "mine" }));
   await until("the holds", async () => (await box.cli("holds")).stdout.includes("a.txt"));
   box.commit();
   await listed(editor);
   await claude.shell("true");
-  writeFileSync(path, numbered({ 5: "first", 9: "mine again" }));
+  overwrite(path, numbered({ 5: "first", 9: "mine again" }));
   expect(await (await HookedSession.start(box, editor)).edit(path, "line 20", "rival")).toBeUndefined();
 });
 

@@ -1,12 +1,13 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Editor, HookedSession, Sandbox, until } from "../support";
 import { listed, numbered, signRows, verdict } from "../support/changes";
+import { overwrite } from "../support/overwrite";
 
 async function start(box: Sandbox, text: string | Buffer = numbered()) {
   const path = box.write("a.txt", "");
-  writeFileSync(path, text);
+  overwrite(path, text);
   const editor = await Editor.start(box);
   await editor.edit(path);
   const shows = (wanted: string, at = path) =>
@@ -53,10 +54,10 @@ describe("a save that fires no autocommand, during a command", () => {
     await using box = new Sandbox();
     const { path, editor, claude } = await start(box, encode(numbered()));
     await claude.shell("true", async () => {
-      writeFileSync(path, encode(numbered({ 10: "first" })));
+      overwrite(path, encode(numbered({ 10: "first" })));
       await until("the buffer", async () => (await editor.lines(path))?.[9] === "first");
       await editor.command(`${MINE} | noautocmd write`);
-      writeFileSync(path, encode(numbered({ 3: "mine", 10: "first", 20: "second" })));
+      overwrite(path, encode(numbered({ 3: "mine", 10: "first", 20: "second" })));
     });
     expect(await listed(editor)).toEqual(["a.txt:10", "a.txt:20"]);
     await verdict(editor, "ClaudeCodeRevert! all");

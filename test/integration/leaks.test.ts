@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { writeFileSync } from "node:fs";
 import { TAB, until } from "../support";
+import { overwrite } from "../support/overwrite";
 import { Desk, LAYOUTS, OLD } from "../support/proposals";
 import { canMeasure, descriptorsOf, memoryOf } from "../support/usage";
 
@@ -42,7 +42,7 @@ test.skipIf(!canMeasure)(
           await (keys ? editor.keys(keys) : client.call("close_tab", { tab_name: TAB }));
           const [verdict, text] = await reply;
           expect(verdict).toBe(keys?.includes(":w") ? "FILE_SAVED" : "DIFF_REJECTED");
-          if (verdict === "FILE_SAVED") writeFileSync(path, text!);
+          if (verdict === "FILE_SAVED") overwrite(path, text!);
           await closed;
           if (verdict === "FILE_SAVED") await until("the buffer", async () => (await desk.text(path)) === text);
         }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, symlinkSync } from "node:fs";
 import { Client, Editor, HookedSession, Sandbox, until } from "../support";
 import { signRows } from "../support/changes";
 
@@ -80,7 +80,7 @@ describe.each(Object.entries(FORMS))("%s", (_, { save, sent = (text) => text, na
       await onDisk(TEXT);
     }
     const base = reviewed.replace("same", "mine");
-    writeFileSync(path, save(base));
+    box.write(name, save(base));
     await holds("mine");
     await saved(base);
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { verdict } from "../support/changes";
+import { overwrite } from "../support/overwrite";
 import { until } from "../support/until";
 import { SLOTS, type World } from "./world";
 
@@ -84,7 +85,7 @@ const review: Step = async function* (world, path) {
     accepted.includes(word) && accepted.includes(line) === world.typed.has(line),
     `the wrong text came back:\n${accepted}`,
   );
-  writeFileSync(path, accepted);
+  overwrite(path, accepted);
   markSaved(world, path, accepted);
   yield;
   await end();
@@ -98,7 +99,7 @@ async function* change(world: World, path: string): AsyncGenerator<void, string>
   const { text, word } = claudesVersion(world, path);
   const end = await world.claude.begin(path);
   yield;
-  writeFileSync(path, text);
+  overwrite(path, text);
   if (world.random(2)) await typeInFile(world, path);
   yield;
   await end();
@@ -169,7 +170,7 @@ const afterChange = (name: string, work: (world: World, path: string, word: stri
     await verdict(world.editor, "ClaudeCodeKeep");
     const { text, word } = claudesVersion(world, path);
     const end = await world.claude.begin(path);
-    writeFileSync(path, text);
+    overwrite(path, text);
     await end();
     await followed(world, path, word);
     await work(world, path, word);

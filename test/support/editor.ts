@@ -60,8 +60,19 @@ export class Editor {
     return this.process.exitCode !== null || this.process.signalCode !== null;
   }
 
+  /** A Neovim that waits at a prompt never answers. So after a while this fails, and says what it was running. */
   lua<T = any>(code: string, ...args: unknown[]): Promise<T> {
-    return this.api.request("nvim_exec_lua", [code, args]);
+    const { promise, resolve, reject } = Promise.withResolvers<T>();
+    const watchdog = setTimeout(async () => {
+      if (this.hasExited) return;
+      const { mode, blocking } = await this.api.request("nvim_get_mode", []);
+      if (blocking) reject(new Error(`Neovim waits for a key (mode ${mode}), and did not finish: ${code}`));
+    }, 2 * PATIENCE).unref();
+    this.api
+      .request("nvim_exec_lua", [code, args])
+      .then(resolve, reject)
+      .finally(() => clearTimeout(watchdog));
+    return promise;
   }
 
   command(line: string): Promise<void> {

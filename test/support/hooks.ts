@@ -1,5 +1,6 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import type { Editor } from "./editor";
+import { overwrite } from "./overwrite";
 import type { Sandbox } from "./sandbox";
 
 /** Sends the hooks of a Claude, in the order and form that the real CLI does, and does its tools' work itself. */
@@ -69,13 +70,11 @@ export class HookedSession {
   }
 
   write(path: string, content: string | Uint8Array): Promise<string | undefined> {
-    return this.tool("Write", { file_path: path }, () => writeFileSync(path, content));
+    return this.tool("Write", { file_path: path }, () => overwrite(path, content));
   }
 
   edit(path: string, from: string, to: string): Promise<string | undefined> {
-    return this.tool("Edit", { file_path: path }, () =>
-      writeFileSync(path, readFileSync(path, "utf8").replace(from, to)),
-    );
+    return this.tool("Edit", { file_path: path }, () => overwrite(path, readFileSync(path, "utf8").replace(from, to)));
   }
 
   /** As `shell`, but the command is in a script, so the plugin cannot tell beforehand what it writes. */

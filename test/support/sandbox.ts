@@ -1,15 +1,7 @@
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import { overwrite } from "./overwrite";
 import { neovim, ROOT } from "./toolchain/locate";
 
 export const PLUGIN = ROOT;
@@ -53,7 +45,7 @@ export class Sandbox {
   write(name: string, content: string | Uint8Array): string {
     const path = join(this.project, name);
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, content);
+    overwrite(path, content);
     return path;
   }
 
