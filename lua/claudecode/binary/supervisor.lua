@@ -39,13 +39,8 @@ local process
 ---@param ended claudecode.Run
 function M.remove_lock(ended)
   local path = ended.address and ("%s/%d.lock"):format(ended.lock_dir, ended.address.port)
-  local file = path and vim.fn.getftype(path) == "file" and io.open(path)
-  if path and file then
-    local ours = file:read("*a"):find(ended.address.token, 1, true)
-    file:close()
-    if ours then
-      vim.uv.fs_unlink(path)
-    end
+  if path and (require("claudecode.util.files").read(path) or ""):find(ended.address.token, 1, true) then
+    vim.uv.fs_unlink(path)
   end
 end
 

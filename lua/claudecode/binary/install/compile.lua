@@ -1,5 +1,6 @@
 ---Builds the binary from a copy of the sources, so that nothing in the checkout changes.
 local executable = require("claudecode.binary.executable")
+local files = require("claudecode.util.files")
 local paths = require("claudecode.util.paths")
 local sources = require("claudecode.binary.install.sources")
 local system = require("claudecode.binary.install.system")
@@ -42,7 +43,7 @@ end
 ---@return string? bun
 local function developers_bun(manifest)
   for name, version in pairs(manifest.dependencies) do
-    local text = sources.read(("%s/node_modules/%s/package.json"):format(paths.root, name))
+    local text = files.read(("%s/node_modules/%s/package.json"):format(paths.root, name))
     if not text or vim.json.decode(text).version ~= version then
       return nil
     end

@@ -1,7 +1,7 @@
 ---Finds the release that was built from these sources, downloads it and verifies it.
 local executable = require("claudecode.binary.executable")
+local files = require("claudecode.util.files")
 local paths = require("claudecode.util.paths")
-local sources = require("claudecode.binary.install.sources")
 local system = require("claudecode.binary.install.system")
 
 local M = {}
@@ -119,7 +119,7 @@ function M.fetch(work, wanted)
   local name = ("claudecode-nvim-%s-%s-%s.tar.gz"):format(wanted.version, wanted.hash, target)
   system.progress("looking for release %s", wanted.version)
   download(base .. "/" .. LIST, work .. "/" .. LIST)
-  local list = sources.read(work .. "/" .. LIST) or ""
+  local list = files.read(work .. "/" .. LIST) or ""
   local expected = list:match("(%x+) [ *]" .. vim.pesc(name))
   if not expected and list:find(wanted.hash, 1, true) then
     system.fail("the release has no binary for %s.", target)

@@ -1,22 +1,11 @@
 ---What the binary is built from, and whether the one in bin/ was built from this checkout.
 local executable = require("claudecode.binary.executable")
+local files = require("claudecode.util.files")
 local paths = require("claudecode.util.paths")
 
 local M = {}
 
 local STAMP = paths.root .. "/bin/claudecode-nvim.stamp"
-
----@param path string
----@return string?
-function M.read(path)
-  local file = io.open(path, "rb")
-  if not file then
-    return nil
-  end
-  local text = file:read("*a")
-  file:close()
-  return text
-end
 
 ---@param folder string
 ---@param found string[]
@@ -45,7 +34,7 @@ end
 function M.hash()
   local parts = {}
   for index, path in ipairs(M.list()) do
-    local text = M.read(paths.root .. "/" .. path)
+    local text = files.read(paths.root .. "/" .. path)
     if not text then
       return nil
     end
@@ -68,7 +57,7 @@ end
 ---@param hash string
 ---@return boolean
 function M.is_stamped(hash)
-  return M.read(STAMP) == stamp_for(hash)
+  return files.read(STAMP) == stamp_for(hash)
 end
 
 ---A stamp only saves time: without one, the installer examines the binary itself. So a failure is no error.

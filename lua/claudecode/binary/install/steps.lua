@@ -1,5 +1,6 @@
 ---An install from start to end. The binary in use is touched by the last step alone, a rename.
 local executable = require("claudecode.binary.executable")
+local files = require("claudecode.util.files")
 local paths = require("claudecode.util.paths")
 local sources = require("claudecode.binary.install.sources")
 local system = require("claudecode.binary.install.system")
@@ -24,7 +25,7 @@ local function examine(binary, wanted)
   local said, problem = system.run({ binary, "--version" })
   if not said then
     return ("the binary does not run on this machine (%s)."):format(problem)
-  elseif not (said:find(wanted.version, 1, true) and (sources.read(binary) or ""):find(wanted.hash, 1, true)) then
+  elseif not (said:find(wanted.version, 1, true) and (files.read(binary) or ""):find(wanted.hash, 1, true)) then
     return "the binary was built from other sources. If they changed meanwhile, try again."
   end
 end
@@ -124,7 +125,7 @@ function M.install()
   if not hash then
     error(("%s lacks src/ or build.ts. Install the plugin again, or set binary_path."):format(paths.root), 0)
   end
-  local manifest = vim.json.decode(sources.read(paths.root .. "/package.json") or "")
+  local manifest = vim.json.decode(files.read(paths.root .. "/package.json") or "")
   local wanted = { version = manifest.version, hash = hash, manifest = manifest }
   wait_for_others()
   if not examine(executable.installed_path(), wanted) then

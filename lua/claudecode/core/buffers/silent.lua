@@ -2,6 +2,7 @@
 ---Neovim counts a buffer's saves for `:earlier 1f`, whether or not they fire anything.
 local buffers = require("claudecode.core.buffers")
 local encoding = require("claudecode.util.encoding")
+local files = require("claudecode.util.files")
 
 local M = {}
 
@@ -117,11 +118,7 @@ end
 ---@param path string
 ---@return boolean
 local function holds_text_of_a_buffer(path)
-  local file = io.open(path, "rb")
-  local bytes = file and file:read(MAX_COPY_BYTES) or ""
-  if file then
-    file:close()
-  end
+  local bytes = files.read(path, MAX_COPY_BYTES) or ""
   return bytes ~= ""
     and vim.iter(vim.api.nvim_list_bufs()):filter(vim.api.nvim_buf_is_loaded):any(function(buf)
       return (bytes_of(encoding.buffer_text(buf), format_of(buf, true)) or ""):find(bytes, 1, true) ~= nil

@@ -2,6 +2,7 @@
 local binary = require("claudecode.binary")
 local config = require("claudecode.config")
 local dispatch = require("claudecode.core.terminals.dispatch")
+local files = require("claudecode.util.files")
 local registry = require("claudecode.core.terminals.registry")
 local screen = require("claudecode.core.typing.screen")
 local sessions = require("claudecode.core.sessions")
@@ -109,12 +110,11 @@ end
 function M.status(target)
   target.pid = (target.session() or {}).pid or target.pid
   local folder = vim.fs.dirname(require("claudecode.binary.lockfile").lock_dir)
-  local file = target.pid and io.open(("%s/sessions/%d.json"):format(folder, target.pid))
-  if not file then
+  local text = target.pid and files.read(("%s/sessions/%d.json"):format(folder, target.pid))
+  if not text then
     return nil
   end
-  local ok, record = pcall(vim.json.decode, file:read("*a"))
-  file:close()
+  local ok, record = pcall(vim.json.decode, text)
   return ok and type(record) == "table" and record.status or "busy" -- the CLI is writing it
 end
 

@@ -1,6 +1,7 @@
 ---Tells the binary of each save in this Neovim, so that it is not taken for Claude's.
 local base = require("claudecode.core.buffers.base")
 local encoding = require("claudecode.util.encoding")
+local files = require("claudecode.util.files")
 local link = require("claudecode.binary.link")
 local silent = require("claudecode.core.buffers.silent")
 
@@ -22,13 +23,8 @@ end
 ---@param path string
 ---@return string[]?
 local function packed_file(path)
-  local file = are_bytes_wanted(path) and io.open(path, "rb")
-  if not file then
-    return nil
-  end
-  local text = file:read("*a")
-  file:close()
-  return encoding.pack(text)
+  local bytes = are_bytes_wanted(path) and files.read(path)
+  return bytes and encoding.pack(bytes) or nil
 end
 
 ---@param save claudecode.SilentSave

@@ -1,5 +1,6 @@
 ---The comments on disk; docs/storage.md has the format. Lua writes them itself, since the binary may be down.
 ---Each comment has its own files, so that two Neovims do not write over each other's.
+local files = require("claudecode.util.files")
 local messages = require("claudecode.util.messages")
 local paths = require("claudecode.util.paths")
 
@@ -39,18 +40,6 @@ function M.stamp(path)
     or nil
 end
 
----@param path string
----@return string?
-function M.contents(path)
-  local file = io.open(path, "rb")
-  if not file then
-    return nil
-  end
-  local text = file:read("*a")
-  file:close()
-  return text
-end
-
 ---@param id string
 ---@param part claudecode.CommentPart
 ---@return any value Do not change it.
@@ -58,7 +47,7 @@ function M.read(id, part)
   local name = id .. "." .. part
   local known, stamp = cache[name], M.stamp(folder() .. "/" .. name)
   if not known or (known.stamp and known.stamp ~= stamp) then
-    local ok, value = pcall(vim.json.decode, stamp and M.contents(folder() .. "/" .. name) or "")
+    local ok, value = pcall(vim.json.decode, stamp and files.read(folder() .. "/" .. name) or "")
     known = ok and type(value) == "table" and { stamp = stamp, value = value } or nil
     cache[name] = known
   end

@@ -1,6 +1,7 @@
 ---The text that a comment's file has now: its buffer's if it is loaded, else the disk's.
 local anchor = require("claudecode.features.comments.anchor")
 local buffers = require("claudecode.core.buffers")
+local files = require("claudecode.util.files")
 local paths = require("claudecode.util.paths")
 local store = require("claudecode.features.comments.store")
 
@@ -42,7 +43,7 @@ function M.of(path, buf)
   local version = buf and ("%d:%d"):format(buf, vim.api.nvim_buf_get_changedtick(buf)) or stamp or ""
   local text = cache[path]
   if not text or text.version ~= version then
-    local lines = buf and vim.api.nvim_buf_get_lines(buf, 0, -1, false) or M.split(stamp and store.contents(path) or "")
+    local lines = buf and vim.api.nvim_buf_get_lines(buf, 0, -1, false) or M.split(stamp and files.read(path) or "")
     text = { lines = lines, fingerprint = anchor.fingerprint(lines), buf = buf, version = version }
     cache[path] = text
   end
