@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import type { Bridge } from "../../../core/bridge/bridge";
+import { settingsSources } from "../../../core/bridge/cli-settings";
 import type { Activity } from "../../../core/sessions/activity";
 import type { Session } from "../../../core/sessions/session";
 import { repositoryOf } from "../../../lib/git/git";
@@ -34,8 +35,8 @@ function readJson<Shape>(path: string, schema: z.ZodType<Shape>): Shape[] {
 
 /** The command hooks that the user's settings and plugins have for an event. */
 function hooksFor(event: string, configFolder: string, folders: string[]): z.infer<typeof Hook>[] {
-  const local = folders.flatMap((folder) => ["", ".local"].map((kind) => join(folder, `.claude/settings${kind}.json`)));
-  const settings = [join(configFolder, "settings.json"), ...new Set(local)].flatMap((path) => readJson(path, Settings));
+  const sources = [...new Set(folders)].flatMap((cwd) => settingsSources(cwd, { CLAUDE_CONFIG_DIR: configFolder }));
+  const settings = sources.map((source) => Settings.parse(source.settings));
   const enabled = settings.flatMap(({ enabledPlugins: all }) => Object.keys(all).filter((name) => all[name]));
   const plugins = (enabled.length ? readJson(join(configFolder, "plugins/installed_plugins.json"), Installed) : [])
     .flatMap(({ plugins }) => enabled.flatMap((name) => plugins[name] ?? []))
