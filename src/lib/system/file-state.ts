@@ -76,3 +76,12 @@ export function linesOf(bytes: Buffer): string[] {
   }
   return start < text.length ? [...lines, text.slice(start)] : lines;
 }
+
+/** Null where there is nothing, and undefined where the system refuses. */
+export function statOf(path: string): fs.Stats | null | undefined {
+  try {
+    return lstatIfThere(path) ?? null;
+  } catch {
+    return undefined;
+  }
+}

@@ -37,6 +37,15 @@ export function readRegularFile(path: string, maxBytes: number): FileContents | 
   }
 }
 
+/** The names in a folder. Undefined where there is no folder, or the system refuses. */
+export function namesIn(folder: string): string[] | undefined {
+  try {
+    return fs.readdirSync(folder);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Replaces `path` in one step. A failure leaves the old file, and no temporary one. */
 export function writeAtomically(path: string, contents: string | Uint8Array, mode: number): void {
   const temporary = join(dirname(path), `.claudecode-${randomBytes(6).toString("hex")}.tmp`);

@@ -1,43 +1,51 @@
 /** On macOS and Windows, `lstat("src")` still succeeds after `mv src Src`. Only the folder's listing tells the spelling. */
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { namesIn } from "./files";
 
-/** Whether the file system there takes a name in either case, judged by the nearest existing name that has letters. */
-export function ignoresCase(path: string): boolean {
-  const [parent, name] = [dirname(path), basename(path)];
-  const swapped = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
-  if (swapped === name || !existsSync(path)) return parent !== path && ignoresCase(parent);
-  // Where case counts, both names can exist too. But then the folder lists both.
-  return existsSync(join(parent, swapped)) && ![name, swapped].every((one) => namesIn(parent)?.has(one.normalize()));
-}
+const inOtherCase = (name: string): string => (name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase());
+const keyOf = (name: string): string => name.normalize().toLowerCase();
 
-/** By folder. A look at many files lists each folder once. */
-const listings = new Map<string, Set<string> | undefined>();
+/** By folder, and then by `keyOf` a name. A look at many files lists each folder once. */
+const listings = new Map<string, Map<string, string[]>>();
 
 /** Call it after renaming files. Otherwise listings last until the running code has finished. */
 export const forgetListings = (): void => listings.clear();
 
 /** Or call this, for a name that has just been added to its folder. */
-export const noteListed = (path: string): void => void listings.get(dirname(path))?.add(basename(path).normalize());
+export function noteListed(path: string): void {
+  const [listing, name] = [listings.get(dirname(path)), basename(path)];
+  listing?.set(keyOf(name), [...(listing.get(keyOf(name)) ?? []), name]);
+}
 
-function namesIn(folder: string): Set<string> | undefined {
+/** The names in the folder that are this one, whatever their case. */
+function namesLike(folder: string, name: string): string[] {
   if (!listings.size) queueMicrotask(forgetListings);
-  if (!listings.has(folder)) {
-    try {
-      listings.set(folder, new Set(readdirSync(folder).map((name) => name.normalize())));
-    } catch {
-      listings.set(folder, undefined);
-    }
-  }
-  return listings.get(folder);
+  const listing = listings.get(folder) ?? Map.groupBy(namesIn(folder) ?? [], keyOf);
+  listings.set(folder, listing);
+  return listing.get(keyOf(name)) ?? [];
+}
+
+const isListed = (folder: string, name: string): boolean =>
+  namesLike(folder, name).some((one) => one.normalize() === name.normalize());
+
+const listedName = (folder: string, name: string): string =>
+  isListed(folder, name) ? name : (namesLike(folder, name)[0] ?? name);
+
+/** Whether the file system there takes a name in either case, judged by the nearest existing name that has letters. */
+export function ignoresCase(path: string): boolean {
+  const [parent, name] = [dirname(path), basename(path)];
+  const swapped = inOtherCase(name);
+  if (swapped === name || !existsSync(path)) return parent !== path && ignoresCase(parent);
+  // Where case counts, both names can exist too. But then the folder lists both.
+  return existsSync(join(parent, swapped)) && !(isListed(parent, name) && isListed(parent, swapped));
+}
+
+/** The path as its folders list it. Only where `ignoresCase` is that the same file, so ask that first. */
+export function asListed(path: string): string {
+  const parent = dirname(path);
+  return parent === path ? path : join(asListed(parent), listedName(parent, basename(path)));
 }
 
 /** Whether the file, or a folder above it, exists only under another spelling. Ask `ignoresCase` first, which is quicker. */
-export function isMisspelled(path: string): boolean {
-  for (let at = path; at !== dirname(at); at = dirname(at)) {
-    const [names, name] = [namesIn(dirname(at)), basename(at).normalize()];
-    if (names && !names.has(name) && names.values().some((other) => other.toLowerCase() === name.toLowerCase()))
-      return true;
-  }
-  return false;
-}
+export const isMisspelled = (path: string): boolean => asListed(path) !== path;

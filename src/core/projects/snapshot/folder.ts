@@ -1,5 +1,4 @@
 import type { Stats } from "node:fs";
-import { lstatIfThere } from "../../../lib/system/file-state";
 import type { CleanFiles } from "./clean-files";
 import type { Seen } from "./contents";
 
@@ -34,12 +33,3 @@ export const leftOut = (stat: Stats): LeftOut => ({
   identity: identityOf(stat),
   written: stat.isFile() ? `${stat.size} ${stat.mtimeMs}` : undefined,
 });
-
-/** Null where there is nothing, and undefined where the system refuses. */
-export function statOf(path: string): Stats | null | undefined {
-  try {
-    return lstatIfThere(path) ?? null;
-  } catch {
-    return undefined;
-  }
-}

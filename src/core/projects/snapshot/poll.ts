@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
-import { stampOf } from "../../../lib/system/file-state";
-import { type Folder, isLeftOut, leftOut, statOf } from "./folder";
+import { stampOf, statOf } from "../../../lib/system/file-state";
+import { type Folder, isLeftOut, leftOut } from "./folder";
 import { Pauses } from "./pauses";
 import type { Repositories } from "./repositories";
 

@@ -1,54 +1,18 @@
 /** The places where a file that has left its path may be now. */
-import { readdirSync, type Stats } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { basename, dirname, join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { stagedDifferences } from "../../../lib/git/differences";
 import { git, gitFiles } from "../../../lib/git/git";
-import { lstatIfThere } from "../../../lib/system/file-state";
+import { statOf } from "../../../lib/system/file-state";
+import { namesIn } from "../../../lib/system/files";
 
 /** A search looks at no more files and folders than this, and no further back than this many commits. */
 const MAX_ENTRIES = 20_000;
 const MAX_COMMITS = 200;
 const SKIPPED = /^(\.git|node_modules|\.venv|__pycache__|\.cache)$/;
 
-/** Undefined also where we may not look. */
-export function statOf(path: string): Stats | undefined {
-  try {
-    return lstatIfThere(path);
-  } catch {
-    return undefined;
-  }
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
-
 export const nearestFolder = (path: string): string =>
   dirname(path) === path || statOf(dirname(path))?.isDirectory() ? dirname(path) : nearestFolder(dirname(path));
-
-/** Gives the function that spells a path as its folders list it. That differs only where the disk ignores case. */
-export function speller(): (path: string) => string {
-  const [listings, folders] = [new Map<string, Map<string, string[]>>(), new Map<string, string>()];
-  const keyOf = (name: string): string => name.normalize().toLowerCase();
-  const spell = (path: string): string => {
-    const [parent, name] = [dirname(path), basename(path)];
-    if (parent === path) return path;
-    const folder = folders.get(parent) ?? spell(parent);
-    folders.set(parent, folder);
-    const otherCase = name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase();
-    if (otherCase === name || !statOf(join(folder, otherCase))) return join(folder, name);
-    const listing = listings.get(folder) ?? Map.groupBy(namesIn(folder), keyOf);
-    listings.set(folder, listing);
-    const alike = listing.get(keyOf(name)) ?? [];
-    return join(folder, alike.some((one) => one.normalize() === name.normalize()) ? name : (alike[0] ?? name));
-  };
-  return spell;
-}
 
 /** What is beside the file, or has its place in a folder beside its own. Git may ignore these. */
 export function neighboursOf(path: string, list: (folder: string) => string[]): string[] {
@@ -61,7 +25,7 @@ export function neighboursOf(path: string, list: (folder: string) => string[]): 
 export function lister(): (folder: string) => string[] {
   const known = new Map<string, string[]>();
   return (folder) => {
-    if (!known.has(folder)) known.set(folder, namesIn(folder).slice(0, MAX_ENTRIES));
+    if (!known.has(folder)) known.set(folder, namesIn(folder)?.slice(0, MAX_ENTRIES) ?? []);
     return known.get(folder) ?? [];
   };
 }

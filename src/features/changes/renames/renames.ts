@@ -5,9 +5,10 @@ import type { History, NewChange } from "../../../core/history/history";
 import type { FileChange } from "../../../core/history/operations";
 import { repositoryOf } from "../../../lib/git/git";
 import { stampOfCommits } from "../../../lib/git/git-folder";
-import { readState } from "../../../lib/system/file-state";
+import { readState, statOf } from "../../../lib/system/file-state";
 import { isInside, perFolder } from "../../../lib/system/files";
-import { nearestFolder, speller, statOf } from "./candidates";
+import { asListed, ignoresCase } from "../../../lib/system/letter-case";
+import { nearestFolder } from "./candidates";
 import { identityOf, type Lost, search } from "./search";
 import { successorOf } from "./successor";
 
@@ -76,7 +77,8 @@ export class Renames extends EventEmitter<{ followed: [NewChange[]] }> {
   }
 
   async #follow(files: FileRecord[]): Promise<void> {
-    const spell = speller();
+    const isCaseless = perFolder(ignoresCase);
+    const spell = (path: string): string => (isCaseless(path) ? asListed(path) : path);
     const rootOf = perFolder((path) => repositoryOf(dirname(path)));
     const rootFor = ({ path, project }: FileRecord): string =>
       rootOf(path) ?? (isInside(project, path) ? project : dirname(path));

@@ -4,9 +4,9 @@ import { basename, dirname } from "node:path";
 import { isInPlace } from "../../../core/history/in-place";
 import { type Candidate, findMoves } from "../../../core/history/moves";
 import { repositoryOf } from "../../../lib/git/git";
-import { readState } from "../../../lib/system/file-state";
+import { readState, statOf } from "../../../lib/system/file-state";
 import { CLOCK_TICK_MS, isInside, MIB, perFolder } from "../../../lib/system/files";
-import { filesUnder, gitsView, lister, neighboursOf, statOf } from "./candidates";
+import { filesUnder, gitsView, lister, neighboursOf } from "./candidates";
 
 /** How much a search reads, to compare contents. */
 const MAX_READ_BYTES = 64 * MIB;
