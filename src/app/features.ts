@@ -23,6 +23,7 @@ import { passOnFeedback } from "../features/proposals/feedback";
 import { ReviewGate } from "../features/proposals/gate";
 import { Proposals } from "../features/proposals/proposals";
 import { proposalTools } from "../features/proposals/tools";
+import { passOnReplies } from "../features/replies/replies";
 import { Selections } from "../features/selection/selection";
 import { Clients } from "../transport/http/clients";
 import { serveCommandLine } from "./routes";
@@ -56,6 +57,7 @@ export function startFeatures(foundation: Foundation): void {
   passOnFeedback(proposals, bridge, activity, editor, workspace);
   showConflicts(editor, proposals);
   servePrompts(foundation, sessions);
+  passOnReplies(editor, bridge);
 
   const { store, history } = openStores(foundation);
   const { recorder, commits, writer, panel } = trackChanges(foundation, {

@@ -23,6 +23,7 @@ const COMMANDS: Record<string, string> = {
   Comments: "0 ",
   SendComments: "* bang",
   Sessions: "0 ",
+  Reply: "0 bang",
   Install: "0 ",
   Focus: "* ",
   Open: "* ",

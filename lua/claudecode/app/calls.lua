@@ -16,6 +16,7 @@ M.areas = {
   timeline = "claudecode.features.changes.timeline",
   mentions = "claudecode.features.mentions",
   prompts = "claudecode.features.prompts.mod",
+  replies = "claudecode.features.replies",
   comments = "claudecode.features.comments",
   holds = "claudecode.features.holds",
   selection = "claudecode.features.selection",

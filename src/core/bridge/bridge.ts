@@ -57,7 +57,9 @@ export class Bridge extends EventEmitter<{
   /** The CLI prompts by itself too, when a background task has ended. */
   prompt: [Session, { text: string; id: string | undefined; byUser: boolean }];
   /** The model starts afresh: at launch, or after `/clear`, `/resume` or a compaction. */
-  began: [Session];
+  began: [Session, transcript: string | undefined];
+  /** A turn has ended with this answer. */
+  replied: [Session, text: string, cwd: string];
   /** It has left its conversation: by `/clear`, `/resume` or exiting. */
   left: [Session];
   /** Any hook has come. The user's own hooks for that event are starting too. */
@@ -124,7 +126,7 @@ export class Bridge extends EventEmitter<{
     });
     switch (event) {
       case "SessionStart":
-        this.emit("began", session);
+        this.emit("began", session, payload.transcript_path);
         return {};
       case "UserPromptSubmit":
         this.activity.observe(session, "working");
@@ -161,6 +163,8 @@ export class Bridge extends EventEmitter<{
       }
       case "Stop":
       case "StopFailure":
+        if (event === "Stop")
+          this.emit("replied", session, payload.last_assistant_message ?? "", payload.cwd ?? session.cwd);
         if (!payload.agent_id) this.requests.closeAll(session, "overtaken");
         session.hasBackgroundCommand = payload.background_tasks.some(({ type }) => type === "shell");
         if (!payload.background_tasks.some(({ type }) => type === "subagent")) this.activity.observe(session, "idle");

@@ -21,6 +21,7 @@ const Fields = z.object({
   agent_id: text,
   prompt: text,
   prompt_id: text,
+  last_assistant_message: text,
   tool_name: text,
   tool_use_id: text,
   tool_input: z
