@@ -6,6 +6,6 @@ import { ROOT } from "../../test/support/toolchain/locate";
 export function luaFiles(): string[] {
   const inside = (folder: string) =>
     [...new Bun.Glob("**/*.lua").scanSync(join(ROOT, folder))].map((file) => join(folder, file));
-  const folders = ["lua", "plugin", "test", ".ci"].filter((folder) => existsSync(join(ROOT, folder)));
+  const folders = ["libexec", "lua", "plugin", "test", ".ci"].filter((folder) => existsSync(join(ROOT, folder)));
   return [...new Bun.Glob("*.lua").scanSync(ROOT), ...folders.flatMap(inside)].sort();
 }

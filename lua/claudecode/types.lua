@@ -8,6 +8,7 @@
 ---@field log_level? "trace"|"debug"|"info"|"warn"|"error" # How much goes to the log.
 ---@field terminal_cmd? string # The command that starts Claude. It is split into words as a shell would, and `~` is expanded, but no shell runs it.
 ---@field env? table<string, string|number> # More environment variables for the CLI.
+---@field ctrl_g? boolean # Ctrl-G in Claude edits the prompt in this Neovim. For that, the plugin sets $VISUAL and $EDITOR for the CLI, unless env sets either.
 ---@field models? { name: string, value: string }[] # What :ClaudeCodeSelectModel offers.
 ---@field track_selection? boolean # Tell Claude the current file and selection as they change.
 ---@field visual_demotion_delay_ms? number # For how many milliseconds Claude still sees your selection after you leave Visual mode. If you go straight to Claude, the selection stays.
@@ -103,6 +104,7 @@
 ---@field log_level "trace"|"debug"|"info"|"warn"|"error"
 ---@field terminal_cmd string
 ---@field env table<string, string|number>
+---@field ctrl_g boolean
 ---@field models { name: string, value: string }[]
 ---@field track_selection boolean
 ---@field visual_demotion_delay_ms number

@@ -27,6 +27,7 @@ function M.start(params)
     vim.notify(shown, vim.log.levels.WARN)
   end
   require("claudecode.config").get().terminal.provider = "none"
+  require("claudecode.config").get().ctrl_g = false -- nobody would see the buffer
 
   vim.api.nvim_create_autocmd("User", {
     pattern = "ClaudeCode*",

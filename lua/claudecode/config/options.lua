@@ -21,6 +21,7 @@ return {
   { "log_level", '"trace"|"debug"|"info"|"warn"|"error"', "How much goes to the log.", default = "info" },
   { "terminal_cmd", "string", "The command that starts Claude. It is split into words as a shell would, and `~` is expanded, but no shell runs it.", default = "claude" },
   { "env", "table<string, string|number>", "More environment variables for the CLI.", default = {} },
+  { "ctrl_g", "boolean", "Ctrl-G in Claude edits the prompt in this Neovim. For that, the plugin sets $VISUAL and $EDITOR for the CLI, unless env sets either.", default = true },
   { "models", "{ name: string, value: string }[]", "What :ClaudeCodeSelectModel offers.", default = {
     { name = "Opus", value = "opus" },
     { name = "Opus, 1M context", value = "opus[1m]" },

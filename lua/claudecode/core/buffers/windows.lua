@@ -9,6 +9,16 @@ function M.is_floating(win)
   return vim.api.nvim_win_get_config(win).relative ~= ""
 end
 
+---Whether `:q` in the current window would exit Neovim. Help, previews and floats do not keep it open.
+---@return boolean
+function M.is_last()
+  local main = vim.tbl_filter(function(win)
+    local is_aside = vim.wo[win].previewwindow or vim.bo[vim.api.nvim_win_get_buf(win)].buftype == "help"
+    return not is_aside and not M.is_floating(win)
+  end, vim.api.nvim_list_wins())
+  return vim.fn.tabpagenr("$") == 1 and #main <= 1
+end
+
 ---Whether another buffer can be shown in the window, with no harm to what it shows.
 ---@param win integer
 ---@return boolean

@@ -127,6 +127,20 @@ local function proxy_exceptions(env)
   return table.concat(hosts, ",")
 end
 
+---Makes libexec/nvim the CLI's editor, which leads back to this Neovim. Each value is one word where it can be, since a
+---custom provider may put them on a command line unquoted.
+---@param env table<string, string>
+local function offer_editor(env)
+  local editor = require("claudecode.util.paths").root .. "/libexec/nvim"
+  local can_run = vim.fn.has("win32") == 0 and vim.fn.executable(editor) == 1 and vim.v.servername ~= ""
+  if config.get().ctrl_g and can_run and not (env.VISUAL or env.EDITOR) then
+    env.VISUAL, env.EDITOR = M.quote(editor), M.quote(editor)
+    env.CLAUDECODE_NVIM_ADDRESS, env.CLAUDECODE_NVIM_PROGRAM = vim.v.servername, vim.v.progpath
+    -- It marks the model's shell, and this Neovim may have been started from one.
+    env.CLAUDE_PID = vim.env.CLAUDE_PID and ""
+  end
+end
+
 ---The variables for a new Claude, with a new session id. Starts the binary, and waits for its port.
 ---@return table<string, string>
 function M.env()
@@ -142,6 +156,7 @@ function M.env()
   for name, value in pairs(config.get().env) do
     env[name] = tostring(value)
   end
+  offer_editor(env)
   if address and bridge and config.get().hooks then
     if not vim.uv.fs_stat(bridge .. "/hooks/hooks.json") then
       -- Cleaners of the temporary folder remove old files. This has the binary write them again.
