@@ -22,6 +22,7 @@
 ---@field holds? "deny"|"ask"|false # What happens when a session tries to write a file that another session holds. "deny" refuses the write, "ask" asks you, and false turns holds off.
 ---@field holds_idle_minutes? number # A session's holds end when it has been idle for this many minutes.
 ---@field diagnostics_wait? number # After an edit, Claude is told of any new errors. This is how many milliseconds to wait for the language server to find them. 0 turns this off.
+---@field plans? claudecode.Options.plans
 ---@field changes? claudecode.Options.changes
 ---@field panel? claudecode.Options.panel
 ---@field diff_opts? claudecode.Options.diff_opts
@@ -35,6 +36,9 @@
 ---@class claudecode.Options.port_range
 ---@field min? integer # The lowest port to listen on.
 ---@field max? integer # The highest port to listen on.
+
+---@class claudecode.Options.plans
+---@field next_mode? "manual"|"acceptEdits"|"auto" # The permission mode in which Claude goes on after you approve a plan in its buffer, whatever mode it had before. In "manual", it asks before each edit.
 
 ---@class claudecode.Options.changes
 ---@field inline? boolean # Start with the old lines and changed words of unreviewed hunks shown in the files. :ClaudeCodeInline toggles them.
@@ -118,6 +122,7 @@
 ---@field holds "deny"|"ask"|false
 ---@field holds_idle_minutes number
 ---@field diagnostics_wait number
+---@field plans claudecode.Config.plans
 ---@field changes claudecode.Config.changes
 ---@field panel claudecode.Config.panel
 ---@field diff_opts claudecode.Config.diff_opts
@@ -128,6 +133,9 @@
 ---@class claudecode.Config.port_range
 ---@field min integer
 ---@field max integer
+
+---@class claudecode.Config.plans
+---@field next_mode "manual"|"acceptEdits"|"auto"
 
 ---@class claudecode.Config.changes
 ---@field inline boolean

@@ -17,6 +17,7 @@ import { documentTools } from "../features/ide-tools/documents";
 import { Mentions } from "../features/mentions/mentions";
 import { ModelTools } from "../features/model-tools/model-tools";
 import { serveModelTools } from "../features/model-tools/route";
+import { showPlans } from "../features/plans/plans";
 import { servePrompts } from "../features/prompts/prompts";
 import { showConflicts } from "../features/proposals/conflict";
 import { passOnFeedback } from "../features/proposals/feedback";
@@ -58,6 +59,7 @@ export function startFeatures(foundation: Foundation): void {
   showConflicts(editor, proposals);
   servePrompts(foundation, sessions);
   passOnReplies(editor, bridge);
+  showPlans(editor, bridge.requests);
 
   const { store, history } = openStores(foundation);
   const { recorder, commits, writer, panel } = trackChanges(foundation, {

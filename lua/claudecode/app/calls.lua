@@ -11,6 +11,7 @@ M.areas = {
   buffers = "claudecode.core.buffers.follow",
   launch = "claudecode.core.terminals.launch",
   proposals = "claudecode.features.proposals",
+  plans = "claudecode.app.plans",
   changes = "claudecode.features.changes",
   panel = "claudecode.features.changes.panel",
   timeline = "claudecode.features.changes.timeline",

@@ -35,10 +35,10 @@ M.list = {
   { name = "ClaudeCodeSend", run = { "claudecode.app.mentions", "send" }, range = true, plug = { "n", "x" }, desc = "Mention the range or selection" },
   { name = "ClaudeCodeTreeAdd", run = { "claudecode.app.mentions", "tree_add" }, range = true, plug = { "n", "x" }, desc = "In a file explorer, mention the selected files, the marked ones, or the one under the cursor" },
 
-  { name = "ClaudeCodeDiffAccept", run = { "claudecode.features.proposals.commands", "accept" }, plug = { "n" }, desc = "Accept the proposal" },
-  { name = "ClaudeCodeDiffDeny", run = { "claudecode.features.proposals.commands", "deny" }, args = "[reason]", plug = { "n" }, desc = "Reject the proposal" },
-  { name = "ClaudeCodeCloseAllDiffs", run = { "claudecode.features.proposals.commands", "close_all" }, desc = "Reject all proposals. Text that you accepted but Claude never wrote goes into the file's buffer, unsaved" },
-  { name = "ClaudeCodeDiffRecover", run = { "claudecode.features.proposals.commands", "recover" }, desc = "Show the last edited proposal that you threw away" },
+  { name = "ClaudeCodeDiffAccept", run = { "claudecode.app.pending", "accept" }, plug = { "n" }, desc = "Accept the proposal, or approve the plan" },
+  { name = "ClaudeCodeDiffDeny", run = { "claudecode.app.pending", "deny" }, args = "[reason]", plug = { "n" }, desc = "Reject the proposal, or send the plan back with your comments on it" },
+  { name = "ClaudeCodeCloseAllDiffs", run = { "claudecode.app.pending", "close_all" }, desc = "Reject all proposals. Text that you accepted but Claude never wrote goes into the file's buffer, unsaved" },
+  { name = "ClaudeCodeDiffRecover", run = { "claudecode.app.pending", "recover" }, desc = "Show the last edited proposal or plan that you threw away" },
 
   { name = "ClaudeCodeHunkNext", run = { "claudecode.app.hunks", "next" }, plug = { "n" }, desc = "Go to the next hunk. From a mapping, it takes a count" },
   { name = "ClaudeCodeHunkPrev", run = { "claudecode.app.hunks", "previous" }, plug = { "n" }, desc = "Go to the previous hunk. From a mapping, it takes a count" },

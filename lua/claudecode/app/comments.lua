@@ -14,6 +14,10 @@ local function send(note, again)
 end
 
 function M.commands.send(call)
+  local plan = require("claudecode.core.pending.registry").under_cursor("plan")
+  if plan and require("claudecode.features.comments.attached").describe(plan.buf) then
+    return require("claudecode.app.pending").commands.deny(call)
+  end
   send(vim.trim(call.args), call.bang)
 end
 

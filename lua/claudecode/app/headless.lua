@@ -34,7 +34,7 @@ function M.start(params)
     callback = function(event)
       report(vim.tbl_extend("force", event.data or {}, { event = event.match }))
       if event.match == "ClaudeCodeDiffOpened" and vim.api.nvim_win_is_valid(event.data.diff_window) then
-        local proposals = require("claudecode.features.proposals.commands")
+        local proposals = require("claudecode.app.pending")
         vim.api.nvim_win_call(
           event.data.diff_window,
           params.review == "accept" and proposals.accept_current or proposals.reject_current

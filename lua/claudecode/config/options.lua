@@ -47,6 +47,8 @@ return {
   { "holds_idle_minutes", "number", "A session's holds end when it has been idle for this many minutes.", default = 30, range = { 0, 525600 } },
   { "diagnostics_wait", "number", "After an edit, Claude is told of any new errors. This is how many milliseconds to wait for the language server to find them. 0 turns this off.", default = 1500, range = { 0, 60000 } },
 
+  { "plans.next_mode", '"manual"|"acceptEdits"|"auto"', 'The permission mode in which Claude goes on after you approve a plan in its buffer, whatever mode it had before. In "manual", it asks before each edit.', default = "manual" },
+
   { "changes.inline", "boolean", "Start with the old lines and changed words of unreviewed hunks shown in the files. :ClaudeCodeInline toggles them.", default = false },
   { "changes.turn_message", "boolean", "When a turn ends with hunks to review, say how many.", default = true },
 

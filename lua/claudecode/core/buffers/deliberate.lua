@@ -118,8 +118,11 @@ function M.on_write(buf, action, rules)
       hint()
     elseif is_automatic(on_write) or not vim.api.nvim_buf_is_loaded(guard) then
       hint()
-    elseif action() ~= false and vim.api.nvim_buf_is_loaded(buf) then
-      vim.bo[buf].modified = false
+    else
+      local is_done = action() ~= false
+      if is_done and vim.api.nvim_buf_is_loaded(buf) then
+        vim.bo[buf].modified = false
+      end
     end
   end
 

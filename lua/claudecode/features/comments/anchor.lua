@@ -121,6 +121,23 @@ function M.locate(anchor, fingerprint, hint)
   return { line = line, last = math.min(last, total) }, false
 end
 
+---As `locate`, and also gives the anchor for the next time. While the lines are deleted that is the old one, so that an
+---undo brings them back.
+---@param anchor claudecode.Anchor
+---@param source { lines: string[], fingerprint: string }
+---@param hint? claudecode.Range
+---@return claudecode.Range range, boolean is_gone, claudecode.Anchor next
+function M.follow(anchor, source, hint)
+  local range, is_gone = anchor, true ---@type claudecode.Range, boolean
+  -- A buffer that has lost every line still has an empty one.
+  if source.lines[2] or (source.lines[1] or "") ~= "" or anchor.fingerprint == source.fingerprint then
+    range, is_gone = M.locate(anchor, source.fingerprint, hint)
+  end
+  return range,
+    is_gone,
+    is_gone and anchor or { line = range.line, last = range.last, fingerprint = source.fingerprint }
+end
+
 ---Whether a write changed or removed one of the lines, or added one between them.
 ---@param anchor claudecode.Anchor
 ---@param before string The file's fingerprint before the write.

@@ -1,5 +1,6 @@
 ---The comments as this Neovim sees them: which it covers, and where their lines are now.
 local anchor = require("claudecode.features.comments.anchor")
+local attached = require("claudecode.features.comments.attached")
 local folders = require("claudecode.binary.folders")
 local link = require("claudecode.binary.link")
 local marks = require("claudecode.features.comments.marks")
@@ -107,12 +108,7 @@ local function placed(comment, buf)
   local known = anchors[id]
     or store.read(id, "place")
     or { line = comment.line, last = comment.last, fingerprint = source.fingerprint }
-  local range, is_gone = known, true ---@type claudecode.Range, boolean
-  -- A buffer that has lost every line still has an empty one.
-  if source.lines[2] or (source.lines[1] or "") ~= "" or known.fingerprint == source.fingerprint then
-    range, is_gone = anchor.locate(known, source.fingerprint, buf and marks.range(buf, id))
-  end
-  local place = is_gone and known or { line = range.line, last = range.last, fingerprint = source.fingerprint }
+  local range, is_gone, place = anchor.follow(known, source, buf and marks.range(buf, id))
   anchors[id] = place
   if not (buf and vim.bo[buf].modified) then
     save_place(id, comment.path, place)
@@ -170,7 +166,7 @@ function M.refresh()
     local key = a.path ~= b.path and "path" or (a.line ~= b.line and "line" or "id")
     return a[key] < b[key]
   end)
-  marks.show(comments)
+  marks.show(vim.list_extend(attached.all(), comments))
   local list = M.public(comments)
   if not vim.deep_equal(list, announced) then
     announced = list
@@ -188,13 +184,14 @@ end
 function M.within(path, first, last)
   return vim.tbl_filter(function(comment)
     return comment.path == path and comment.line <= last and comment.last >= first
-  end, M.refresh())
+  end, vim.list_extend(M.refresh(), attached.all()))
 end
 
 ---@class claudecode.CommentSite
 ---@field path string
 ---@field name string
 ---@field anchor claudecode.Anchor
+---@field host? claudecode.CommentHost Where the buffer is no file.
 
 ---@param buf integer
 ---@param first integer
@@ -207,7 +204,12 @@ function M.site(buf, first, last)
   local total = math.max(#source.lines, 1)
   first = math.max(1, math.min(first, total))
   last = math.max(first, math.min(last, total))
-  return { path = path, name = name, anchor = { line = first, last = last, fingerprint = source.fingerprint } }
+  return {
+    path = path,
+    name = name,
+    host = attached.host(buf),
+    anchor = { line = first, last = last, fingerprint = source.fingerprint },
+  }
 end
 
 ---@param site claudecode.CommentSite
@@ -215,6 +217,11 @@ end
 ---@return string id
 ---@return boolean written
 function M.add(site, text)
+  if site.host then
+    local id, is_added = attached.add(site, text)
+    M.refresh()
+    return id, is_added
+  end
   local id, folder = store.new_id(), paths.real(vim.fn.getcwd())
   local home = is_inside(folder, site.path) and folder or vim.fs.dirname(site.path)
   covered[id], anchors[id] = true, site.anchor
@@ -234,10 +241,36 @@ function M.add(site, text)
   return id, written
 end
 
+---Replaces a comment's text, which makes it a draft again.
+---@param id string
+---@param text string
+function M.reword(id, text)
+  local own = attached.get(id)
+  if own then
+    own.text = text
+  else
+    store.update(id, { text = text, state = "draft", passed_over = false, sender = false, sending = false })
+  end
+  M.refresh()
+end
+
+---@param id string
+---@return string?
+function M.text_of(id)
+  return (attached.get(id) or store.get(id) or {}).text
+end
+
+---@param site claudecode.CommentSite
+---@return string
+function M.saved_message(site)
+  return "Saved. " .. (site.host and site.host.advice or ":ClaudeCodeSendComments sends your drafts.")
+end
+
 ---@param comments { id: string }[]
 function M.remove(comments)
   for _, comment in ipairs(comments) do
     store.remove(comment.id)
+    attached.remove(comment.id)
     anchors[comment.id] = nil
   end
   M.refresh()

@@ -1,7 +1,6 @@
 ---The small buffer in which a comment is written. A write saves the comment, and never closes the window.
 local board = require("claudecode.features.comments.board")
 local messages = require("claudecode.util.messages")
-local store = require("claudecode.features.comments.store")
 
 local M = {}
 
@@ -46,19 +45,18 @@ function M.open(site, comment)
   local function save()
     local text = table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), "\n"):gsub("^%s*\n", ""):gsub("%s+$", "")
     -- If it has been edited elsewhere in the meantime, both texts stay.
-    local own = id and (store.get(id) or {}).text == saved and id or nil
+    local own = id and board.text_of(id) == saved and id or nil
     if text == saved then
       return
     elseif text == "" then
       board.remove({ own and { id = own } })
     elseif own then
-      store.update(own, { text = text, state = "draft", passed_over = false, sender = false, sending = false })
-      board.refresh()
+      board.reword(own, text)
     else
       local written
       id, written = board.add(site, text)
       if written then
-        messages.info("Saved. :ClaudeCodeSendComments sends your drafts.")
+        messages.info(board.saved_message(site))
       end
     end
     saved = text

@@ -1,4 +1,5 @@
 ---Comments on lines, for Claude: the commands, and what keeps the comments at their lines once this has loaded.
+local attached = require("claudecode.features.comments.attached")
 local board = require("claudecode.features.comments.board")
 local buffers = require("claudecode.core.buffers")
 local marks = require("claudecode.features.comments.marks")
@@ -57,6 +58,12 @@ local function edit(buf, comment)
   require("claudecode.features.comments.editor").open(board.site(buf, comment.line, comment.last), comment)
 end
 
+---@param buf integer
+---@return boolean
+local function takes_comments(buf)
+  return buffers.is_file(buf) or attached.host(buf) ~= nil
+end
+
 ---Without text, it opens the buffer for one: on the draft that these very lines have, if there is one.
 ---@param buf integer
 ---@param first integer
@@ -64,7 +71,7 @@ end
 ---@param text? string
 function M.comment(buf, first, last, text)
   buf = buf == 0 and vim.api.nvim_get_current_buf() or buf
-  if not buffers.is_file(buf) then
+  if not takes_comments(buf) then
     local advice = "Comments go on the lines of a file, and this buffer is not one."
     return messages.warn(text and ("%s Not saved: %s"):format(advice, text) or advice)
   end
@@ -76,7 +83,7 @@ function M.comment(buf, first, last, text)
     require("claudecode.features.comments.editor").open(site, draft)
   elseif select(2, board.add(site, text)) then
     vim.cmd.redraw() -- after a command line that has wrapped, a message would wait for Enter
-    messages.info("Saved. :ClaudeCodeSendComments sends your drafts.")
+    messages.info(board.saved_message(site))
   end
 end
 
@@ -113,7 +120,8 @@ end
 ---@param call table The command's.
 ---@return claudecode.PlacedComment[]
 local function in_range(call)
-  return buffers.is_file(0) and board.within(paths.real(vim.api.nvim_buf_get_name(0)), call.line1, call.line2) or {}
+  local buf = vim.api.nvim_get_current_buf()
+  return takes_comments(buf) and board.within(paths.real(vim.api.nvim_buf_get_name(buf)), call.line1, call.line2) or {}
 end
 
 ---@param comments claudecode.PlacedComment[]
@@ -170,9 +178,11 @@ end
 
 function M.commands.list()
   local items = {}
-  for _, comment in ipairs(board.refresh()) do
+  for _, comment in ipairs(vim.list_extend(attached.all(), board.refresh())) do
     local text = ("[%s] %s"):format(marks.status(comment), comment.text)
-    items[#items + 1] = comment.is_covered and { filename = comment.path, lnum = comment.line, text = text } or nil
+    items[#items + 1] = comment.is_covered
+        and { filename = comment.path, bufnr = comment.buf, lnum = comment.line, text = text }
+      or nil
   end
   if #items == 0 then
     return messages.info("There are no comments. :ClaudeCodeComment writes one.")

@@ -2,6 +2,13 @@
 local M = {}
 
 local MAX_LINES, MAX_LINE_BYTES = 200, 1000
+local GONE = "(The lines that were here have been deleted.)"
+
+---@param comment claudecode.PlacedComment
+---@return string
+local function range_of(comment)
+  return comment.line .. (comment.last > comment.line and "-" .. comment.last or "")
+end
 
 ---@param comment claudecode.PlacedComment
 ---@return string
@@ -34,14 +41,25 @@ function M.compose(comments, options)
   for number, comment in ipairs(comments) do
     local is_near = options.cwd and vim.startswith(comment.path, options.cwd .. "/")
     local path = is_near and comment.path:sub(#options.cwd + 2) or comment.path
-    local range = comment.line .. (comment.last > comment.line and "-" .. comment.last or "")
     local is_unsaved = comment.buf and vim.api.nvim_buf_is_loaded(comment.buf) and vim.bo[comment.buf].modified
     local is_excluded = vim.list_contains(options.excluded, comment.path)
       or vim.list_contains(options.excluded, comment.name)
-    local lines = comment.is_gone and "(The lines that were here have been deleted.)"
+    local lines = comment.is_gone and GONE
       or (is_excluded and "(This file's lines are private, and are left out.)" or quoted(comment))
     local remark = is_unsaved and " (in my editor, which has unsaved edits)" or ""
-    table.insert(parts, ("%d. %s:%s%s\n%s\n%s"):format(number, path, range, remark, lines, comment.text))
+    table.insert(parts, ("%d. %s:%s%s\n%s\n%s"):format(number, path, range_of(comment), remark, lines, comment.text))
+  end
+  return table.concat(parts, "\n\n")
+end
+
+---The comments on one text that Claude knows, each with its lines.
+---@param comments claudecode.PlacedComment[]
+---@return string
+function M.enumerate(comments)
+  local parts = {}
+  for number, comment in ipairs(comments) do
+    local lines = comment.is_gone and GONE or quoted(comment)
+    parts[number] = ("%d. On line %s:\n%s\n%s"):format(number, range_of(comment), lines, comment.text)
   end
   return table.concat(parts, "\n\n")
 end

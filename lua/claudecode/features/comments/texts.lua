@@ -50,6 +50,13 @@ function M.of(path, buf)
   return text
 end
 
+---@param buf integer One that has gone for good.
+function M.forget(buf)
+  for path, text in pairs(cache) do
+    cache[path] = text and text.buf ~= buf and text or nil
+  end
+end
+
 ---What a file keeps when it is moved. `identityOf` in src/features/comments/search.ts must give the same answer.
 ---@param path string
 ---@return string?

@@ -1,8 +1,8 @@
----Keeps text that would otherwise be lost with its proposal.
+---Keeps text that the user has accepted, until Claude has written it.
 local buffers = require("claudecode.core.buffers")
 local encoding = require("claudecode.util.encoding")
+local kept = require("claudecode.core.pending.kept")
 local messages = require("claudecode.util.messages")
-local mksession = require("claudecode.features.proposals.mksession")
 local paths = require("claudecode.util.paths")
 local scratch = require("claudecode.core.buffers.scratch")
 
@@ -19,54 +19,6 @@ local M = {}
 
 ---@type claudecode.Accepted[]
 local accepted = {}
----The last edited proposal that the user threw away.
----@type { path: string, text: string }?
-local discarded
-
----A listed, modified buffer, so that quitting asks about it.
----@param path string
----@param text string
----@return integer buf
-function M.keep(path, text)
-  local buf = scratch.create(vim.fs.basename(path) .. " (your edited proposal)", "acwrite")
-  scratch.fill(buf, text)
-  scratch.copy_filetype(buf, path)
-  vim.bo[buf].buflisted, vim.bo[buf].modified = true, true
-  local name = vim.api.nvim_buf_get_name(buf)
-  vim.api.nvim_create_autocmd("BufWriteCmd", {
-    buffer = buf,
-    callback = function(event)
-      if event.match == name then
-        messages.warn("This proposal has ended. :w <file> saves it; :bd! drops it.")
-      elseif scratch.write_copy(buf, event.match) then
-        vim.bo[buf].modified = false
-      end
-    end,
-  })
-  local cleaner = vim.api.nvim_create_autocmd("SessionWritePost", { callback = mksession.clean })
-  vim.api.nvim_create_autocmd("BufWipeout", {
-    buffer = buf,
-    callback = function()
-      vim.api.nvim_del_autocmd(cleaner)
-    end,
-  })
-  return buf
-end
-
----@param path string
----@param text string
-function M.discard(path, text)
-  discarded = { path = path, text = text }
-end
-
----Shows the last edited proposal that the user rejected or deleted.
-function M.recover_discarded()
-  if not discarded then
-    return messages.info("No edited proposal has been thrown away.")
-  end
-  vim.cmd.sbuffer(tostring(M.keep(discarded.path, discarded.text)))
-  discarded = nil
-end
 
 ---@param record claudecode.Accepted
 function M.await_write(record)
@@ -139,7 +91,7 @@ function M.recover_unwritten()
       scratch.wipe(shown)
       messages.info("The accepted text is in the buffer of %s, unsaved.", paths.short(record.path))
     else
-      record.shown_in = shown or M.keep(record.path, record.text)
+      record.shown_in = shown or kept.create("proposal", record.path, record.text)
       if vim.fn.bufwinid(record.shown_in) == -1 then
         vim.api.nvim_open_win(record.shown_in, false, { split = "below", win = -1 })
       end

@@ -68,17 +68,10 @@ function M.track(proposal)
     })
   end
   attach()
-  -- `:edit!` goes back to the proposal as it came.
+  -- `:edit!` detaches. By now, core/pending/gestures.lua has put the text back.
   registry.on(proposal, "BufReadCmd", proposal.buf, function()
-    require("claudecode.core.buffers.scratch").fill(proposal.buf, proposal.text)
-    require("claudecode.core.buffers.scratch").copy_filetype(proposal.buf, proposal.path)
     touch(0, 0)
     attach()
-    vim.schedule(function()
-      if not proposal.settled then
-        vim.bo[proposal.buf].modified = true
-      end
-    end)
   end)
 end
 

@@ -1,17 +1,11 @@
 ---The line above each side of a proposal.
+local literal = require("claudecode.util.statusline").literal
 local locate = require("claudecode.core.hunks.locate")
 local marks = require("claudecode.features.proposals.marks")
 local paths = require("claudecode.util.paths")
 local sessions = require("claudecode.core.sessions")
 
 local M = {}
-
----Text that a statusline shows as it is.
----@param text string
----@return string
-local function literal(text)
-  return (text:gsub("%c", " "):gsub("%%", "%%%%"))
-end
 
 ---@type table<claudecode.ProposedHunk[], string>
 local counts = setmetatable({}, { __mode = "k" })

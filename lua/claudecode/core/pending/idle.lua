@@ -5,18 +5,18 @@ local M = {}
 
 ---Calls back once, when the user has stopped typing.
 ---@param callback fun()
----@param proposal? claudecode.Proposal The wait ends with it.
-function M.wait(callback, proposal)
+---@param pending? claudecode.Pending The wait ends with it.
+function M.wait(callback, pending)
   local waiter
   local check = vim.schedule_wrap(function()
-    if waiter and not (proposal and proposal.settled) and not windows.user_is_busy() then
+    if waiter and not (pending and pending.settled) and not windows.user_is_busy() then
       vim.api.nvim_del_autocmd(waiter)
       waiter = nil
       callback()
     end
   end)
   local events = { "ModeChanged", "CmdwinLeave" }
-  waiter = vim.api.nvim_create_autocmd(events, { group = proposal and proposal.group, callback = check })
+  waiter = vim.api.nvim_create_autocmd(events, { group = pending and pending.group, callback = check })
 end
 
 return M

@@ -1,7 +1,7 @@
----Putting the screen back as it was before a proposal.
+---Putting the screen back as it was before a pending text.
 local buffers = require("claudecode.core.buffers")
 local displaced = require("claudecode.core.buffers.displaced")
-local registry = require("claudecode.features.proposals.registry")
+local registry = require("claudecode.core.pending.registry")
 local scratch = require("claudecode.core.buffers.scratch")
 
 local M = {}
@@ -35,14 +35,14 @@ function M.keeping_cursors(action)
   return ok, result
 end
 
----@param proposal claudecode.Proposal
-function M.remember_sizes(proposal)
+---@param pending claudecode.Pending
+function M.remember_sizes(pending)
   local tab, layout, sizes, views = api.nvim_get_current_tabpage(), vim.fn.winlayout(), vim.fn.winrestcmd(), {}
   for _, win in ipairs(api.nvim_tabpage_list_wins(0)) do
     views[win] = api.nvim_win_call(win, vim.fn.winsaveview)
   end
   local lines, columns = vim.o.lines, vim.o.columns
-  registry.defer(proposal, function()
+  registry.defer(pending, function()
     if lines ~= vim.o.lines or columns ~= vim.o.columns then
       return
     elseif
@@ -66,19 +66,19 @@ function M.remember_sizes(proposal)
   end)
 end
 
----@param proposal claudecode.Proposal
-function M.remember_focus(proposal)
+---@param pending claudecode.Pending
+function M.remember_focus(pending)
   local origin, was_typing = api.nvim_get_current_win(), api.nvim_get_mode().mode == "t"
   local previous = vim.fn.win_getid(vim.fn.winnr("#"))
   for _, other in ipairs(registry.list()) do
     if other.home and (origin == other.win or origin == other.old_win) then
-      proposal.home = other.home -- that proposal may end first, and take its windows along
+      pending.home = other.home -- that pending text may end first, and take its windows along
     end
   end
-  proposal.home = proposal.home or origin
-  registry.defer(proposal, function()
-    origin = M.is_open(origin) and origin or proposal.home or origin
-    if proposal.had_focus and M.is_open(origin) then
+  pending.home = pending.home or origin
+  registry.defer(pending, function()
+    origin = M.is_open(origin) and origin or pending.home or origin
+    if pending.had_focus and M.is_open(origin) then
       api.nvim_set_current_win(origin)
       if M.is_open(previous) and vim.fn.win_id2win(previous) > 0 then -- for `<C-w>p`
         vim.cmd(("noautocmd call win_gotoid(%d) | noautocmd call win_gotoid(%d)"):format(previous, origin))
@@ -86,25 +86,25 @@ function M.remember_focus(proposal)
       if was_typing and vim.bo.buftype == "terminal" then
         vim.cmd.startinsert()
       elseif api.nvim_get_mode().mode:find("^[iR]") then
-        vim.cmd.stopinsert() -- keys meant for the proposal must not go to a file
+        vim.cmd.stopinsert() -- keys meant for the pending text must not go to a file
       end
     end
   end)
 end
 
 ---Closes a window of ours. A buffer that the user opened in it moves to `heir`, or keeps the window.
----@param proposal claudecode.Proposal
+---@param pending claudecode.Pending
 ---@param win integer
 ---@param heir? integer
-function M.close(proposal, win, heir)
+function M.close(pending, win, heir)
   if not M.is_open(win) then
     return
   end
   local buf = api.nvim_win_get_buf(win)
-  local is_ours = buf == proposal.buf or buf == proposal.old_buf
+  local is_ours = buf == pending.buf or buf == pending.old_buf
   local is_blank = not is_ours and api.nvim_buf_get_name(buf) == "" and not vim.bo[buf].modified
   if not (is_ours or is_blank) then
-    proposal.had_focus = false
+    pending.had_focus = false
     if not (heir and M.is_open(heir)) then
       return
     end
@@ -124,23 +124,23 @@ function M.close(proposal, win, heir)
 end
 
 ---Shows the old side in one of the user's windows. Gives the function that puts their buffer back.
----@param proposal claudecode.Proposal
+---@param pending claudecode.Pending
 ---@param win integer
 ---@return fun()
-function M.borrow(proposal, win)
+function M.borrow(pending, win)
   local buf, view = api.nvim_win_get_buf(win), api.nvim_win_call(win, vim.fn.winsaveview)
   local tick = api.nvim_buf_get_changedtick(buf)
-  proposal.displaced = buffers.is_file(buf) and api.nvim_buf_get_name(buf) or nil
-  show(win, proposal.old_buf)
+  pending.displaced = buffers.is_file(buf) and api.nvim_buf_get_name(buf) or nil
+  show(win, pending.old_buf)
   local function show_during(action)
-    if proposal.settled or not M.is_open(win) or api.nvim_win_get_buf(win) ~= proposal.old_buf then
+    if pending.settled or not M.is_open(win) or api.nvim_win_get_buf(win) ~= pending.old_buf then
       return action()
     end
     local old_view = api.nvim_win_call(win, vim.fn.winsaveview)
     show(win, buf)
     local ok, result = pcall(action)
     view, tick = api.nvim_win_call(win, vim.fn.winsaveview), api.nvim_buf_get_changedtick(buf)
-    show(win, proposal.old_buf)
+    show(win, pending.old_buf)
     api.nvim_win_call(win, function()
       vim.fn.winrestview(old_view)
     end)
@@ -150,9 +150,9 @@ function M.borrow(proposal, win)
   local forget = displaced.add(buf, show_during)
   return function()
     forget()
-    local home = M.is_open(win) and win or proposal.win -- the user may have closed it
+    local home = M.is_open(win) and win or pending.win -- the user may have closed it
     local shown = home and M.is_open(home) and api.nvim_win_get_buf(home)
-    if home and (shown == proposal.old_buf or shown == proposal.buf) and api.nvim_buf_is_valid(buf) then
+    if home and (shown == pending.old_buf or shown == pending.buf) and api.nvim_buf_is_valid(buf) then
       show(home, buf)
       if api.nvim_buf_get_changedtick(buf) == tick then
         api.nvim_win_call(home, function()

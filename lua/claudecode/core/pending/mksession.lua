@@ -1,9 +1,16 @@
----Takes proposals out of a `:mksession` file, which could only restore them as empty buffers.
-local registry = require("claudecode.features.proposals.registry")
+---Takes pending texts out of a `:mksession` file, which could only restore them as empty buffers.
+local registry = require("claudecode.core.pending.registry")
 
 local M = {}
 
-local ENDINGS = { "proposed)", "(unified\\ diff)", "(on\\ disk)", "(your\\ edited\\ proposal)" }
+local ENDINGS = {
+  "proposed)",
+  "(unified\\ diff)",
+  "(on\\ disk)",
+  "(your\\ edited\\ proposal)",
+  "(proposed\\ plan)",
+  "(your\\ edited\\ plan)",
+}
 
 ---@param line string
 ---@return boolean
@@ -18,11 +25,11 @@ end
 ---@param line string
 ---@return string?
 local function displaced_by(line)
-  for _, proposal in ipairs(registry.list()) do
-    local is_shown = proposal.displaced and proposal.old_buf and vim.api.nvim_buf_is_valid(proposal.old_buf)
-    local name = is_shown and vim.fs.basename(vim.api.nvim_buf_get_name(proposal.old_buf))
+  for _, pending in ipairs(registry.list()) do
+    local is_shown = pending.displaced and pending.old_buf and vim.api.nvim_buf_is_valid(pending.old_buf)
+    local name = is_shown and vim.fs.basename(vim.api.nvim_buf_get_name(pending.old_buf))
     if name and vim.endswith(line, vim.fn.fnameescape(name)) then
-      return proposal.displaced
+      return pending.displaced
     end
   end
 end

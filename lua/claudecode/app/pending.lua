@@ -1,0 +1,52 @@
+---The verdict on a proposal or a plan, by command or from Lua.
+local messages = require("claudecode.util.messages")
+local registry = require("claudecode.core.pending.registry")
+
+local M = { commands = {} }
+
+---The one that the cursor is in, or the only one.
+---@return claudecode.Pending?
+local function chosen()
+  local shown = vim.tbl_filter(function(pending)
+    return pending.opened
+  end, registry.list())
+  local pending = registry.under_cursor() or (#shown == 1 and shown[1] or nil)
+  if #shown == 0 and not pending then
+    messages.warn("No proposal is pending, and no plan.")
+  elseif not pending then
+    local kinds = registry.list("plan")[1] and "proposals or plans" or "proposals"
+    messages.warn("Several %s are pending. Move into the one that you mean.", kinds)
+  end
+  return pending
+end
+
+function M.accept_current()
+  local pending = chosen()
+  if pending then
+    pending.kind.accept(pending)
+  end
+end
+
+---@param reason? string
+function M.reject_current(reason)
+  local pending = chosen()
+  if pending then
+    pending.kind.reject(pending, "denied", type(reason) == "string" and reason ~= "" and reason or nil)
+  end
+end
+
+---@return integer rejected
+function M.reject_proposals()
+  return require("claudecode.features.proposals.settle").reject_all()
+end
+
+M.commands.accept = M.accept_current
+M.commands.close_all = M.reject_proposals
+M.commands.recover = require("claudecode.core.pending.kept").recover_discarded
+
+---@param call vim.api.keyset.create_user_command.command_args
+function M.commands.deny(call)
+  M.reject_current(vim.trim(call.args))
+end
+
+return M
