@@ -17,6 +17,8 @@
 ---@field mention_target? "active"|"all" # Which sessions get a mention.
 ---@field connection_wait_delay? number # Mentions wait until a Claude that has just connected is ready. It counts as ready once it answers a ping, or after this many milliseconds.
 ---@field connection_timeout? number # For how many milliseconds a mention waits for a Claude to connect. connection_wait_delay is added to this.
+---@field prompts? table<string, string|false> # Templates for :ClaudeCodePrompt, by name. They may have placeholders. Yours are added to explain, review, tests and document, and false removes one of those.
+---@field placeholders? table<string, fun(context: claudecode.PlaceholderContext): string?> # Your own placeholders for prompts, by name. See |claudecode-prompt-placeholders|.
 ---@field hooks? boolean # Load the bridge (our hooks and tools) into each Claude that Neovim starts. Without it, changes are not recorded, no file is held, the model gets no tools from Neovim, and Claude does not hear why you rejected an edit.
 ---@field review? "after"|"before" # With "before", every edit opens as a proposal, whatever the CLI's permission mode. A shell command that would edit a project file is refused, and the CLI asks you about one that would remove or move it. With "after", the mode decides: an edit that it allows is written at once, and you review it afterwards.
 ---@field holds? "deny"|"ask"|false # What happens when a session tries to write a file that another session holds. "deny" refuses the write, "ask" asks you, and false turns holds off.
@@ -117,6 +119,8 @@
 ---@field mention_target "active"|"all"
 ---@field connection_wait_delay number
 ---@field connection_timeout number
+---@field prompts table<string, string|false>
+---@field placeholders table<string, fun(context: claudecode.PlaceholderContext): string?>
 ---@field hooks boolean
 ---@field review "after"|"before"
 ---@field holds "deny"|"ask"|false

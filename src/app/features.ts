@@ -18,6 +18,7 @@ import { Mentions } from "../features/mentions/mentions";
 import { ModelTools } from "../features/model-tools/model-tools";
 import { serveModelTools } from "../features/model-tools/route";
 import { showPlans } from "../features/plans/plans";
+import { clearPrompts } from "../features/prompts/clearance";
 import { servePrompts } from "../features/prompts/prompts";
 import { showConflicts } from "../features/proposals/conflict";
 import { passOnFeedback } from "../features/proposals/feedback";
@@ -62,7 +63,7 @@ export function startFeatures(foundation: Foundation): void {
   showPlans(editor, bridge.requests);
 
   const { store, history } = openStores(foundation);
-  const { recorder, commits, writer, panel } = trackChanges(foundation, {
+  const { recorder, commits, writer, panel, unreviewed } = trackChanges(foundation, {
     store,
     history,
     bridge,
@@ -70,6 +71,7 @@ export function startFeatures(foundation: Foundation): void {
     activity,
     follower,
   });
+  clearPrompts(foundation, unreviewed);
   trackComments(foundation, { history, bridge, sessions, activity, recorded: () => recorder.idle() });
   const holds = new Holds(foundation, { store, bridge, sessions, activity, follower });
   proposals.on("answered", ({ session, target, draft, contents }, verdict) => {

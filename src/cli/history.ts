@@ -7,6 +7,7 @@ import { forgetSnapshots } from "../core/projects/snapshot/snapshots";
 import { forgetState } from "../features/changes/timeline/forget";
 import { ageOf } from "../features/changes/timeline/pages";
 import { forgetComments, storedComments } from "../features/comments/stored";
+import { forgetPrompts, hasDraft } from "../features/prompts/stored";
 import { oneLine, plural, printable } from "../lib/system/text";
 import { ProjectHistory } from "./support/project-history";
 import { JSON_FLAG, print, printJson, say, subcommand, UsageError } from "./support/subcommand";
@@ -41,6 +42,8 @@ async function forget(opened: ProjectHistory, force: boolean): Promise<void> {
     const drafts = comments.filter((comment) => comment.state === "draft").length;
     if (drafts)
       throw new Error(`${project} has ${plural(drafts, "unsent comment")}. Send or delete them first, or add --force.`);
+    if (hasDraft(project))
+      throw new Error(`${project} has a draft in :ClaudeCodeAsk. Send or empty it first, or add --force.`);
     await opened.noticeCommits();
     const { files } = history;
     const { length } = files
@@ -58,6 +61,7 @@ async function forget(opened: ProjectHistory, force: boolean): Promise<void> {
   forgetProject(history, project);
   await forgetSnapshots(project);
   forgetComments(comments);
+  forgetPrompts(project);
   forgetState(state, history, project);
   if (process.exitCode)
     throw new Error(`The history of ${project} may still be on disk. Mend the store, and try again.`);
@@ -71,7 +75,7 @@ export const historyCommand = subcommand({
   args: {
     json: JSON_FLAG,
     forget: { type: "boolean", description: "Delete all that is stored about this project" },
-    force: { type: "boolean", description: "With --forget: even if some changes are unreviewed, or comments unsent" },
+    force: { type: "boolean", description: "With --forget: even if some changes are unreviewed, or text unsent" },
   },
   examples: ["history", "history --json", "history --forget"],
   async run(flags) {

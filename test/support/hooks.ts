@@ -8,7 +8,7 @@ export class HookedSession {
   /** All that the model would have been told. */
   heard = "";
   readonly process = Bun.spawn(["sleep", "3600"]);
-  readonly #id = crypto.randomUUID();
+  readonly id = crypto.randomUUID();
   #calls = 0;
 
   private constructor(
@@ -30,11 +30,11 @@ export class HookedSession {
     const { port, authToken } = this.editor.lock;
     const headers: Record<string, string> = {
       "x-claude-code-ide-authorization": authToken,
-      "x-claudecode-nvim-session": this.#id,
+      "x-claudecode-nvim-session": this.id,
       ...more,
     };
     if (hook_event_name === "SessionStart") headers["x-claudecode-nvim-pid"] = String(this.process.pid);
-    const body = JSON.stringify({ hook_event_name, session_id: this.#id, cwd: this.cwd, ...fields });
+    const body = JSON.stringify({ hook_event_name, session_id: this.id, cwd: this.cwd, ...fields });
     const reply: any = await (
       await fetch(`http://127.0.0.1:${port}/hook`, { method: "POST", headers, body, signal: signal ?? null })
     ).json();

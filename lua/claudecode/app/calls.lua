@@ -18,6 +18,7 @@ M.areas = {
   mentions = "claudecode.features.mentions",
   prompts = "claudecode.features.prompts.mod",
   replies = "claudecode.features.replies",
+  requests = "claudecode.features.prompts.request",
   comments = "claudecode.features.comments",
   holds = "claudecode.features.holds",
   selection = "claudecode.features.selection",

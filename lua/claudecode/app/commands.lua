@@ -11,6 +11,7 @@ local M = {}
 ---@field complete? string|string[] A function of the same module, or the words to offer.
 ---@field plug? string[] The modes in which `<Plug>(<name>)` runs it.
 ---@field repeats? boolean Whether `.` repeats that mapping. The module then has it in its table `operators`.
+---@field operator? string If that mapping waits for a motion: the function of the same module that gives its keys.
 
 -- stylua: ignore
 ---@type claudecode.Command[]
@@ -30,6 +31,10 @@ M.list = {
   { name = "ClaudeCodeReply", run = { "claudecode.features.replies.commands", "reply" }, bang = true, plug = { "n" }, desc = "Show Claude's last answer as a Markdown buffer, where `gf` follows `path:line` and `q` closes. With a !, put the places that it names in the quickfix list instead" },
   { name = "ClaudeCodeSessions", run = { "claudecode.app.session_picker", "pick" }, plug = { "n" }, desc = "Pick a session to show, rename or end" },
   { name = "ClaudeCodeSendText", run = { "claudecode.core.terminals.commands", "send_text" }, args = "{text}", bang = true, desc = "Type text into Claude's prompt, and submit it. With a !, only type it. It waits while a dialog is open" },
+
+  { name = "ClaudeCodeAsk", run = { "claudecode.features.prompts.commands", "ask" }, range = true, args = "[text]", complete = "complete_words", plug = { "n", "x" }, operator = "start_operator", desc = "Send the text as a prompt, with the range's lines as they are in the buffer. Without text, write it in the composer. The mapping is an operator, which opens the composer. See |claudecode-asking|" },
+  { name = "ClaudeCodePrompt", run = { "claudecode.features.prompts.commands", "prompt" }, range = true, args = "[name]", complete = "complete_template", plug = { "n", "x" }, desc = "Send a template from the prompts option, with the range's lines. Without a name, pick one" },
+  { name = "ClaudeCodeFix", run = { "claudecode.features.prompts.commands", "fix" }, range = true, plug = { "n", "x" }, desc = "Ask Claude to fix the diagnostics of the cursor's line or the range" },
 
   { name = "ClaudeCodeAdd", run = { "claudecode.app.mentions", "add" }, args = "{path} [first] [last]", complete = "complete", desc = "Mention a file or folder" },
   { name = "ClaudeCodeSend", run = { "claudecode.app.mentions", "send" }, range = true, plug = { "n", "x" }, desc = "Mention the range or selection" },
@@ -95,7 +100,15 @@ local function create(command)
       local operator = ("v:lua.require'%s'.operators.%s"):format(command.run[1], command.name)
       keys = ("<Cmd>set operatorfunc=%s<CR>g@%s"):format(operator, mode == "x" and "" or "l")
     end
-    vim.api.nvim_set_keymap(mode, ("<Plug>(%s)"):format(command.name), keys, { noremap = true, silent = true })
+    local options = { noremap = true, silent = true }
+    if command.operator then
+      keys, options.expr = "", true
+      options.callback = function()
+        require("claudecode.app.wiring")
+        return require(command.run[1])[command.operator]()
+      end
+    end
+    vim.api.nvim_set_keymap(mode, ("<Plug>(%s)"):format(command.name), keys, options)
   end
 end
 

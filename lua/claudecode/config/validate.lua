@@ -15,6 +15,19 @@ local function list_of(test)
   end
 end
 
+---@param test fun(value: any): boolean
+---@return fun(value: any): boolean
+local function map_of(test)
+  return function(value)
+    for key, item in pairs(type(value) == "table" and value or { false }) do
+      if not (is_string(key) and test(item)) then
+        return false
+      end
+    end
+    return true
+  end
+end
+
 ---The types that `type()` does not name.
 ---@type table<string, fun(value: any): boolean>
 local TESTS = {
@@ -32,14 +45,13 @@ local TESTS = {
   ["{ name: string, value: string }[]"] = list_of(function(item)
     return type(item) == "table" and is_string(item.name) and is_string(item.value)
   end),
-  ["table<string, string|number>"] = function(value)
-    for key, item in pairs(type(value) == "table" and value or { false }) do
-      if not is_string(key) or not (is_string(item) or type(item) == "number") then
-        return false
-      end
-    end
-    return true
-  end,
+  ["table<string, string|number>"] = map_of(function(item)
+    return is_string(item) or type(item) == "number"
+  end),
+  ["table<string, string|false>"] = map_of(function(item)
+    return is_string(item) or item == false
+  end),
+  ["table<string, fun(context: claudecode.PlaceholderContext): string?>"] = map_of(vim.is_callable),
 }
 
 ---@param option claudecode.Option

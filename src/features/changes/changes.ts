@@ -12,6 +12,7 @@ import { realPath } from "../../lib/system/files";
 import { plural } from "../../lib/system/text";
 import * as lua from "../../transport/nvim/contract/changes";
 import * as core from "../../transport/nvim/contract/core";
+import type { Unreviewed } from "../../transport/nvim/contract/prompts";
 import { announce } from "./announcements";
 import { SharedCommands } from "./commands";
 import { Commits } from "./commits";
@@ -23,6 +24,7 @@ import { Recorder } from "./recorder";
 import { Saves } from "./saves";
 import { stage } from "./staging/staging";
 import { serveTimeline } from "./timeline/timeline";
+import { unreviewedIn } from "./unreviewed";
 import { Selector } from "./verdicts/selector";
 import { Undo } from "./verdicts/undo";
 import { Verdicts } from "./verdicts/verdicts";
@@ -56,7 +58,7 @@ function messengerFor({ bridge, sessions }: Parts): (session: string, text: stri
 export function trackChanges(
   foundation: Foundation,
   parts: Parts,
-): { recorder: Recorder; commits: Commits; writer: Writer; panel: Panel } {
+): { recorder: Recorder; commits: Commits; writer: Writer; panel: Panel; unreviewed(): Promise<Unreviewed> } {
   const { editor, workspace, hello } = foundation;
   const { store, history, sessions, activity, follower } = parts;
   const coverage = new Coverage(history, workspace);
@@ -190,5 +192,13 @@ export function trackChanges(
   inOrder(() => importVersion1(history, store, workspace.excluder()));
   tidy();
   refresh();
-  return { recorder, commits, writer, panel };
+  const unreviewed = (): Promise<Unreviewed> =>
+    new Promise((resolve, reject) =>
+      inOrder(() =>
+        catchUp()
+          .then(() => unreviewedIn(history, coverage, workspace))
+          .then(resolve, reject),
+      ),
+    );
+  return { recorder, commits, writer, panel, unreviewed };
 }

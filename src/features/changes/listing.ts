@@ -8,7 +8,7 @@ import type { Listed } from "../../transport/nvim/contract/changes";
 import { generatedAmong } from "./generated";
 import type { Placed } from "./placement";
 
-const WHOLE: Record<NonNullable<Hunk["whole"]>, string> = {
+export const WHOLE: Record<NonNullable<Hunk["whole"]>, string> = {
   created: "file created",
   deleted: "file deleted",
   replaced: "binary or very large file changed",

@@ -17,6 +17,7 @@ local discarded
 function M.create(noun, path, text)
   local buf = scratch.create(("%s (your edited %s)"):format(vim.fs.basename(path), noun), "acwrite")
   scratch.fill(buf, text)
+  vim.b[buf].claudecode_path = path -- for `exclude`, if it is quoted in a prompt
   scratch.copy_filetype(buf, path)
   vim.bo[buf].buflisted, vim.bo[buf].modified = true, true
   local name = vim.api.nvim_buf_get_name(buf)

@@ -54,25 +54,6 @@ function M.read(id, part)
   return known and known.value
 end
 
----@param path string
----@param text string
----@param is_synced boolean
----@return string? problem
-local function replace(path, text, is_synced)
-  pcall(vim.fn.mkdir, folder(), "p", "448") -- 0700
-  local file, temporary = vim.uv.fs_mkstemp(path .. "-XXXXXX")
-  if not file then
-    return temporary
-  end
-  local written, problem = vim.uv.fs_write(file, text)
-  local is_whole = written == #text and (not is_synced or vim.uv.fs_fsync(file))
-  if vim.uv.fs_close(file) and is_whole and vim.uv.fs_rename(temporary, path) then
-    return nil
-  end
-  vim.uv.fs_unlink(temporary)
-  return problem or "the disk may be full"
-end
-
 ---@param id string
 ---@param part claudecode.CommentPart
 ---@param value table
@@ -80,7 +61,7 @@ end
 function M.write(id, part, value)
   local name = id .. "." .. part
   local path = folder() .. "/" .. name
-  local problem = replace(path, vim.json.encode(value), part == "json")
+  local problem = files.replace(path, vim.json.encode(value), part == "json")
   cache[name] = problem and { value = value } or nil
   if problem and part == "json" then
     local text = "This comment lasts only until Neovim exits, since %s cannot be written (%s):\n%s"

@@ -122,9 +122,11 @@ function M.attach(buf, options)
 
   local name = "v:lua.require'claudecode.features.prompts.completion'.complete"
   vim.bo[buf].omnifunc, vim.bo[buf].completefunc = name, name
+  -- An `<expr>` mapping could run before the keys typed just ahead of it are in the line.
   vim.keymap.set("i", "<Tab>", function()
-    return vim.fn.pumvisible() == 1 and "<C-n>" or word_at_cursor() and "<C-x><C-o>" or "<Tab>"
-  end, { buffer = buf, expr = true, desc = "Complete a path or a placeholder" })
+    local keys = vim.fn.pumvisible() == 1 and "<C-n>" or word_at_cursor() and "<C-x><C-o>" or "<Tab>"
+    vim.api.nvim_feedkeys(vim.keycode(keys), "in", false)
+  end, { buffer = buf, desc = "Complete a path or a placeholder" })
 end
 
 return M

@@ -13,8 +13,12 @@ local M = {}
 ---@field session? string An id from `sessions()`. By default the active session; one is started if none runs.
 ---@field on_done? fun(problem?: string) Called once Claude has the prompt, or with the reason why it has not.
 
+---@class claudecode.SendOptions: claudecode.PromptOptions
+---@field expand? fun(delivery: claudecode.Delivery): string Gives the whole prompt, once its Claude is there. It may wait.
+
 ---@param delivery claudecode.Delivery
-local function deliver(delivery)
+---@param expand? fun(delivery: claudecode.Delivery): string
+local function deliver(delivery, expand)
   local target = delivery.target
   -- A prompt that comes before the CLI has taken in the connection runs without the IDE, and without the mod.
   delivery:wait(function()
@@ -23,6 +27,7 @@ local function deliver(delivery)
     local is_ready = session and session.ready or not require("claudecode.binary").is_running()
     return mod.listens(target) and is_ready or (is_ready and target.send)
   end, config.get().connection_timeout)
+  delivery.text = expand and expand(delivery) or delivery.text
   if mod.listens(target) and mod.submit(delivery) then
     return
   elseif not target.send then
@@ -41,7 +46,7 @@ local function target_for(id)
 end
 
 ---@param text string
----@param options? claudecode.PromptOptions
+---@param options? claudecode.SendOptions|claudecode.PromptOptions
 ---@return boolean ok
 ---@return string? error
 function M.send(text, options)
@@ -55,7 +60,9 @@ function M.send(text, options)
     require("claudecode.core.typing.unsent").keep(text, problem)
     return false, problem
   end
-  queue.add(target_for(options.session), text, deliver, options.on_done)
+  queue.add(target_for(options.session), text, function(delivery)
+    deliver(delivery, options.expand)
+  end, options.on_done)
   return true
 end
 

@@ -13,21 +13,33 @@ local STASH = "\27[115;5u"
 local HOME, END = "\27[H", "\27[F"
 ---The CLI folds a longer paste, and tells the model that the user did not write it.
 local PIECE_BYTES = 400
+---Line by line, a longer code block would take minutes. It goes as one paste, which the CLI folds.
+local BLOCK_LINES = 300
 local MENU_MS = 1000
 ---The CLI asks for one more key after it has removed invisible characters, and a dialog can swallow one.
 local PRESSES = 3
 
 ---@param text string
----@return string bytes A paste for each line, or for each part of a long one.
+---@return string bytes A paste for each line, for each part of a long line, and for each long code block.
+---@return string ending The text after the last such block.
 local function pasted(text)
-  local pieces, from = {}, 1
-  while from <= #text do
-    local piece = text:sub(from, from + PIECE_BYTES - 1):match("^[^\n]*\n?")
-    piece = piece .. text:match("^[\128-\191]*", from + #piece) -- the rest of its last character
+  local pieces, from, unfolded, block_end = {}, 1, 1, 0
+  local function add(piece)
     table.insert(pieces, paste.bracketed(piece))
     from = from + #piece
   end
-  return table.concat(pieces)
+  while from <= #text do
+    local piece = text:sub(from, from + PIECE_BYTES - 1):match("^[^\n]*\n?")
+    local fence = from > block_end and piece:match("^(```+)[^`]*\n$")
+    add(piece .. text:match("^[\128-\191]*", from + #piece)) -- with the rest of its last character
+    local stop, after = (fence and text .. "\n" or ""):find(("\n%s\n"):format(fence), from - 1, true)
+    block_end = after or block_end
+    if stop and select(2, text:sub(from, stop):gsub("\n", "")) > BLOCK_LINES then
+      add(text:sub(from, stop - 1))
+      unfolded = from
+    end
+  end
+  return table.concat(pieces), text:sub(unfolded)
 end
 
 ---@param text string
@@ -64,8 +76,9 @@ end
 ---@param text string
 ---@param shown? string What the box shows now.
 local function put(delivery, text, shown)
-  local ending, dialogs = letters(text):sub(-20), delivery.dialogs
-  local is_seen = keys.press_until(delivery, pasted(text), function(box)
+  local bytes, unfolded_end = pasted(text)
+  local ending, dialogs = letters(unfolded_end):sub(-20), delivery.dialogs
+  local is_seen = keys.press_until(delivery, bytes, function(box)
     return box.text ~= shown and letters(box.text):find(ending, 1, true)
   end)
   if not is_seen and (keys.box(delivery) or {}).text == shown and delivery.dialogs > dialogs then
@@ -112,7 +125,7 @@ end
 local function press_submit(delivery, text, is_command)
   delivery:pass_dialogs()
   local before = keys.box(delivery) or {}
-  local typed = letters(before.text or "")
+  local typed = letters(before.text or ""):gsub("^.*Pastedtext%d+lines", "")
   -- A long text shows only its end, and a command may be followed by a dimmed hint.
   if not (vim.endswith(letters(text), typed) or (is_command and vim.startswith(typed, letters(text)))) then
     error("other text got into Claude's prompt, so both now stand there", 0)

@@ -230,6 +230,7 @@ function M.show(preview, entry)
     local is_deleted = hunk.whole == "deleted"
     local lines = encoding.split_lines(is_deleted and hunk.old or hunk.text --[[@as string]])
     local buf = put_scratch(preview, ("%s/%s"):format(is_deleted and "deleted" or hunk.state, file.label), lines)
+    vim.b[buf].claudecode_path = file.path
     sides.colour(buf, vim.filetype.match({ filename = file.path }) or "")
     if is_deleted then
       local mark = { end_row = #lines, hl_group = "ClaudeCodeInlineDiffDelete", hl_eol = true, strict = false }

@@ -1,0 +1,184 @@
+---The parts of a prompt that come from the editor. A part takes its text at once, and is written out later, when the
+---session is known and the binary has said which files `exclude` covers.
+local buffers = require("claudecode.core.buffers")
+local paths = require("claudecode.util.paths")
+
+local M = {}
+
+M.MAX_BYTES, M.MAX_ENTRIES = 50000, 200
+local MAX_ENTRY_BYTES = 1000
+
+---@class claudecode.Part
+---@field paths? string[] The files whose text it may hold.
+---@field needs_changes? boolean
+---@field write fun(reader: claudecode.Reader): string
+
+---The Claude that the prompt is written for.
+---@class claudecode.Reader
+---@field name fun(path: string): string How that Claude knows the file.
+---@field may_see fun(paths: string[]): boolean If not, the user is told.
+---@field tell_user fun(text: string)
+---@field changes claudecode.UnreviewedHunks
+
+---@param text string
+---@param most integer
+---@return string start It ends with a whole character.
+local function start_of(text, most)
+  return #text <= most and text or (text:sub(1, most + 1):gsub("[^\128-\191][\128-\191]*$", ""))
+end
+
+---@param text string
+---@param what string
+---@param reader claudecode.Reader
+---@return string kept
+---@return string mark Empty if nothing was cut.
+function M.cut(text, what, reader)
+  if #text <= M.MAX_BYTES then
+    return text, ""
+  end
+  reader.tell_user(("%s is cut at %d bytes."):format(what, M.MAX_BYTES))
+  return start_of(text, M.MAX_BYTES),
+    ("\n[… truncated: cut at %d bytes, and the rest is left out]"):format(M.MAX_BYTES)
+end
+
+---A Markdown code block, within the limit.
+---@param text string
+---@param language string
+---@param what string
+---@param reader claudecode.Reader
+---@return string
+function M.fenced(text, language, what, reader)
+  local kept, mark = M.cut(text, what, reader)
+  local fence = "```"
+  for run in kept:gmatch("```+") do
+    fence = #run >= #fence and run .. "`" or fence
+  end
+  return ("%s%s\n%s\n%s%s"):format(fence, language, kept:gsub("%z", "␀"), fence, mark)
+end
+
+---@param text string
+---@return claudecode.Part
+function M.text(text)
+  return {
+    write = function()
+      return text
+    end,
+  }
+end
+
+---The file that a buffer is, or whose text it shows, as a proposal does.
+---@param buf integer
+---@return string?
+function M.path_of(buf)
+  return vim.b[buf].claudecode_path or buffers.is_file(buf) and vim.api.nvim_buf_get_name(buf) or nil
+end
+
+---The path of each entry of a quickfix list. One without a file goes on from the entry before it, as a compiler's
+---excerpt of the code does.
+---@param items table[]
+---@return string[]
+function M.paths_of_items(items)
+  local found = {}
+  for index, item in ipairs(items) do
+    local has_file = item.bufnr > 0 and vim.api.nvim_buf_is_valid(item.bufnr)
+    found[index] = has_file and vim.api.nvim_buf_get_name(item.bufnr) or found[index - 1] or ""
+  end
+  return found
+end
+
+---The names that `exclude` is tried on. A buffer such as `fugitive://…/.env` is no file, but its name gives it away.
+---@param buf integer
+---@param span? claudecode.Span
+---@return string[]
+function M.sources_of(buf, span)
+  local sources = { vim.api.nvim_buf_get_name(buf), vim.b[buf].claudecode_path }
+  if vim.bo[buf].buftype == "quickfix" then
+    local list = vim.fn.getqflist({ qfbufnr = 0 }).qfbufnr == buf and vim.fn.getqflist()
+      or vim.fn.getloclist(vim.fn.win_findbuf(buf)[1] or 0)
+    vim.list_extend(sources, M.paths_of_items(list), span and span.first, span and span.last)
+  end
+  return sources
+end
+
+---@param buf integer
+---@return fun(reader: claudecode.Reader): string
+function M.label_of(buf)
+  local path, name = M.path_of(buf), vim.api.nvim_buf_get_name(buf)
+  return function(reader)
+    return path and reader.name(path) or name ~= "" and paths.short(name) or "(a buffer without a name)"
+  end
+end
+
+---@param span claudecode.Span
+---@return string
+function M.rows(span)
+  return span.first .. (span.last > span.first and "-" .. span.last or "")
+end
+
+---The path, the line numbers, and the lines as they are in the buffer.
+---@param buf integer
+---@param span claudecode.Span
+---@param what string For the user, if it is cut.
+---@return claudecode.Part
+function M.code(buf, span, what)
+  local label, sources = M.label_of(buf), M.sources_of(buf, span)
+  -- Each line has a byte at least, so one more than the limit shows that there is a cut.
+  local lines =
+    vim.api.nvim_buf_get_lines(buf, span.first - 1, math.min(span.last, span.first + M.MAX_BYTES + 1), false)
+  local text = (span.text or table.concat(lines, "\n")):sub(1, M.MAX_BYTES + 1)
+  local remark = not buffers.is_file(buf) and " (in my editor, and not a file on disk)"
+    or vim.bo[buf].modified and " (in my editor, which has unsaved edits)"
+    or ""
+  local language = vim.bo[buf].filetype
+  return {
+    paths = sources,
+    write = function(reader)
+      local place = ("%s:%s"):format(label(reader), M.rows(span))
+      if not reader.may_see(sources) then
+        return place .. " (this file's lines are private, and are left out)"
+      end
+      return ("%s%s\n%s\n"):format(place, remark, M.fenced(text, language, what, reader))
+    end,
+  }
+end
+
+---@class claudecode.Entry
+---@field sources string[]
+---@field write fun(reader: claudecode.Reader): string
+
+---One entry a line, without those of excluded files.
+---@param entries claudecode.Entry[] Those past the limit are only counted.
+---@param what string
+---@param if_empty string
+---@return claudecode.Part
+function M.list(entries, what, if_empty)
+  local first, sources = vim.list_slice(entries, 1, M.MAX_ENTRIES), {}
+  for _, entry in ipairs(first) do
+    vim.list_extend(sources, entry.sources)
+  end
+  local function write(reader)
+    local lines, private = {}, 0
+    for _, entry in ipairs(first) do
+      if reader.may_see(entry.sources) then
+        local line = entry.write(reader):gsub("%z", "␀"):gsub("\n", "\n  ")
+        table.insert(lines, "- " .. start_of(line, MAX_ENTRY_BYTES) .. (#line > MAX_ENTRY_BYTES and " [… cut]" or ""))
+      else
+        private = private + 1
+      end
+    end
+    local kept, mark = M.cut(table.concat(lines, "\n"), what, reader)
+    if #entries > #first then
+      reader.tell_user(("%s is cut at %d entries."):format(what, #first))
+      mark = ("%s\n[… truncated: cut at %d entries, and %d more are left out]"):format(
+        mark,
+        #first,
+        #entries - #first
+      )
+    end
+    mark = mark .. (private > 0 and ("\n(left out, because their files are private: %d)"):format(private) or "")
+    return #entries == 0 and if_empty or ("\n%s\n"):format(vim.trim(kept .. mark))
+  end
+  return { paths = sources, write = write }
+end
+
+return M

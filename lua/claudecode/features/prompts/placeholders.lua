@@ -1,0 +1,205 @@
+---What `{file}`, `{selection}` and the other placeholders stand for.
+local buffers = require("claudecode.core.buffers")
+local config = require("claudecode.config")
+local origins = require("claudecode.features.prompts.origin")
+local parts = require("claudecode.features.prompts.parts")
+
+local M = {}
+
+---What a placeholder of the user's is given.
+---@class claudecode.PlaceholderContext
+---@field buf integer
+---@field path? string
+---@field line integer The cursor's, 1-based.
+---@field first? integer The range's, if there is one.
+---@field last? integer
+
+---`Unreviewed` in src/transport/nvim/contract/prompts.ts.
+---@alias claudecode.UnreviewedHunks { files: { path: string, diff: string }[], excluded: string[] }
+
+---@param origin claudecode.Origin
+---@param span? claudecode.Span
+---@return vim.Diagnostic[] diagnostics Those that touch the span, the gravest first.
+function M.diagnostics_in(origin, span)
+  local found = vim.tbl_filter(function(one)
+    return not span or (one.lnum < span.last and M.last_line_of(one) >= span.first)
+  end, vim.diagnostic.get(origin.buf))
+  table.sort(found, function(a, b)
+    if a.severity ~= b.severity then
+      return a.severity < b.severity
+    end
+    return a.lnum < b.lnum or (a.lnum == b.lnum and a.col < b.col)
+  end)
+  return found
+end
+
+---@param diagnostic vim.Diagnostic
+---@return integer line 1-based. An end at the start of a line leaves that line out.
+function M.last_line_of(diagnostic)
+  local last = diagnostic.end_lnum or diagnostic.lnum
+  return math.max(diagnostic.end_col == 0 and last or last + 1, diagnostic.lnum + 1)
+end
+
+---@param buf integer
+---@param diagnostics vim.Diagnostic[]
+---@return claudecode.Part
+function M.list_diagnostics(buf, diagnostics)
+  local label, sources = parts.label_of(buf), parts.sources_of(buf)
+  local entries = vim.tbl_map(function(one)
+    local function write(reader)
+      local kind = { vim.diagnostic.severity[one.severity]:lower() }
+      for _, detail in pairs({ one.source, one.code }) do
+        kind[#kind + 1] = detail ~= vim.NIL and tostring(detail) or nil
+      end
+      return ("%s:%d:%d (%s): %s"):format(
+        label(reader),
+        one.lnum + 1,
+        one.col + 1,
+        table.concat(kind, ", "),
+        one.message
+      )
+    end
+    return { sources = sources, write = write }
+  end, diagnostics)
+  return parts.list(entries, "The list of diagnostics", "(there are no diagnostics)")
+end
+
+---@type table<string, { about: string, take: fun(origin: claudecode.Origin): claudecode.Part }>
+local BUILT_IN = {}
+
+BUILT_IN.file = {
+  about = "The file's path",
+  take = function(origin)
+    return { write = parts.label_of(origin.buf) }
+  end,
+}
+
+BUILT_IN.selection = {
+  about = "The range, or the last selection",
+  take = function(origin)
+    local span = origin.range or origins.selection(origin.buf)
+    return span and parts.code(origin.buf, span, "{selection}") or parts.text("(nothing is selected)")
+  end,
+}
+
+BUILT_IN["function"] = {
+  about = "The function at the cursor",
+  take = function(origin)
+    local span, reason = require("claudecode.features.prompts.enclosing").find(origin)
+    local label = parts.label_of(origin.buf)
+    return span and parts.code(origin.buf, span, "{function}")
+      or {
+        write = function(reader)
+          reader.tell_user(("{function} gives only the cursor's place: %s."):format(reason))
+          return ("the code at %s:%d"):format(label(reader), origin.line)
+        end,
+      }
+  end,
+}
+
+BUILT_IN.diagnostics = {
+  about = "The diagnostics of the range or file",
+  take = function(origin)
+    return M.list_diagnostics(origin.buf, M.diagnostics_in(origin, origin.range))
+  end,
+}
+
+BUILT_IN.quickfix = {
+  about = "The quickfix list",
+  take = function()
+    local items, entries = vim.fn.getqflist(), {}
+    for index, path in ipairs(parts.paths_of_items(items)) do
+      local item = items[index]
+      local function write(reader)
+        local place = item.bufnr > 0 and path ~= "" and reader.name(path) .. (item.lnum > 0 and ":" .. item.lnum or "")
+        return (place and place .. ": " or "") .. vim.trim(item.text)
+      end
+      entries[index] = { sources = { path }, write = write }
+    end
+    return parts.list(entries, "{quickfix}", "(the quickfix list is empty)")
+  end,
+}
+
+BUILT_IN.buffers = {
+  about = "The paths of the open files",
+  take = function()
+    local entries = {}
+    for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+      if vim.bo[buf].buflisted and buffers.is_file(buf) then
+        local path, remark = vim.api.nvim_buf_get_name(buf), vim.bo[buf].modified and " (has unsaved edits)" or ""
+        local function write(reader)
+          return reader.name(path) .. remark
+        end
+        table.insert(entries, { sources = { path }, write = write })
+      end
+    end
+    return parts.list(entries, "{buffers}", "(no file is open)")
+  end,
+}
+
+BUILT_IN.changes = {
+  about = "Claude's unreviewed hunks",
+  take = function()
+    local function write(reader)
+      local files = vim.tbl_map(function(file)
+        return ("--- %s\n%s"):format(reader.name(file.path), file.diff)
+      end, reader.changes.files)
+      local diff = #files > 0
+        and ("\n%s\n"):format(parts.fenced(table.concat(files, "\n"), "diff", "{changes}", reader))
+      if not reader.may_see(reader.changes.excluded) then
+        return (diff or "") .. "(changes in private files are left out)"
+      end
+      return diff or "(there are no unreviewed changes)"
+    end
+    return { needs_changes = true, write = write }
+  end,
+}
+
+---Nobody knows what the function reads, so it counts as the text of the buffer that it is given.
+---@param name string
+---@param give fun(context: claudecode.PlaceholderContext): string?
+---@param origin claudecode.Origin
+---@return claudecode.Part
+local function take_own(name, give, origin)
+  local range, ok, value = origin.range or {}, false, nil
+  local context = { buf = origin.buf, path = parts.path_of(origin.buf), line = origin.line }
+  context.first, context.last = range.first, range.last
+  vim.api.nvim_buf_call(origin.buf, function()
+    ok, value = pcall(give, context)
+  end)
+  if not ok then
+    error(("your placeholder {%s} failed: %s"):format(name, value), 0)
+  elseif value ~= nil and type(value) ~= "string" and type(value) ~= "number" then
+    error(("your placeholder {%s} must give a string, and gave a %s"):format(name, type(value)), 0)
+  end
+  local sources = parts.sources_of(origin.buf, origin.range)
+  return {
+    paths = sources,
+    write = function(reader)
+      if not reader.may_see(sources) then
+        return "(left out, because the file is private)"
+      end
+      return table.concat({ parts.cut(tostring(value or ""):gsub("%z", "␀"), ("{%s}"):format(name), reader) })
+    end,
+  }
+end
+
+---Raises an error if a function of the user's fails.
+---@param name string
+---@param origin claudecode.Origin
+---@return claudecode.Part? part Nothing if there is no such placeholder.
+function M.take(name, origin)
+  local own = config.get().placeholders[name]
+  return own and take_own(name, own, origin) or BUILT_IN[name] and BUILT_IN[name].take(origin)
+end
+
+---@return { word: string, menu: string }[] items For completion.
+function M.offered()
+  local own, items = config.get().placeholders, {}
+  for name in vim.spairs(vim.tbl_extend("force", BUILT_IN, own)) do
+    table.insert(items, { word = ("{%s}"):format(name), menu = own[name] and "Your own" or BUILT_IN[name].about })
+  end
+  return items
+end
+
+return M

@@ -1,0 +1,166 @@
+---Makes a prompt of the user's words, their placeholders and their range, and sends it.
+local binary = require("claudecode.binary")
+local link = require("claudecode.binary.link")
+local messages = require("claudecode.util.messages")
+local parts = require("claudecode.features.prompts.parts")
+local paths = require("claudecode.util.paths")
+local placeholders = require("claudecode.features.prompts.placeholders")
+
+local M = { calls = {} }
+
+---@class claudecode.Request
+---@field words string As the user wrote them.
+---@field parts claudecode.Part[]
+
+---@alias claudecode.Clearance { id: string, excluded: string[], changes: claudecode.UnreviewedHunks, problem?: string }
+
+---By id: what the binary has been asked, and its answer.
+---@type table<string, { question: table, answer?: claudecode.Clearance }?>
+local open = {}
+
+link.on("up", function()
+  for _, entry in pairs(open) do
+    link.notify("prompt_drafted", entry.question)
+  end
+end)
+
+---@param answer claudecode.Clearance
+function M.calls.cleared(answer)
+  if open[answer.id] then
+    open[answer.id].answer = answer
+  end
+end
+
+---Takes from the editor all that the prompt needs. The words are read once, so what a placeholder brings in stays text.
+---@param words string
+---@param origin claudecode.Origin
+---@return claudecode.Request? request
+---@return string? problem
+function M.gather(words, origin)
+  local list, taken, from = {}, {}, 1
+  for start, name, after in words:gmatch("(){([%w_-]+)}()") do
+    local ok, part = true, taken[name]
+    if not part then
+      ok, part = pcall(placeholders.take, name, origin)
+    end
+    if not ok then
+      return nil, tostring(part)
+    elseif part then
+      vim.list_extend(list, { parts.text(words:sub(from, start - 1)), part })
+      taken[name], from = part, after
+    end
+  end
+  table.insert(list, parts.text(words:sub(from)))
+  if origin.range and not taken.selection then
+    local lines = { first = origin.range.first, last = origin.range.last }
+    vim.list_extend(list, { parts.text("\n\n"), parts.code(origin.buf, lines, "The range") })
+  end
+  return { words = words, parts = list }
+end
+
+---The one place where a path becomes a prompt's text: relative to the session's folder, if it is inside that.
+---@param path string
+---@param session? claudecode.Session
+---@return string
+function M.path_for(path, session)
+  local folder = session and paths.real(session.cwd) .. "/"
+  local inside = folder
+    and vim.iter({ path, paths.real(path) }):find(function(form)
+      return vim.startswith(form, folder)
+    end)
+  return inside and inside:sub(#folder + 1) or path
+end
+
+---Asks the binary, which has the rules of `exclude` and the history. Without its answer, no file's text goes.
+---@param request claudecode.Request
+---@param delivery claudecode.Delivery
+---@return claudecode.Clearance
+local function clear(request, delivery)
+  local id, files, changes = ("%.0f"):format(vim.uv.hrtime()), {}, false
+  for _, part in ipairs(request.parts) do
+    changes = changes or part.needs_changes == true
+    for _, path in ipairs(part.paths or {}) do
+      files[path] = path ~= "" or nil
+    end
+  end
+  if not (changes or next(files)) then
+    return { id = id, excluded = {}, changes = { files = {}, excluded = {} } }
+  end
+  local entry = { question = { id = id, paths = vim.tbl_keys(files), changes = changes } }
+  open[id] = entry
+  link.notify("prompt_drafted", entry.question)
+  delivery:wait(function()
+    return entry.answer or not binary.is_running()
+  end)
+  open[id] = nil
+  if not entry.answer then
+    error("the binary is not running, so the exclude option cannot be checked. Run :ClaudeCodeStart", 0)
+  elseif entry.answer.problem then
+    error(entry.answer.problem, 0)
+  end
+  return entry.answer
+end
+
+---@param request claudecode.Request
+---@param delivery claudecode.Delivery
+---@return string
+local function write(request, delivery)
+  local clearance, remarks = clear(request, delivery), {}
+  local excluded = vim.list_extend(clearance.excluded, clearance.changes.excluded)
+  local function tell_user(text)
+    remarks[#remarks + 1] = not vim.list_contains(remarks, text) and text or nil
+  end
+  local session, withheld = delivery.target.session(), {}
+  ---@type claudecode.Reader
+  local reader = {
+    changes = clearance.changes,
+    tell_user = tell_user,
+    name = function(path)
+      return M.path_for(path, session)
+    end,
+    may_see = function(files)
+      local private = vim.iter(files):find(function(path)
+        return vim.list_contains(excluded, path)
+      end)
+      if private then
+        withheld[paths.short(private)] = true
+      end
+      return not private
+    end,
+  }
+  local text = table.concat(vim.tbl_map(function(part)
+    return part.write(reader)
+  end, request.parts))
+  if next(withheld) then
+    tell_user(("Left out by the exclude option: %s."):format(messages.name_some(vim.tbl_keys(withheld), 3)))
+  end
+  if #remarks > 0 then
+    messages.warn(table.concat(remarks, " "))
+  end
+  if not text:find("%S") then
+    error("its placeholders came to no text", 0)
+  end
+  -- Only the user's own words may be a slash command.
+  return request.words:find("^/") and text or (text:gsub("^%s*/", "\\/"))
+end
+
+---Sends it to the active session, and brings that into view. The cursor stays where it is.
+---@param request claudecode.Request
+---@param on_done? fun(problem?: string)
+function M.send(request, on_done)
+  require("claudecode.binary.autostart").start_if_due()
+  local ok, problem = pcall(function()
+    require("claudecode.core.terminals.reveal").show({ launch = false, focus = false })
+    require("claudecode.features.prompts").send(request.words, {
+      on_done = on_done,
+      expand = function(delivery)
+        return write(request, delivery)
+      end,
+    })
+  end)
+  if not ok then -- there is no room for a window, for example
+    require("claudecode.core.typing.unsent").keep(request.words, tostring(problem))
+  end
+end
+
+return M
