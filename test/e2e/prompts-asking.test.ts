@@ -21,6 +21,11 @@ test.each(["the mod", "pasting"])(
     );
     expect(await place()).toEqual(["a.txt", "n", 9]);
 
+    box.write(".env", "KEY=hush\n");
+    await editor.command("call setline(5999, 'see @.env now') | 5999ClaudeCodeAsk and this?");
+    await hears(route === "pasting" ? String.raw`see \\@.env now` : "see @.env now");
+    expect(JSON.stringify(model.requests)).not.toContain("hush");
+
     await editor.command("%ClaudeCodePrompt review");
     await hears("cut at 50000 bytes");
     await hears(JSON.stringify(numbered({ 3: "unsaved okapi" }, 5000)).slice(1, -1));

@@ -73,7 +73,7 @@ test("what is past a limit is cut, and both are told", async () => {
   expect(Buffer.byteLength(code)).toBeLessThan(50_200);
   await complaint(editor, "The range is cut at 50000 bytes.");
   await editor.command("call setqflist(map(range(1, 250), {i, n -> {'text': n == 1 ? repeat('x', 5000) : n}}))");
-  expect(await ask("ClaudeCodeAsk {quickfix}")).toMatch(/- x{1000} \[… cut]\n[^]*- 200\n.*200 entries, and 50 more/);
+  expect(await ask("ClaudeCodeAsk {quickfix}")).toMatch(/- x{1000} \[… cut]\n[\s\S]*- 200\n.*200 entries, and 50 more/);
 });
 
 test("no text of an excluded file gets into a prompt, by any way", async () => {
@@ -96,7 +96,8 @@ test("no text of an excluded file gets into a prompt, by any way", async () => {
   const diff = { old_file_path: path, new_file_path: path, new_file_contents: "A=hush\n", tab_name: "one" };
   client.call("openDiff", diff).catch(() => {});
   await editor.enterProposal();
-  expect(await ask("%ClaudeCodeAsk this")).toContain(".env:1 (this file's");
+  await editor.command("%ClaudeCodeAsk this");
+  expect(await ask("ClaudeCodeDiffDeny")).toContain(".env:1 (this file's");
   expect(prompts.join()).not.toContain("hush");
   await complaint(editor, "Left out by the exclude option: ");
 });
@@ -125,7 +126,7 @@ test("a template is sent by name or picked, and the user's join the shipped ones
   ]);
   expect(await ask("ClaudeCodePrompt tidy")).toBe("Tidy a.txt");
   await editor.lua("vim.ui.select = function(items, _, done) vim.schedule(function() done(items[2]) end) end");
-  expect(await ask("2ClaudeCodePrompt")).toMatch(/^Explain this code from a\.txt[^]*a\.txt:2\n```text\nline 2\n/);
+  expect(await ask("2ClaudeCodePrompt")).toMatch(/^Explain this code from a\.txt[\s\S]*a\.txt:2\n```text\nline 2\n/);
   await editor.command("ClaudeCodePrompt tests");
   await complaint(editor, "There is no template tests");
 });

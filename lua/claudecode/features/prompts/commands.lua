@@ -24,7 +24,7 @@ local function send(words, origin)
   if request then
     requests.send(request)
   else
-    require("claudecode.core.typing.unsent").keep(words, assert(problem))
+    require("claudecode.core.typing.unsent").keep(words, tostring(problem))
   end
 end
 

@@ -4,6 +4,7 @@ local deliberate = require("claudecode.core.buffers.deliberate")
 local messages = require("claudecode.util.messages")
 local origins = require("claudecode.features.prompts.origin")
 local parts = require("claudecode.features.prompts.parts")
+local recall = require("claudecode.features.prompts.recall")
 local requests = require("claudecode.features.prompts.request")
 local scratch = require("claudecode.core.buffers.scratch")
 local windows = require("claudecode.core.buffers.windows")
@@ -117,42 +118,6 @@ local function submit(composer)
 end
 
 ---@param composer claudecode.Composer
-local function show_page(composer)
-  vim.api.nvim_buf_set_lines(composer.buf, 0, -1, false, vim.split(composer.pages:text(), "\n", { plain = true }))
-end
-
----@param composer claudecode.Composer
-local function map_recall(composer)
-  local function recall(step)
-    save(composer)
-    if composer.pages:turn(step) then
-      show_page(composer)
-      vim.fn.cursor(step > 0 and 1 or vim.fn.line("$"), vim.v.maxcol)
-    elseif step > 0 then
-      messages.info("There is no earlier prompt.")
-    end
-  end
-  for step, keys in pairs({ [1] = { "<C-p>", "<Up>" }, [-1] = { "<C-n>", "<Down>" } }) do
-    local options = { buffer = composer.buf, desc = step > 0 and "Recall an earlier prompt" or "Recall a later prompt" }
-    vim.keymap.set("n", keys[1], function()
-      recall(step)
-    end, options)
-    vim.keymap.set({ "n", "i" }, keys[2], function()
-      local is_at_edge = vim.fn.line(".") == (step > 0 and 1 or vim.fn.line("$")) and vim.fn.pumvisible() == 0
-      -- An arrow never leads to a new empty page: that would look as if the text had gone.
-      if is_at_edge and (step > 0 or composer.pages.index > 1) then
-        return recall(step)
-      end
-      vim.api.nvim_feedkeys(
-        vim.keycode((vim.v.count > 0 and vim.fn.mode() == "n" and vim.v.count or "") .. keys[2]),
-        "in",
-        false
-      )
-    end, options)
-  end
-end
-
----@param composer claudecode.Composer
 local function watch(composer)
   local buf, is_due = composer.buf, false
   local function on(events, buffer, callback)
@@ -179,7 +144,7 @@ local function watch(composer)
   end)
   -- `:edit` would empty the buffer, and with it the draft.
   on("BufReadCmd", buf, function()
-    show_page(composer)
+    recall.show(composer.buf, composer.pages)
     vim.bo[buf].modified = true
   end)
   on("QuitPre", buf, function()
@@ -208,7 +173,7 @@ local function aim(composer, origin)
   composer.locate, composer.untrack = origins.track(origin)
   local name = vim.fs.basename(parts.path_of(origin.buf) or vim.api.nvim_buf_get_name(origin.buf))
   local about = origin.range and (" about %s:%s"):format(vim.fn.strtrans(name), parts.rows(origin.range))
-  composer.title = "Ask Claude" .. (about or "")
+  composer.title = "Ask" .. (about or " Claude")
 end
 
 ---@param origin claudecode.Origin
@@ -223,7 +188,7 @@ local function create(origin)
   vim.b[composer.buf].claudecode_prompt = true
   local levels = vim.bo[composer.buf].undolevels
   vim.bo[composer.buf].undolevels = -1 -- or `u` would empty the draft
-  show_page(composer)
+  recall.show(composer.buf, composer.pages)
   vim.bo[composer.buf].undolevels = levels
   watch(composer)
   return composer
@@ -267,7 +232,7 @@ function M.open(origin)
     win = vim.api.nvim_open_win(buf, true, { split = "below", win = -1, height = height })
   end
   vim.api.nvim_set_current_win(win)
-  local keys = "%<%=:w sends · :q keeps a draft · Tab completes · ↑ recalls "
+  local keys = "%<%=:w sends · :q keeps · Tab completes · ↑ recalls "
   local options = { wrap = true, linebreak = true, winfixheight = true, winfixbuf = true, number = false, diff = false }
   options.relativenumber, options.scrollbind, options.cursorbind = false, false, false
   options.winbar = (" %s  %s"):format(composer.title:gsub("%%", "%%%%"), keys)
@@ -277,7 +242,9 @@ function M.open(origin)
   if is_new then
     vim.bo[buf].filetype = "markdown"
     completion.attach(buf, { placeholders = true })
-    map_recall(composer)
+    recall.map(buf, composer.pages, function()
+      save(composer)
+    end)
     vim.fn.cursor(vim.fn.line("$"), vim.v.maxcol)
     if composer.pages:text() == "" then
       start_typing(composer)

@@ -13,11 +13,14 @@ local M = {}
 ---@field session? string An id from `sessions()`. By default the active session; one is started if none runs.
 ---@field on_done? fun(problem?: string) Called once Claude has the prompt, or with the reason why it has not.
 
+---Gives the whole prompt once its Claude is there, and the form of it to paste. It may wait.
+---@alias claudecode.Expand fun(delivery: claudecode.Delivery): string, string
+
 ---@class claudecode.SendOptions: claudecode.PromptOptions
----@field expand? fun(delivery: claudecode.Delivery): string Gives the whole prompt, once its Claude is there. It may wait.
+---@field expand? claudecode.Expand
 
 ---@param delivery claudecode.Delivery
----@param expand? fun(delivery: claudecode.Delivery): string
+---@param expand? claudecode.Expand
 local function deliver(delivery, expand)
   local target = delivery.target
   -- A prompt that comes before the CLI has taken in the connection runs without the IDE, and without the mod.
@@ -27,12 +30,16 @@ local function deliver(delivery, expand)
     local is_ready = session and session.ready or not require("claudecode.binary").is_running()
     return mod.listens(target) and is_ready or (is_ready and target.send)
   end, config.get().connection_timeout)
-  delivery.text = expand and expand(delivery) or delivery.text
+  local pasted = delivery.text
+  if expand then
+    delivery.text, pasted = expand(delivery)
+  end
   if mod.listens(target) and mod.submit(delivery) then
     return
   elseif not target.send then
     error("that Claude has no mod, and Neovim cannot type into its terminal", 0)
   end
+  delivery.text = pasted
   pasting.submit(delivery)
 end
 

@@ -10,6 +10,7 @@ local MAX_ENTRY_BYTES = 1000
 
 ---@class claudecode.Part
 ---@field paths? string[] The files whose text it may hold.
+---@field is_words? boolean It is the prompt's own wording, and not brought in.
 ---@field needs_changes? boolean
 ---@field write fun(reader: claudecode.Reader): string
 
@@ -60,6 +61,7 @@ end
 ---@return claudecode.Part
 function M.text(text)
   return {
+    is_words = true,
     write = function()
       return text
     end,

@@ -101,9 +101,24 @@ local function clear(request, delivery)
   return entry.answer
 end
 
+---In a pasted prompt, the CLI would attach the file that an `@name` in quoted code happens to name, excluded or not.
+---@param text string
+---@param folder string Claude's.
+---@return string
+local function without_mentions(text, folder)
+  return (
+    text:gsub('%f[%S]@("?)([^%s#"]+)', function(quote, name)
+      local path = name:gsub("[^%w_/\128-\255]+$", "")
+      local full = path:find("^~?/") and paths.absolute(path) or vim.fs.joinpath(folder, path)
+      return (quote ~= "" or (path ~= "" and vim.uv.fs_stat(full))) and "\\@" .. quote .. name or nil
+    end)
+  )
+end
+
 ---@param request claudecode.Request
 ---@param delivery claudecode.Delivery
----@return string
+---@return string text
+---@return string pasted The form for a Claude without the mod.
 local function write(request, delivery)
   local clearance, remarks = clear(request, delivery), {}
   local excluded = vim.list_extend(clearance.excluded, clearance.changes.excluded)
@@ -128,20 +143,27 @@ local function write(request, delivery)
       return not private
     end,
   }
-  local text = table.concat(vim.tbl_map(function(part)
-    return part.write(reader)
-  end, request.parts))
+  local pieces, pasted = {}, {}
+  for index, part in ipairs(request.parts) do
+    local piece = part.write(reader)
+    pieces[index] = piece
+    pasted[index] = part.is_words and piece or without_mentions(piece, session and session.cwd or vim.fn.getcwd())
+  end
   if next(withheld) then
     tell_user(("Left out by the exclude option: %s."):format(messages.name_some(vim.tbl_keys(withheld), 3)))
   end
   if #remarks > 0 then
     messages.warn(table.concat(remarks, " "))
   end
-  if not text:find("%S") then
+  if not table.concat(pieces):find("%S") then
     error("its placeholders came to no text", 0)
   end
   -- Only the user's own words may be a slash command.
-  return request.words:find("^/") and text or (text:gsub("^%s*/", "\\/"))
+  local function joined(list)
+    local text = table.concat(list)
+    return request.words:find("^/") and text or (text:gsub("^%s*/", "\\/"))
+  end
+  return joined(pieces), joined(pasted)
 end
 
 ---Sends it to the active session, and brings that into view. The cursor stays where it is.
