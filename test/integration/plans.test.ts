@@ -172,6 +172,32 @@ describe("nothing typed is lost", () => {
     await desk.tidy();
   });
 
+  test.each([":q!", ":enew", ":bd!"])("when %s closes its tab, with 'autowriteall'", async (command) => {
+    await using work = await start({}, { open_in_new_tab: true });
+    const { desk, editor } = work;
+    await editor.command("set autowriteall");
+    const { decision } = await work.show();
+    expect(await editor.lua<number>("return vim.fn.tabpagenr()")).toBe(2);
+    await desk.type(`:%s/horse/zebra/<CR>${command}<CR>`);
+    expect((await decision).behavior).toBe("deny");
+    await desk.tidy();
+    if (command === ":bd!") await editor.command("ClaudeCodeDiffRecover");
+    expect(await (command === ":bd!" ? desk.text() : desk.kept())).toBe(EDITED);
+  });
+
+  test("when the plan closes while a comment on it is being written", async () => {
+    await using work = await start();
+    const { desk } = work;
+    await work.show();
+    await desk.type(":ClaudeCodeComment<CR>");
+    await desk.type("half a thought<Esc>");
+    await work.session.post("Stop");
+    await desk.tidy();
+    await desk.type(":wq<CR>");
+    const path = (await desk.told(/saved in/)).match(/saved in (.*?): /)![1]!;
+    expect(readFileSync(path, "utf8")).toBe("half a thought");
+  });
+
   test("when the binary dies with the verdict", async () => {
     await using work = await start();
     const { desk, editor } = work;

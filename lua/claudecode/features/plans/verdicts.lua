@@ -70,7 +70,7 @@ function M.delivered(params)
 end
 
 ---@param text? string
----@return string?
+---@return string[]?
 local function packed(text)
   return text and encoding.pack(text)
 end
