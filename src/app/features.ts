@@ -7,6 +7,7 @@ import { Follower } from "../core/buffers/follower";
 import type { Foundation } from "../core/foundation";
 import { Activity } from "../core/sessions/activity";
 import { Sessions } from "../core/sessions/sessions";
+import { serveAnswers } from "../features/answers/answers";
 import { trackChanges } from "../features/changes/changes";
 import { trackComments } from "../features/comments/comments";
 import { withoutRepeats } from "../features/diagnostics/repeats";
@@ -58,6 +59,7 @@ export function startFeatures(foundation: Foundation): void {
   serveModelTools(listener, bridge, sessions, new ModelTools(editor, workspace), () => workspace.root);
   passOnFeedback(proposals, bridge, activity, editor, workspace);
   showConflicts(editor, proposals);
+  serveAnswers(editor, sessions, bridge.requests);
   servePrompts(foundation, sessions);
   passOnReplies(editor, bridge);
   showPlans(editor, bridge.requests);

@@ -27,6 +27,7 @@ const COMMANDS: Record<string, string> = {
   SendComments: "* bang",
   Sessions: "0 ",
   Reply: "0 bang",
+  Answer: "0 ",
   Install: "0 ",
   Focus: "* ",
   Open: "* ",

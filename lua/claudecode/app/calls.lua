@@ -19,6 +19,7 @@ M.areas = {
   prompts = "claudecode.features.prompts.mod",
   replies = "claudecode.features.replies",
   requests = "claudecode.features.prompts.request",
+  answers = "claudecode.app.answers",
   comments = "claudecode.features.comments",
   holds = "claudecode.features.holds",
   selection = "claudecode.features.selection",

@@ -8,6 +8,7 @@ import type { Foundation } from "../foundation";
 import type { Activity } from "../sessions/activity";
 import type { Session } from "../sessions/session";
 import type { Sessions } from "../sessions/sessions";
+import { markWhileAsking } from "./asking";
 import { afterToolMs, BEFORE_TOOL_MS, missedFolderOf } from "./files";
 import { bridgeFolderOf } from "./launches";
 import { MissedTools } from "./missed";
@@ -91,6 +92,7 @@ export class Bridge extends EventEmitter<{
     const { listener, workspace, log } = foundation;
     [this.settings, this.log] = [workspace.settings, log];
     this.requests = new PermissionRequests(sessions, activity);
+    markWhileAsking(foundation, this.requests);
     this.#missed = new MissedTools(foundation, missedFolderOf(bridgeFolderOf(foundation)));
     this.#missed.look();
     const answer = jsonRoute(Payload, (payload, request) =>

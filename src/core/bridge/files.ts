@@ -21,6 +21,7 @@ const shellWord = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`
 
 /** Beside the bridge's folder and not in it, since the CLI loads the bridge again when a file in there changes. */
 export const missedFolderOf = (folder: string): string => `${folder}-missed`;
+export const askingFileOf = (folder: string): string => `${folder}-asking`;
 
 /** The events that we ask for: how long the relay waits for our answer, and for which tools. */
 function eventsFor({ diagnostics_wait }: Settings): Record<string, { ms: number; tools?: string[] }> {
@@ -47,11 +48,15 @@ function eventsFor({ diagnostics_wait }: Settings): Record<string, { ms: number;
 function commandHooks(folder: string, settings: Settings): object {
   const run = `BUN_OPTIONS= BUN_BE_BUN= ${shellWord(process.execPath)} hook ${shellWord(folder)} || true`;
   const unlessTaken = `[ "\${${relay.MOD_VARIABLE}:-none}" = "$CLAUDE_PID" ] || ${run}`;
+  const whileAsking = `[ ! -e ${shellWord(askingFileOf(folder))} ] || ${run}`;
   const entries = Object.entries(eventsFor(settings)).map(([event, { ms, tools }]) => {
     // The mod leaves this one alone: it may not keep an event waiting for as long as a user takes.
     const command = event === "PermissionRequest" ? run : unlessTaken;
     const hook = { type: "command", command, timeout: Math.ceil((ms + START_MS) / 1000) };
-    return [event, [{ matcher: tools && `^(${tools.join("|")})$`, hooks: [hook] }]];
+    const names = tools && `(${tools.join("|")})$`;
+    const own = { matcher: names && `^${names}`, hooks: [hook] };
+    const others = { matcher: `^(?!${names})`, hooks: [{ ...hook, command: whileAsking }] };
+    return [event, event.startsWith("PostToolUse") ? [own, others] : [own]];
   });
   return Object.fromEntries(entries);
 }

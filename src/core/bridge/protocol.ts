@@ -2,6 +2,8 @@ import { z } from "zod";
 
 export { ADDRESS_FILE, EDIT_TOOLS, PID_HEADER, SESSION_HEADER, SHELL_TOOLS, TOOL_PREFIX } from "./mod/relay";
 
+export const PLAN_TOOL = "ExitPlanMode";
+
 export const HOOK_ROUTE = "/hook";
 export const MCP_ROUTE = "/mcp";
 /** With this, a sender says that its own dialog is open meanwhile, so that its `PermissionRequest` may wait for the user. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PLAN_TOOL } from "../../core/bridge/protocol";
 import type { PermissionRequest, PermissionRequests } from "../../core/bridge/requests";
 import { MIB, readRegularFile } from "../../lib/system/files";
 import * as lua from "../../transport/nvim/contract/plans";
@@ -20,7 +21,7 @@ export function showPlans(editor: Editor, requests: PermissionRequests): void {
   const shown = new Map<string, z.infer<typeof Plan> & { request: PermissionRequest }>();
 
   requests.on("opened", (request) => {
-    const plan = request.tool === "ExitPlanMode" && Plan.safeParse(request.input).data;
+    const plan = request.tool === PLAN_TOOL && Plan.safeParse(request.input).data;
     if (!plan) return;
     const { id, session } = request;
     shown.set(id, { ...plan, request });

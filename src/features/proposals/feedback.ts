@@ -75,7 +75,10 @@ export function passOnFeedback(
       proposal,
       `The user rejected this edit to ${proposal.newPath} in their editor, and said: ${reason}`,
     );
-    if (!isTold) editor.notify("warn", "Rejected, but the reason was not passed on: that needs the bridge (hooks).");
+    const cause = proposal.session?.bridged
+      ? "this request takes none, as with a background subagent's edit"
+      : "that needs the bridge (hooks)";
+    if (!isTold) editor.notify("warn", `Rejected, but the reason was not passed on: ${cause}.`);
     return isTold;
   };
 

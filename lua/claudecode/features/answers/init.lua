@@ -1,0 +1,71 @@
+---Puts one of Claude's questions or permission requests to the user, and sends their answer.
+local Dialog = require("claudecode.features.answers.dialog")
+local forms = require("claudecode.features.answers.forms")
+local link = require("claudecode.binary.link")
+
+local M = { calls = {} }
+
+---@class claudecode.Request `RequestView` in src/transport/nvim/contract/answers.ts.
+---@field id string
+---@field session string
+---@field title string
+---@field path? string
+---@field permission? claudecode.AnswerPage
+---@field questions? claudecode.Question[]
+
+---@type claudecode.AnswerDialog?
+local current
+
+---Takes the request off the screen. A picker that is still open for it will answer nothing.
+function M.close()
+  if current then
+    current:close()
+    current = nil
+  end
+end
+
+---@param request claudecode.Request
+---@param deliver? fun(answer: claudecode.Answer): boolean Takes the answer in the binary's place, and gives whether it could.
+function M.show(request, deliver)
+  M.close()
+  local dialog = Dialog.new(request)
+  current = dialog
+  deliver = deliver
+    or function(answer)
+      return link.notify("answers_given", { id = request.id, answer = answer })
+    end
+  ---@param answer claudecode.Answer
+  local function give(answer)
+    M.close()
+    if not deliver(answer) then
+      Dialog.report_late(dialog.typed)
+    end
+  end
+  local form = request.questions and forms.questions or forms.permission
+  local ok, problem = pcall(form, dialog, request.questions or request.permission, give)
+  if not ok then
+    dialog:close()
+    -- CTRL-C in Neovim's own picker arrives as an error.
+    assert(tostring(problem):find("Keyboard interrupt"), problem)
+  end
+end
+
+---@param params { id: string }
+function M.calls.closed(params)
+  if current and current.request.id == params.id then
+    M.close()
+  end
+end
+
+---@param params { answer: claudecode.Answer }
+function M.calls.late(params)
+  local typed = { params.answer.reason }
+  for _, choice in ipairs(params.answer.choices or {}) do
+    typed[#typed + 1] = choice.text
+  end
+  Dialog.report_late(typed)
+end
+
+link.on("down", M.close)
+
+return M
