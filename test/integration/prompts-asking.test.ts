@@ -23,6 +23,8 @@ test("a range goes as it is in the buffer, and braces in it stay text", async ()
   await editor.command('exe "normal! 5G0vll\\<Esc>"');
   expect(await ask("'<,'>ClaudeCodeAsk see {selection}")).toMatch(/^see .*:5 .*\n```text\nlin\n```\n$/);
   expect(await ask("ClaudeCodeAsk {selection}")).toContain("\nlin\n");
+  await editor.lua(`vim.api.nvim_buf_set_lines(0, 0, 1, false, { "a\\0b \\255 and the rest é" })`);
+  expect(await ask("1ClaudeCodeAsk bytes")).toMatch(/\na␀b .+ and the rest é\n/u);
   await editor.edit(box.write("../elsewhere.txt", "far\n"));
   expect(await ask("ClaudeCodeAsk in {file}")).toBe(`in ${box.home}/elsewhere.txt`);
 });
@@ -39,11 +41,15 @@ test("each placeholder brings in what it names", async () => {
   expect(await ask("ClaudeCodeAsk {changes}")).toContain("```diff\n--- b.txt\n@@ line 7 @@\n-line 7\n+seven\n```");
 
   const code = "local a = 1\nlocal f = function()\n  pcall(function()\n    print(a)\n  end)\nend\n";
+  const hasParser = await editor.lua(`return #vim.api.nvim_get_runtime_file("parser/lua.*", false) > 0`);
+  await editor.command("filetype plugin off"); // without a parser, Lua's ftplugin fails
   await editor.edit(box.write("a.lua", code));
   for (const line of [2, 4])
-    expect(await ask(`${line} | ClaudeCodeAsk {function}`)).toBe(`a.lua:2-6\n\`\`\`lua\n${code.slice(12)}\`\`\`\n`);
+    expect(await ask(`${line} | ClaudeCodeAsk {function}`)).toBe(
+      hasParser ? `a.lua:2-6\n\`\`\`lua\n${code.slice(12)}\`\`\`\n` : `the code at a.lua:${line}`,
+    );
   expect(await ask("1 | ClaudeCodeAsk {function}")).toBe("the code at a.lua:1");
-  await complaint(editor, "not in a function");
+  await complaint(editor, hasParser ? "not in a function" : "no tree-sitter parser");
   await editor.lua(DIAGNOSE, [{ lnum: 3, col: 4, message: "loud", severity: 2, source: "lint", code: 12 }]);
   await editor.command("call setqflist([{'filename': 'b.txt', 'lnum': 2, 'text': 'here'}])");
   expect(await ask("ClaudeCodeAsk x{diagnostics}{quickfix}{buffers}")).toStartWith(
@@ -83,6 +89,7 @@ test("no text of an excluded file gets into a prompt, by any way", async () => {
   const secret = box.write("vault/a.lua", "local function hush()\nend\n");
   await session.write(secret, "local function hush_more()\nend\n");
   symlinkSync(secret, `${box.project}/link.lua`);
+  await editor.command("filetype plugin off");
   await editor.edit("link.lua");
   await editor.lua(DIAGNOSE, [{ lnum: 0, col: 0, message: "hush is unused" }]);
   await editor.command("call setqflist([{'bufnr': bufnr(), 'lnum': 1, 'text': 'hush'}, {'text': '1 | hush'}])");

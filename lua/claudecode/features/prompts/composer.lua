@@ -77,7 +77,9 @@ local function close(composer)
   if composer.request and vim.v.exiting == vim.NIL then
     local take_back = composer.pages:mark_sent()
     requests.send(composer.request, function(problem)
-      return problem and take_back()
+      if problem then
+        take_back()
+      end
     end)
   end
   composer.pages:close()

@@ -34,7 +34,7 @@ local function around(node)
 end
 
 ---@param origin claudecode.Origin
----@return claudecode.Span? span
+---@return claudecode.Excerpt? span
 ---@return string? reason Why there is none.
 function M.find(origin)
   -- Before 0.12, a missing parser is an error.

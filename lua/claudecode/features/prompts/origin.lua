@@ -5,7 +5,7 @@ local M = {}
 
 local NAMESPACE = vim.api.nvim_create_namespace("claudecode.prompts.origin")
 
----@class claudecode.Span
+---@class claudecode.Excerpt
 ---@field first integer 1-based.
 ---@field last integer
 ---@field text? string Where only a part of those lines is meant: that part.
@@ -14,14 +14,14 @@ local NAMESPACE = vim.api.nvim_create_namespace("claudecode.prompts.origin")
 ---@field buf integer
 ---@field line integer
 ---@field column integer 0-based.
----@field range? claudecode.Span What the command or the operator was given.
+---@field range? claudecode.Excerpt What the command or the operator was given.
 
 ---@param buf integer
 ---@param kind string `v`, `V` or CTRL-V.
 ---@param from integer[] As from `getpos()`.
 ---@param to integer[]
 ---@param exclusive? boolean By default, as 'selection' says.
----@return claudecode.Span
+---@return claudecode.Excerpt
 local function span_of(buf, kind, from, to, exclusive)
   local span = { first = math.min(from[2], to[2]), last = math.max(from[2], to[2]) }
   if kind ~= "V" then
@@ -35,7 +35,7 @@ end
 
 ---What is selected in the buffer, or else what was selected last.
 ---@param buf integer
----@return claudecode.Span?
+---@return claudecode.Excerpt?
 function M.selection(buf)
   if buf == vim.api.nvim_get_current_buf() and vim.fn.mode():find("^[vV\22]") then
     return span_of(buf, vim.fn.mode(), vim.fn.getpos("v"), vim.fn.getpos("."))
@@ -59,7 +59,7 @@ local function meant_window()
   end) or current
 end
 
----@param range? claudecode.Span In the current buffer.
+---@param range? claudecode.Excerpt In the current buffer.
 ---@return claudecode.Origin
 function M.here(range)
   local win = range and 0 or meant_window()
@@ -82,7 +82,7 @@ function M.of_command(call)
 end
 
 ---@param motion "line"|"char"|"block" What 'operatorfunc' is given.
----@return claudecode.Span
+---@return claudecode.Excerpt
 function M.span_of_operator(motion)
   local kind = ({ line = "V", char = "v", block = "\22" })[motion]
   return span_of(vim.api.nvim_get_current_buf(), kind, vim.fn.getpos("'["), vim.fn.getpos("']"), false)

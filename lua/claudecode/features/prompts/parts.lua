@@ -90,7 +90,7 @@ end
 
 ---The names that `exclude` is tried on. A buffer such as `fugitive://…/.env` is no file, but its name gives it away.
 ---@param buf integer
----@param span? claudecode.Span
+---@param span? claudecode.Excerpt
 ---@return string[]
 function M.sources_of(buf, span)
   local sources = { vim.api.nvim_buf_get_name(buf), vim.b[buf].claudecode_path }
@@ -111,7 +111,7 @@ function M.label_of(buf)
   end
 end
 
----@param span claudecode.Span
+---@param span claudecode.Excerpt
 ---@return string
 function M.rows(span)
   return span.first .. (span.last > span.first and "-" .. span.last or "")
@@ -119,7 +119,7 @@ end
 
 ---The path, the line numbers, and the lines as they are in the buffer.
 ---@param buf integer
----@param span claudecode.Span
+---@param span claudecode.Excerpt
 ---@param what string For the user, if it is cut.
 ---@return claudecode.Part
 function M.code(buf, span, what)

@@ -18,7 +18,7 @@ local M = {}
 ---@alias claudecode.UnreviewedHunks { files: { path: string, diff: string }[], excluded: string[] }
 
 ---@param origin claudecode.Origin
----@param span? claudecode.Span
+---@param span? claudecode.Excerpt
 ---@return vim.Diagnostic[] diagnostics Those that touch the span, the gravest first.
 function M.diagnostics_in(origin, span)
   local found = vim.tbl_filter(function(one)
