@@ -55,12 +55,13 @@ end
 
 -- "Esc to cancel" also makes core/typing/ take this for a dialog, and hold back what it would type.
 vim.uv.fs_write(1, NOTICE)
-local is_cancelled = false
+-- Claude handles no signal while it waits for us. So when its terminal closes, it lives on until we end.
+local is_cancelled, has_hung_up = false, false
 keyboard:read_start(function(_, keys)
-  is_cancelled = is_cancelled or vim.list_contains(CANCEL_KEYS, keys)
+  is_cancelled, has_hung_up = is_cancelled or vim.list_contains(CANCEL_KEYS, keys), keys == nil
 end)
 wait_until(function()
-  return is_cancelled or vim.uv.os_getppid() ~= parent or not vim.api.nvim_get_chan_info(channel).id
+  return is_cancelled or has_hung_up or vim.uv.os_getppid() ~= parent or not vim.api.nvim_get_chan_info(channel).id
 end)
 keyboard:set_mode(NORMAL_MODE)
 if is_cancelled then

@@ -94,6 +94,15 @@ test("two sessions edit at once, through a crash of the binary, and a dead Claud
   expect(await text(editor)).toBe("okapi one");
   await editor.command("wq");
   await until("the text to be saved", () => unsent(box).includes("okapi one"));
+
+  // With its terminal gone, the buffer's window is the last.
+  await edit(two, "zebra two");
+  await editor.command(`s/$/ more/ | bdelete! ${two.buffer} | only`);
+  const warnings = async () => (await editor.complaints()).filter((note) => note.includes("no longer waits"));
+  await until("a second warning", async () => (await warnings()).length === 2);
+  await editor.command("q!");
+  await until("that text to be saved", () => unsent(box).includes("zebra two more"));
+  expect(await editor.lua<number>(OPEN)).toBe(0);
 });
 
 test("over a floating terminal: Esc there cancels, a sent text waits, and :qa! keeps the edits", async () => {

@@ -28,9 +28,9 @@ local function resolver(folders)
   ---@return string?
   local function look_up(name)
     for _, folder in ipairs(name:find("^~?/") and { "" } or folders) do
-      local path = vim.fs.normalize(folder == "" and name or folder .. "/" .. name, { expand_env = false })
+      local path = folder ~= "" and folder .. "/" .. name or (name:gsub("^~", { ["~"] = vim.uv.os_homedir() }))
       if (vim.uv.fs_stat(path) or {}).type == "file" then
-        return path
+        return vim.fs.normalize(path, { expand_env = false })
       end
     end
   end
@@ -60,8 +60,8 @@ local function ending_at(text, stop, resolve)
     end
   end
   -- A plain word, such as "build", is a path only where it is written as one.
-  local word = text:sub(from, stop):reverse():match("^%S*")
-  if not (length or word:find("[./]") or after:find("^[`)]")) then
+  local reversed = text:sub(from, stop):reverse():match("^%S*")
+  if not (length or reversed:find("[./]") or after:find("^[`)]")) or reversed:find("^%d+:") then -- the last is a line's number
     return nil
   end
   local place, starts = nil, 0
