@@ -10,15 +10,6 @@ local windows = require("claudecode.core.buffers.windows")
 
 local M = {}
 
----@return boolean
-local function is_last_window()
-  local main = vim.tbl_filter(function(win)
-    local is_aside = vim.wo[win].previewwindow or vim.bo[vim.api.nvim_win_get_buf(win)].buftype == "help"
-    return not is_aside and not windows.is_floating(win)
-  end, vim.api.nvim_list_wins())
-  return vim.fn.tabpagenr("$") == 1 and #main <= 1
-end
-
 ---@param pending claudecode.Pending
 function M.watch(pending)
   local buf, guard, kind = pending.buf, pending.guard, pending.kind
@@ -71,7 +62,7 @@ function M.watch(pending)
   end)
   registry.on(pending, "QuitPre", nil, function()
     pending.quitting = vim.api.nvim_get_current_buf() == buf
-    if pending.quitting and is_last_window() then -- settling never exits Neovim
+    if pending.quitting and windows.is_last() then -- settling never exits Neovim
       local file = require("claudecode.core.buffers").of(pending.path)[1]
       local is_home_open = restore.is_open(pending.home) -- it shows help, which does not keep Neovim open
       local spare = is_home_open and pending.guard or file or vim.api.nvim_create_buf(true, false)
