@@ -25,7 +25,7 @@ local SAVE_MS = 300
 ---@field locate fun(): claudecode.Origin?
 ---@field untrack fun()
 ---@field has_range boolean
----@field request? claudecode.Request Set by the write that sends it.
+---@field request? claudecode.PromptRequest Set by the write that sends it.
 
 ---@type claudecode.Composer?
 local current

@@ -8,7 +8,7 @@ local placeholders = require("claudecode.features.prompts.placeholders")
 
 local M = { calls = {} }
 
----@class claudecode.Request
+---@class claudecode.PromptRequest
 ---@field words string As the user wrote them.
 ---@field parts claudecode.Part[]
 
@@ -34,7 +34,7 @@ end
 ---Takes from the editor all that the prompt needs. The words are read once, so what a placeholder brings in stays text.
 ---@param words string
 ---@param origin claudecode.Origin
----@return claudecode.Request? request
+---@return claudecode.PromptRequest? request
 ---@return string? problem
 function M.gather(words, origin)
   local list, taken, from = {}, {}, 1
@@ -72,7 +72,7 @@ function M.path_for(path, session)
 end
 
 ---Asks the binary, which has the rules of `exclude` and the history. Without its answer, no file's text goes.
----@param request claudecode.Request
+---@param request claudecode.PromptRequest
 ---@param delivery claudecode.Delivery
 ---@return claudecode.Clearance
 local function clear(request, delivery)
@@ -115,7 +115,7 @@ local function without_mentions(text, folder)
   )
 end
 
----@param request claudecode.Request
+---@param request claudecode.PromptRequest
 ---@param delivery claudecode.Delivery
 ---@return string text
 ---@return string pasted The form for a Claude without the mod.
@@ -167,7 +167,7 @@ local function write(request, delivery)
 end
 
 ---Sends it to the active session, and brings that into view. The cursor stays where it is.
----@param request claudecode.Request
+---@param request claudecode.PromptRequest
 ---@param on_done? fun(problem?: string)
 function M.send(request, on_done)
   require("claudecode.binary.autostart").start_if_due()
