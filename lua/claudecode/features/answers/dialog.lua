@@ -11,14 +11,14 @@ local PICKER_MS = 50
 ---@field run fun()
 
 ---@class claudecode.AnswerDialog
----@field request claudecode.Request
+---@field request claudecode.PermissionRequest
 ---@field typed string[] What the user has written for it so far.
 ---@field view? claudecode.AnswerWindow
 ---@field is_over? boolean
 local Dialog = {}
 Dialog.__index = Dialog
 
----@param request claudecode.Request
+---@param request claudecode.PermissionRequest
 ---@return claudecode.AnswerDialog
 function Dialog.new(request)
   return setmetatable({ request = request, typed = {} }, Dialog)

@@ -5,7 +5,7 @@ local link = require("claudecode.binary.link")
 
 local M = { calls = {} }
 
----@class claudecode.Request `RequestView` in src/transport/nvim/contract/answers.ts.
+---@class claudecode.PermissionRequest `RequestView` in src/transport/nvim/contract/answers.ts.
 ---@field id string
 ---@field session string
 ---@field title string
@@ -24,7 +24,7 @@ function M.close()
   end
 end
 
----@param request claudecode.Request
+---@param request claudecode.PermissionRequest
 ---@param deliver? fun(answer: claudecode.Answer): boolean Takes the answer in the binary's place, and gives whether it could.
 function M.show(request, deliver)
   M.close()
