@@ -3,6 +3,8 @@
 local MODULE = "require('claudecode.features.prompts.ctrl_g')"
 local NOTICE = "Editing in Neovim.\r\n:wq there hands it back.\r\nEsc to cancel.\r\n"
 local CANCEL_KEYS = { "\27", "\3" }
+---How long a cancel waits for a Neovim that is busy.
+local CANCEL_MS = 8000
 local NORMAL_MODE, RAW_MODE = 0, 1
 
 local args = vim.list_slice(arg)
@@ -56,14 +58,20 @@ end
 -- "Esc to cancel" also makes core/typing/ take this for a dialog, and hold back what it would type.
 vim.uv.fs_write(1, NOTICE)
 -- Claude handles no signal while it waits for us. So when its terminal closes, it lives on until we end.
-local is_cancelled, has_hung_up = false, false
+local has_hung_up = false
+local deadline = math.huge
 keyboard:read_start(function(_, keys)
-  is_cancelled, has_hung_up = is_cancelled or vim.list_contains(CANCEL_KEYS, keys), keys == nil
+  has_hung_up = keys == nil
+  if vim.list_contains(CANCEL_KEYS, keys) then
+    -- Neovim drops a message whose sender has gone, so we stay until it has taken this one.
+    deadline = math.min(deadline, vim.uv.now() + CANCEL_MS)
+    vim.schedule(function()
+      pcall(vim.rpcnotify, channel, "nvim_exec_lua", MODULE .. ".cancel(...)", { id })
+    end)
+  end
 end)
 wait_until(function()
-  return is_cancelled or has_hung_up or vim.uv.os_getppid() ~= parent or not vim.api.nvim_get_chan_info(channel).id
+  local is_closed = not vim.api.nvim_get_chan_info(channel).id
+  return is_closed or has_hung_up or vim.uv.now() > deadline or vim.uv.os_getppid() ~= parent
 end)
 keyboard:set_mode(NORMAL_MODE)
-if is_cancelled then
-  pcall(vim.rpcnotify, channel, "nvim_exec_lua", MODULE .. ".cancel(...)", { id })
-end

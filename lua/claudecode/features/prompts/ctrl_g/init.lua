@@ -122,6 +122,7 @@ end
 ---@param channel integer
 function M.cancel(channel)
   cancelled[channel] = true
+  pcall(vim.fn.chanclose, channel)
 end
 
 return M
