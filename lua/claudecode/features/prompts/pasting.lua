@@ -140,6 +140,18 @@ local function press_submit(delivery, text, is_command)
   end, keys.ECHO_MS)
 end
 
+---Waits until a long text has left the box. Where its end looks like its middle, the key to submit goes out while the
+---CLI is still drawing it, and the box then changes without having been emptied.
+---@param delivery claudecode.Delivery
+---@param text string
+local function pass_drawing(delivery, text)
+  local whole = text:gsub("%s", "")
+  delivery:wait(function()
+    local shown = (keys.box(delivery) or { text = "" }).text:gsub("%s", "")
+    return #shown < PIECE_BYTES / 4 or not whole:find(shown, 1, true)
+  end, PRESSES * keys.ECHO_MS)
+end
+
 ---@param delivery claudecode.Delivery
 function M.submit(delivery)
   local text = paste.clean(delivery.text)
@@ -160,6 +172,7 @@ function M.submit(delivery)
   end
   for _ = 1, PRESSES do
     if press_submit(delivery, text, command ~= nil) then
+      pass_drawing(delivery, text)
       -- The box is empty for a moment before the text that was set aside is back. No paste may come in between.
       delivery:wait(function()
         return not has_stash or (keys.box(delivery) or { text = "" }).text ~= ""
