@@ -6,6 +6,23 @@ local terminal = require("claudecode.core.terminals")
 
 local M = { commands = {} }
 
+---@class claudecode.PickerEntry
+---@field label string Its line in the picker.
+---@field title string The prompt above its actions.
+---@field actions claudecode.PickerAction[]
+
+---@class claudecode.PickerAction
+---@field label string
+---@field run fun()
+
+---@class claudecode.PickerExtension
+---@field entries fun(): claudecode.PickerEntry[] They follow the sessions, and are offered also when none runs.
+---@field actions fun(session: claudecode.Session): claudecode.PickerAction[] They follow "End".
+
+---Modules that add to the picker. Each has a table `picker`, which is a `claudecode.PickerExtension`.
+---@type string[]
+local EXTENSIONS = {}
+
 ---@type table<string, fun(session: claudecode.Session)>
 local ACTIONS = {
   Show = function(session)
@@ -36,23 +53,55 @@ function M.commands.new(call)
   terminal.new(call.args)
 end
 
+---@param session claudecode.Session
+---@return claudecode.PickerEntry
+local function entry_of(session)
+  local actions = vim.tbl_map(function(label)
+    return {
+      label = label,
+      run = function()
+        ACTIONS[label](session)
+      end,
+    }
+  end, { "Show", "Rename", "End" })
+  for _, name in ipairs(EXTENSIONS) do
+    vim.list_extend(actions, require(name).picker.actions(session))
+  end
+  local mark = session.active and "*" or " "
+  local state = session.state .. (session.absence and ", not recorded" or "")
+  local label = ("%s %s (%s)  %s"):format(mark, session.name, state, vim.fn.fnamemodify(session.cwd, ":~"))
+  return { label = label, title = session.name, actions = actions }
+end
+
+---@param entry claudecode.PickerEntry
+local function offer_actions(entry)
+  local labels = vim.tbl_map(function(action)
+    return action.label
+  end, entry.actions)
+  vim.ui.select(labels, { prompt = entry.title }, function(label)
+    for _, action in ipairs(entry.actions) do
+      if action.label == label then
+        return action.run()
+      end
+    end
+  end)
+end
+
 function M.commands.pick()
-  if #sessions.list() == 0 then
+  local entries = vim.tbl_map(entry_of, sessions.list())
+  for _, name in ipairs(EXTENSIONS) do
+    vim.list_extend(entries, require(name).picker.entries())
+  end
+  if #entries == 0 then
     return messages.info("No Claude is running. :ClaudeCode starts one.")
   end
-  ---@param session claudecode.Session
-  local function describe(session)
-    local mark = session.active and "*" or " "
-    local state = session.state .. (session.absence and ", not recorded" or "")
-    return ("%s %s (%s)  %s"):format(mark, session.name, state, vim.fn.fnamemodify(session.cwd, ":~"))
+  ---@param entry claudecode.PickerEntry
+  local function label_of(entry)
+    return entry.label
   end
-  vim.ui.select(sessions.list(), { prompt = "Claude sessions", format_item = describe }, function(session)
-    if session then
-      vim.ui.select({ "Show", "Rename", "End" }, { prompt = session.name }, function(action)
-        if action then
-          ACTIONS[action](session)
-        end
-      end)
+  vim.ui.select(entries, { prompt = "Claude sessions", format_item = label_of }, function(entry)
+    if entry then
+      offer_actions(entry)
     end
   end)
 end

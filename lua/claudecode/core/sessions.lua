@@ -60,6 +60,13 @@ function M.rename(id, name)
   link.notify("session_named", { id = id, name = name })
 end
 
+---Gives a session a title in place of its first prompt. A name that the user gave goes before it.
+---@param id string The session need not be listed yet.
+---@param text string
+function M.entitle(id, text)
+  link.notify("session_entitled", { id = id, text = text })
+end
+
 ---Takes the binary's new list. app/sessions.lua calls this.
 ---@param list claudecode.Session[]
 function M.replace(list)

@@ -25,6 +25,8 @@ export const launched = notice(
   z.object({ id: z.string(), cwd: z.string(), pid: z.int().optional(), args: z.array(z.string()).optional() }),
 );
 export const named = notice("session_named", z.object({ id: z.string(), name: z.string() }));
+/** A title in place of the session's first prompt. */
+export const entitled = notice("session_entitled", z.object({ id: z.string(), text: z.string() }));
 export const focused = notice("session_focused", z.object({ id: z.string() }));
 export const ended = notice("session_ended", z.object({ id: z.string() }));
 
