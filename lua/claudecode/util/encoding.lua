@@ -35,10 +35,10 @@ end
 function M.split_lines(text, from, most)
   local lines, at = {}, from or 1
   for index = 1, most or #text do
-    local stop = text:find("\n", at, true)
-    if not stop then
+    if at > #text then
       break
     end
+    local stop = text:find("\n", at, true) or #text + 1
     lines[index], at = text:sub(at, stop - 1), stop + 1
   end
   return lines, at

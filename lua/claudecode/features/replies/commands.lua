@@ -29,7 +29,7 @@ local function go_to(place)
     vim.cmd(("hide buffer %d"):format(buf))
   end
   if place.line then
-    vim.fn.cursor(math.max(place.line, 1), place.column or 1)
+    vim.fn.cursor({ math.max(place.line, 1), place.column or 1 })
     vim.cmd("normal! zv")
   end
 end

@@ -87,6 +87,9 @@ end
 ---@return claudecode.Place[]
 local function with_links_joined(text, places)
   for first, middle, after in text:gmatch("()%b[]()%b()()") do
+    ---@cast first integer
+    ---@cast middle integer
+    ---@cast after integer
     local target = vim.iter(places):find(function(place)
       return place.first > middle and place.first < after
     end)
