@@ -29,7 +29,8 @@ function sweep(db: Database): void {
     DELETE FROM numbers WHERE turn NOT IN (SELECT id FROM turns);
     DELETE FROM files WHERE id NOT IN (SELECT file FROM changes);
     DELETE FROM blobs WHERE NOT EXISTS (SELECT 1 FROM intents) AND hash NOT IN
-      (SELECT blob FROM changes WHERE blob NOT NULL UNION SELECT blob_before FROM changes WHERE blob_before NOT NULL)`);
+      (SELECT blob FROM changes WHERE blob NOT NULL UNION SELECT blob_before FROM changes WHERE blob_before NOT NULL
+        UNION SELECT blob FROM applied WHERE blob NOT NULL UNION SELECT blob_before FROM applied WHERE blob_before NOT NULL)`);
 }
 
 /** After some of their changes have gone, brings these files' cached weaves back in line with the log. */
@@ -51,6 +52,10 @@ function dropTurns(history: History, db: Database, turns: number[]): void {
   const own = "operation IN (SELECT id FROM operations WHERE turn IN (SELECT value FROM json_each(?)))";
   const files = column(db, `SELECT DISTINCT file FROM changes WHERE ${own}`, ids);
   db.query(`DELETE FROM changes WHERE ${own}`).run(ids);
+  // Without the turn's reverts, nobody could tell whether it still counts as applied.
+  db.query(
+    "DELETE FROM applied WHERE turn IN (SELECT key FROM turns WHERE id IN (SELECT value FROM json_each(?)))",
+  ).run(ids);
   db.query("DELETE FROM turns WHERE id IN (SELECT value FROM json_each(?))").run(ids);
   rebuild(history, db, files);
 }
@@ -64,7 +69,8 @@ export function withholdExcluded(history: History): void {
     WHERE file = files.id AND operation IN (${reachable("keep")} UNION ${reachable("revert")}))`;
   if (!store.exists || !store.read((db) => column(db, due)).length) return;
   store.write((db) => {
-    db.run(`UPDATE changes SET blob_before = NULL, blob = NULL, withheld = 1 WHERE file IN (${due});
+    db.run(`DELETE FROM applied WHERE file IN (${due});
+      UPDATE changes SET blob_before = NULL, blob = NULL, withheld = 1 WHERE file IN (${due});
       UPDATE files SET blob = NULL, weave = NULL WHERE id IN (${due})`);
     sweep(db);
   });
@@ -87,6 +93,7 @@ export function expire(history: History, now: number, maxBytes = MAX_STORED_BYTE
   const lost = store.write((db) => {
     const dropped = olderThan(db, MAX_AGE_MS - DAY_MS).filter((turn) => !unreviewed.has(turn));
     dropped.push(...olderThan(db, MAX_AGE_MS).filter((turn) => unreviewed.has(turn)));
+    db.query("DELETE FROM applied WHERE time < ?").run(now - MAX_AGE_MS);
     dropTurns(history, db, dropped);
     const turns = column(db, "SELECT id FROM turns ORDER BY time, id");
     for (const queue of [turns.filter((turn) => !unreviewed.has(turn)), turns.filter((turn) => unreviewed.has(turn))]) {
@@ -109,6 +116,7 @@ export function forgetProject(history: History, project: string): void {
     const own = "project = ?1 OR file IN (SELECT id FROM files WHERE project = ?1)";
     const files = column(db, `SELECT DISTINCT file FROM changes WHERE ${own}`, project);
     db.query(`DELETE FROM changes WHERE ${own}`).run(project);
+    db.query("DELETE FROM applied WHERE project = ?").run(project);
     db.query("DELETE FROM numbers WHERE project = ?").run(project);
     db.query("DELETE FROM projects WHERE root = ?").run(project);
     db.query("DELETE FROM checked_commits WHERE repository = ?").run(project);

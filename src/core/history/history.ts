@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import { diff } from "../../lib/diff/hunks";
 import type { Store } from "../../lib/store/store";
 import type { FileState } from "../../lib/system/file-state";
+import { Applied } from "./applied";
 import { Blobs, type Stored } from "./blobs";
 import { type FileRecord, Files, type Look } from "./files";
 import { type FileWeave, fold, type Step, type Verdict } from "./fold";
@@ -78,6 +79,7 @@ function stepOf(
  * through `append`. Everything that is shown is derived from it.
  */
 export class History extends EventEmitter<{ appended: [Look[], Kind] }> {
+  readonly applied: Applied;
   readonly blobs: Blobs;
   readonly files: Files;
   readonly folders: Folders;
@@ -94,6 +96,7 @@ export class History extends EventEmitter<{ appended: [Look[], Kind] }> {
     this.files = new Files(store, this.blobs);
     this.folders = new Folders(store);
     this.operations = new Operations(store);
+    this.applied = new Applied(store, this.blobs, this.operations);
     this.turns = new Turns(store);
   }
 

@@ -1,11 +1,12 @@
 /**
- * Plan, log, apply. Before a verdict touches the disk, its plan and every byte that it will overwrite are made
+ * Plan, log, apply. Before a verdict or an Apply touches the disk, its plan and every byte that it will overwrite are made
  * durable. If the binary is killed on the way, the next one to start finishes the plan.
  */
 import { join } from "node:path";
 import { type FileState, lstatIfThere, stampOf } from "../../lib/system/file-state";
 import { perFolder } from "../../lib/system/files";
 import { isAlive, startTimeOf } from "../../lib/system/process";
+import type { Advance, NewAdvance } from "./applied";
 import { carryOut, DiskFullError, type FileStep, type FolderSteps, nearestFolder } from "./disk";
 import type { Verdict } from "./fold";
 import type { FolderChange } from "./folders";
@@ -23,10 +24,17 @@ export interface PlannedChange {
   verdict?: Verdict | undefined;
 }
 
-interface Step extends FileStep {
-  /** Absent for something that is only carried along with its folder. */
-  file?: number | undefined;
-  verdict?: Verdict | undefined;
+type Facts = Pick<NewChange, "file" | "verdict" | "belongs" | "excluded">;
+
+/** A write to a file that the history may not know yet. It then needs `belongs`. */
+export interface PlannedWrite extends Omit<PlannedChange, "file">, Facts {
+  /** These are logged along with the write, and only if it succeeds. */
+  advances?: NewAdvance[] | undefined;
+}
+
+/** With neither `file` nor `belongs`, it is something that is only carried along with its folder. */
+interface Step extends FileStep, Facts {
+  advances?: Advance[] | undefined;
 }
 
 export interface FolderPlan extends FolderSteps {
@@ -41,6 +49,7 @@ interface Intent {
 }
 
 export interface Outcome {
+  kind: NewOperation["kind"];
   done: NewChange[];
   /** By path: why it is unchanged. */
   failures: Map<string, string>;
@@ -52,17 +61,24 @@ export class Journal {
   constructor(private readonly history: History) {}
 
   /** Changes the disk, and logs what was changed. On a full disk it throws, and nothing has changed. */
-  apply(operation: NewOperation, plan: PlannedChange[], { carry, ...folders }: FolderPlan): Outcome {
-    if (!plan.length) return { done: [], failures: new Map() };
+  apply(operation: NewOperation, plan: PlannedWrite[], { carry, ...folders }: FolderPlan): Outcome {
+    if (!plan.length) return { kind: operation.kind, done: [], failures: new Map() };
     const { store, blobs } = this.history;
     const id = crypto.randomUUID().slice(0, 8);
     this.#started ??= startTimeOf(process.pid);
     const started = this.#started;
     const folderFor = perFolder(nearestFolder);
     const intent = store.writeDurably((db) => {
-      const steps = plan.map(({ file, from, path, before, after, stamp, verdict }, index): Step => {
+      const steps = plan.map(({ file, from, path, before, after, advances, ...facts }, index): Step => {
         const temporary = join(folderFor(path), `.claudecode-${id}-${index}`);
-        return { file, verdict, stamp, temporary, before: blobs.put(from, before), after: blobs.put(path, after) };
+        const stored = advances?.map((advance) => this.history.applied.stored(advance));
+        return {
+          ...facts,
+          temporary,
+          advances: stored,
+          before: blobs.put(from, before),
+          after: blobs.put(path, after),
+        };
       });
       for (const { from, path } of carry) {
         const stat = lstatIfThere(from);
@@ -118,16 +134,27 @@ export class Journal {
     const { failures, folders } = carryOut(intent.steps, intent.folders, stateOf, isResumed);
     const done: NewChange[] = [];
     const carried: FolderChange[] = [];
-    for (const { file, before, after, verdict } of intent.steps.filter((step) => !failures.has(step))) {
+    const advances: Advance[][] = [];
+    for (const step of intent.steps.filter((one) => !failures.has(one))) {
+      const { file, before, after, verdict, belongs, excluded } = step;
       const [from, path] = [before.path, after.path];
-      if (file === undefined) carried.push({ kind: "carried", from, path });
-      else done.push({ file, from, path, before: stateOf(before), after: stateOf(after), verdict });
+      if (file === undefined && !belongs) {
+        carried.push({ kind: "carried", from, path });
+        continue;
+      }
+      done.push({ file, from, path, before: stateOf(before), after: stateOf(after), verdict, belongs, excluded });
+      advances.push(step.advances ?? []);
     }
     this.history.store.write(() => {
       this.#drop(intent);
-      this.history.append({ ...intent.operation, folders: [...folders, ...carried] }, done);
+      const looks = this.history.append({ ...intent.operation, folders: [...folders, ...carried] }, done);
+      for (const [index, { file }] of looks.entries()) this.history.applied.add(advances[index] ?? [], file.id);
     });
-    return { done, failures: new Map([...failures].map(([{ before }, cause]) => [before.path, cause])) };
+    return {
+      kind: intent.operation.kind,
+      done,
+      failures: new Map([...failures].map(([{ before }, cause]) => [before.path, cause])),
+    };
   }
 
   #drop({ id }: Intent): void {

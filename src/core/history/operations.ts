@@ -5,10 +5,11 @@ import type { Verdict } from "./fold";
 import type { Doubt } from "./weave/weave";
 
 /**
- * Claude's: `edit` (its edit tools), `accepted` (an edit that the user accepted as a proposal) and `command`.
+ * Claude's: `edit` (its edit tools), `accepted` (an edit that the user accepted as a proposal), `command` and `apply`
+ * (the work of a worktree, brought into the user's project).
  * The user's: `write` (a save, a rename), `keep`, `revert` and `undo`. `commit` is a keep that git's history gave.
  */
-export type Kind = "edit" | "accepted" | "command" | "write" | "commit" | "keep" | "revert" | "undo";
+export type Kind = "edit" | "accepted" | "command" | "apply" | "write" | "commit" | "keep" | "revert" | "undo";
 
 /** How many of the last keeps, and of the last reverts, can be undone. */
 export const MAX_UNDOS = 100;

@@ -40,6 +40,12 @@ const VERSION_2 = `
   CREATE INDEX files_by_path ON files (path);
   CREATE INDEX open_files ON files (path) WHERE open;
   CREATE INDEX excluded_files ON files (id) WHERE excluded AND weave IS NOT NULL;
+  CREATE TABLE applied (
+    id INTEGER PRIMARY KEY, tree TEXT NOT NULL, project TEXT NOT NULL, start TEXT NOT NULL, turn TEXT NOT NULL,
+    file INTEGER, operation INTEGER NOT NULL, time INTEGER NOT NULL,
+    path TEXT NOT NULL, head_before TEXT, blob_before TEXT, head TEXT, blob TEXT
+  );
+  CREATE INDEX applied_by_tree ON applied (tree);
   CREATE TABLE intents (id TEXT PRIMARY KEY, pid INTEGER NOT NULL, started TEXT NOT NULL, plan TEXT NOT NULL);
   CREATE TABLE checked_commits (repository TEXT PRIMARY KEY, id TEXT NOT NULL, bookmark TEXT);
   CREATE TABLE imported (key TEXT PRIMARY KEY) WITHOUT ROWID;`;

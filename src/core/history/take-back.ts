@@ -29,7 +29,7 @@ const isSame = (a: Version, b: Version): boolean =>
  * Our merge lets changes to neighbouring lines through. But if the neighbour is the removed lines, put back by other
  * means, restoring them would double them.
  */
-function withoutDoubling(regions: Region[]): Region[] {
+export function withoutDoubling(regions: Region[]): Region[] {
   const addedBeside = (index: number, step: number): string[] => {
     const region = regions[index + step];
     if (!region || region.kind === "unchanged") return [];

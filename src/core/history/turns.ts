@@ -2,6 +2,9 @@ import type { Store } from "../../lib/store/store";
 
 const MAX_PROMPT = 10_000;
 
+/** Stands for the session in the turn of a `:ClaudeCodeApply`, which no Claude has made. */
+export const APPLY_SESSION = "apply";
+
 export interface NewTurn {
   /** Tells the turn from all others, before it has a row. */
   key: string;

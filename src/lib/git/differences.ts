@@ -37,6 +37,19 @@ export async function stagedDifferences(repository: string): Promise<Differences
   return differences(repository, "diff-index", ["--cached", "--ita-invisible-in-index", base, "--"]);
 }
 
+/** How the tracked files on disk may differ from a commit. A file that was only touched is listed too. */
+export const differencesOnDisk = (repository: string, commit: string): Promise<Differences> =>
+  differences(repository, "diff-index", [commit, "--"]);
+
+/** A commit's files and links, by absolute path. */
+export async function filesOf(repository: string, commit: string): Promise<Map<string, TreeFile>> {
+  const entries = String(await git(repository, ["ls-tree", "-r", "-z", commit])).matchAll(
+    /(\d+) \w+ (\w+)\t([^\0]+)\0/g,
+  );
+  const files = entries.map(([, mode = "", id = "", name = ""]) => ({ path: join(repository, name), mode, id }));
+  return new Map(files.filter(({ mode }) => /^1[02]/.test(mode)).map((file) => [file.path, file]));
+}
+
 /** Gives the function that has these files' bytes, as a checkout would write them apart from line ends. */
 export async function readFiles(repository: string, files: TreeFile[]): Promise<(file: TreeFile) => Buffer> {
   const keyOf = ({ id, path }: TreeFile): string => id + path;

@@ -36,7 +36,8 @@ function M.create(request, is_awaited)
   local function write()
     local text = text_of(buf)
     if is_awaited() then
-      local ok, problem = pcall(vim.fn.writefile, vim.fn.getbufline(buf, 1, api.nvim_buf_line_count(buf)), request.path, "b")
+      local ok, problem =
+        pcall(vim.fn.writefile, vim.fn.getbufline(buf, 1, api.nvim_buf_line_count(buf)), request.path, "b")
       if not ok or problem ~= 0 then
         messages.error("Could not hand the prompt to Claude (%s). `:w FILE` saves a copy.", problem)
         return false
