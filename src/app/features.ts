@@ -29,6 +29,7 @@ import { proposalTools } from "../features/proposals/tools";
 import { passOnReplies } from "../features/replies/replies";
 import { Selections } from "../features/selection/selection";
 import { Clients } from "../transport/http/clients";
+import { connectApply } from "./apply";
 import { serveCommandLine } from "./routes";
 import { openStores } from "./stores";
 
@@ -65,7 +66,7 @@ export function startFeatures(foundation: Foundation): void {
   showPlans(editor, bridge.requests);
 
   const { store, history } = openStores(foundation);
-  const { recorder, commits, writer, panel, unreviewed } = trackChanges(foundation, {
+  const { recorder, commits, writer, panel, afterCommits, unreviewed } = trackChanges(foundation, {
     store,
     history,
     bridge,
@@ -73,6 +74,7 @@ export function startFeatures(foundation: Foundation): void {
     activity,
     follower,
   });
+  connectApply(foundation, { history, sessions, follower, writer, proposals, inOrder: afterCommits });
   clearPrompts(foundation, unreviewed);
   trackComments(foundation, { history, bridge, sessions, activity, recorded: () => recorder.idle() });
   const holds = new Holds(foundation, { store, bridge, sessions, activity, follower });

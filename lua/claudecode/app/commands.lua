@@ -60,6 +60,7 @@ M.list = {
   { name = "ClaudeCodeRewind", run = { "claudecode.features.changes.commands", "rewind" }, args = "{N} [reason]", bang = true, complete = "complete", desc = "Take back turn N and every turn after it. Your own lines stay. It shows the files and asks first; with a !, it does not ask" },
   { name = "ClaudeCodeStage", run = { "claudecode.features.changes.commands", "stage" }, plug = { "n" }, desc = "Put the hunks that you have kept into git's index. Unreviewed hunks and your own lines stay out" },
   { name = "ClaudeCodeHistory", run = { "claudecode.features.changes.timeline", "open" }, plug = { "n" }, desc = "List the project's turns, to read, revert or rewind them" },
+  { name = "ClaudeCodeApply", run = { "claudecode.features.worktrees.apply", "apply" }, args = "[name]", bang = true, complete = "complete", plug = { "n" }, desc = "Merge a worktree's work, committed or not, into your files, around your own edits. By default it takes the active session's tree. It makes no commit, and is a turn that `:ClaudeCodeRevert N` takes back. With a !, it also brings what was applied before" },
   { name = "ClaudeCodeConflict", run = { "claudecode.core.buffers.follow", "conflict" }, desc = "Resolve a conflict between your unsaved edits and what Claude wrote. It opens as a proposal" },
   { name = "ClaudeCodeHolds", run = { "claudecode.features.holds", "list" }, desc = "List the files that sessions hold, and release one" },
 

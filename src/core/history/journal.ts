@@ -69,7 +69,7 @@ export class Journal {
     const started = this.#started;
     const folderFor = perFolder(nearestFolder);
     const intent = store.writeDurably((db) => {
-      const steps = plan.map(({ file, from, path, before, after, advances, ...facts }, index): Step => {
+      const steps = plan.map(({ from, path, before, after, advances, ...facts }, index): Step => {
         const temporary = join(folderFor(path), `.claudecode-${id}-${index}`);
         const stored = advances?.map((advance) => this.history.applied.stored(advance));
         return {

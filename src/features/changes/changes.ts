@@ -4,6 +4,7 @@ import type { Foundation } from "../../core/foundation";
 import { expire, withholdExcluded } from "../../core/history/expiry";
 import type { History } from "../../core/history/history";
 import { importVersion1 } from "../../core/history/import/import";
+import { APPLY_SESSION } from "../../core/history/turns";
 import type { Activity } from "../../core/sessions/activity";
 import type { Sessions } from "../../core/sessions/sessions";
 import type { Store } from "../../lib/store/store";
@@ -50,7 +51,7 @@ function messengerFor({ bridge, sessions }: Parts): (session: string, text: stri
   return (id, text) => {
     const session = sessions.all.find((one) => one.id === id);
     if (session) bridge.tell(session, text);
-    else orphans.push(text);
+    else if (id !== APPLY_SESSION) orphans.push(text);
   };
 }
 
@@ -58,7 +59,14 @@ function messengerFor({ bridge, sessions }: Parts): (session: string, text: stri
 export function trackChanges(
   foundation: Foundation,
   parts: Parts,
-): { recorder: Recorder; commits: Commits; writer: Writer; panel: Panel; unreviewed(): Promise<Unreviewed> } {
+): {
+  recorder: Recorder;
+  commits: Commits;
+  writer: Writer;
+  panel: Panel;
+  unreviewed(): Promise<Unreviewed>;
+  afterCommits(work: () => unknown): void;
+} {
   const { editor, workspace, hello } = foundation;
   const { store, history, sessions, activity, follower } = parts;
   const coverage = new Coverage(history, workspace);
@@ -114,8 +122,10 @@ export function trackChanges(
     };
   const refresh = (): void => {
     inOrder(() => {
-      const finished = writer.recover();
-      if (finished) editor.notify("warn", `Finished an interrupted revert, in ${plural(finished, "file")}.`);
+      for (const { kind, done } of writer.recover()) {
+        const what = kind === "apply" ? "Apply" : "revert";
+        editor.notify("warn", `Finished an interrupted ${what}, in ${plural(done.length, "file")}.`);
+      }
     });
     afterCommits(() => view.refresh());
   };
@@ -200,5 +210,5 @@ export function trackChanges(
           .then(resolve, reject),
       ),
     );
-  return { recorder, commits, writer, panel, unreviewed };
+  return { recorder, commits, writer, panel, unreviewed, afterCommits };
 }

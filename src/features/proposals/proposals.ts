@@ -25,6 +25,8 @@ export interface Request {
   newPath: string;
   contents: string;
   tabName: string;
+  /** Set where `contents` has the unsaved edits merged in already: how many conflicts are marked in it. */
+  conflicts?: number;
   /** For a proposal that no Claude asked for: puts the accepted text where it belongs, and gives whether it could. */
   deliver?: (draft: Draft) => Promise<boolean>;
 }
@@ -179,7 +181,9 @@ export class Proposals extends EventEmitter<{
     this.follower.expect(newPath);
     this.emit("opened", entry);
     const unsavedText = (): Promise<buffers.BufferState[]> =>
-      this.editor.call(buffers.read, { path, only_modified: true }, Infinity);
+      entry.conflicts === undefined
+        ? this.editor.call(buffers.read, { path, only_modified: true }, Infinity)
+        : Promise.resolve([]);
     // The usual case is worked out while Neovim answers, and loads what it needs.
     const asking = Promise.all([this.editor.call(lua.idle, { path }, Infinity), unsavedText()]);
     let draft = new Draft(disk?.bytes, contents, undefined);
@@ -194,6 +198,7 @@ export class Proposals extends EventEmitter<{
       view = draft.view();
     }
     entry.draft = draft;
+    view.conflicts = entry.conflicts ?? view.conflicts;
     const facts = { id, tab_name: tabName, path, new_path: newPath, is_new: !disk, session: entry.session?.id ?? "" };
     const lacksWords = await this.editor.call(lua.open, { ...facts, waited, ...view }, Infinity);
     if (lacksWords && view.hunks.length > FIRST_HUNKS)

@@ -72,10 +72,7 @@ export function resolve(regions: Region[], onConflict: (region: Region) => strin
 }
 
 /** Lua looks for these markers, and refuses to accept a proposal that still has them. */
-export const withMarkers = ({ ours, theirs }: Region): string[] => [
-  "<<<<<<< your unsaved edits",
-  ...ours,
-  "=======",
-  ...theirs,
-  ">>>>>>> Claude",
-];
+export const withMarkers = (
+  { ours, theirs }: Region,
+  whose: "your edits" | "your unsaved edits" = "your unsaved edits",
+): string[] => [`<<<<<<< ${whose}`, ...ours, "=======", ...theirs, ">>>>>>> Claude"];

@@ -8,6 +8,8 @@ export const MAX_BY_HUNK_BYTES = 8 * MIB;
 /** A change to a larger file is listed, but cannot be undone. */
 export const MAX_UNDO_BYTES = 32 * MIB;
 
+export const NEW_FOLDER_MODE = 0o777 & ~process.umask();
+
 /** A file as it is on disk. For a link, the bytes are its target. `unsaved` has only a stamp that tells when it changes. */
 export type FileState =
   | { kind: "absent" }

@@ -10,3 +10,11 @@ export const plural = (count: number, noun: string): string => `${count} ${noun}
 
 /** With a stand-in for each control character, which would break a line or steer a terminal. */
 export const printable = (text: string): string => text.replace(/\p{Cc}/gu, "\ufffd");
+
+const MAX_NAMED = 3;
+
+/** A few files by name, or many by their count. */
+export function named(files: { name: string }[]): string {
+  const names = files.slice(0, MAX_NAMED).map(({ name }) => name);
+  return files.length > MAX_NAMED ? `${files.length} files (${names.join(", ")}, …)` : names.join(", ");
+}

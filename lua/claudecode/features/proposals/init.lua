@@ -53,7 +53,7 @@ local function on_shown(proposal, placed)
 
   local name = vim.fs.basename(proposal.path)
   if proposal.conflicts > 0 then
-    messages.warn("Conflict with your unsaved edits: resolve the markers, then :w.")
+    messages.warn("Conflict with your %sedits: resolve the markers, then :w.", proposal.merged and "unsaved " or "")
   elseif proposal.heavy and config.get().diff_opts.layout ~= "unified" then
     messages.info("Shown unified, because diff mode would freeze: %s.", proposal.heavy)
   elseif proposal.unfocused then

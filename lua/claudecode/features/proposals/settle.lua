@@ -27,7 +27,7 @@ local function marker_line(proposal)
   end
   local lines, rulers = vim.api.nvim_buf_get_lines(proposal.buf, 0, -1, false), {}
   for row, line in ipairs(lines) do
-    if line == "<<<<<<< your unsaved edits" or line == ">>>>>>> Claude" then
+    if line == "<<<<<<< your unsaved edits" or line == "<<<<<<< your edits" or line == ">>>>>>> Claude" then
       return row
     end
     rulers[#rulers + 1] = line == "=======" and row or nil

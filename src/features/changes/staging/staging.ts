@@ -10,10 +10,10 @@ import { readFiles, stagedDifferences, type TreeFile } from "../../../lib/git/di
 import { repositoryOf } from "../../../lib/git/git";
 import { messageOf } from "../../../lib/system/errors";
 import { bytesOf, lstatIfThere } from "../../../lib/system/file-state";
+import { named } from "../../../lib/system/text";
 import type { Editor } from "../../../transport/nvim/editor";
 import type { Coverage } from "../coverage";
 import { asOnDisk } from "../git/as-on-disk";
-import { named } from "../verdicts/report";
 import { type IndexEntry, ignoredAmong, readIndex, storeBlob, writeIndex } from "./index-file";
 import { gitMode, hasKept, planStage } from "./plan";
 

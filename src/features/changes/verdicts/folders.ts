@@ -3,11 +3,8 @@ import { dirname } from "node:path";
 import type { History } from "../../../core/history/history";
 import { isInPlace } from "../../../core/history/in-place";
 import type { FolderPlan, PlannedChange } from "../../../core/history/journal";
-import { lstatIfThere } from "../../../lib/system/file-state";
+import { lstatIfThere, NEW_FOLDER_MODE } from "../../../lib/system/file-state";
 import { foldersAbove, isInside } from "../../../lib/system/files";
-
-/** A new folder's usual mode. */
-const DEFAULT_MODE = 0o777 & ~process.umask();
 
 /** These folders, and those inside them that were made or removed at the same time, which may have had no files. */
 function withSubfolders(
@@ -84,7 +81,7 @@ export function folderPlanFor(history: History, changes: PlannedChange[], roots:
     remove: [...withSubfolders(history, foldersAbove(left), "made").keys()].filter(
       (folder) => !needed.has(folder) && !roots.some((root) => isInside(folder, root)),
     ),
-    make: [...modes].map(([path, mode]) => ({ path, mode: mode ?? DEFAULT_MODE })),
+    make: [...modes].map(([path, mode]) => ({ path, mode: mode ?? NEW_FOLDER_MODE })),
     carry,
   };
 }

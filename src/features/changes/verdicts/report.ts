@@ -1,7 +1,5 @@
 /** The one line with which a verdict ends. Pure. */
-import { plural } from "../../../lib/system/text";
-
-const MAX_NAMED = 3;
+import { named, plural } from "../../../lib/system/text";
 
 export interface FileReport {
   name: string;
@@ -24,11 +22,6 @@ export interface Wording {
   undo?: string | undefined;
   /** How to do what was left. */
   remedy?: string | undefined;
-}
-
-export function named(files: { name: string }[]): string {
-  const names = files.slice(0, MAX_NAMED).map(({ name }) => name);
-  return files.length > MAX_NAMED ? `${files.length} files (${names.join(", ")}, …)` : names.join(", ");
 }
 
 export function reportOn(files: FileReport[], wording: Wording): { level: "info" | "warn" | "error"; text: string } {

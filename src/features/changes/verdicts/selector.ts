@@ -1,6 +1,7 @@
 import type { FileRecord, Look } from "../../../core/history/files";
 import type { History } from "../../../core/history/history";
 import { hunksOf, type Pick } from "../../../core/history/hunks";
+import { APPLY_SESSION } from "../../../core/history/turns";
 import type { Sessions } from "../../../core/sessions/sessions";
 import { realPath } from "../../../lib/system/files";
 import * as buffers from "../../../transport/nvim/contract/buffers";
@@ -89,7 +90,8 @@ export class Selector {
     }
     // A session that has no terminal or connection here, such as `claude -p`, is never the active one.
     const session = this.sessions.active ?? this.sessions.all.findLast(({ id }) => turns.lastOf(id));
-    const last = (session && turns.lastOf(session.id)) ?? turns.lastIn(project);
+    const [own, latest] = [session && turns.lastOf(session.id), turns.lastIn(project)];
+    const last = !own || (latest?.session === APPLY_SESSION && latest.id > own.id) ? latest : own;
     const isCovered = this.coverage.test();
     return {
       files: files.open().filter((file) => file.project === project || isCovered(file)),

@@ -2,26 +2,15 @@
  * A revert works on the file, and leaves a hunk in which the user has unsaved edits. Where those edits are to go with
  * the hunk, they are first written to disk as the user's. The revert then writes over them, and its undo has them.
  */
+import { asSaved } from "../../../core/buffers/as-saved";
 import { asBuffer, bufferLines } from "../../../core/buffers/patch";
 import type { PlannedChange } from "../../../core/history/journal";
 import { withLineEnds } from "../../../core/history/version";
 import { splitOffReformatting, type UserHunk } from "../../../core/history/weave/align";
 import { applyHunks, sameLines } from "../../../lib/diff/hunks";
 import { isWhole, linesOf } from "../../../lib/system/file-state";
-import type { BufferState } from "../../../transport/nvim/contract/buffers";
 import { editsIn, overlaps, type Placed } from "../placement";
 import type { Selected } from "./selector";
-
-/** The buffer's lines as the file would hold them. Wrong for a legacy encoding, unless they are ASCII. */
-function asFileLines(buffer: BufferState, bytes: Buffer): string[] {
-  const { fileformat, fileencoding, bomb, endofline } = asBuffer(bytes, buffer).options;
-  const body = buffer.text.toString().slice(0, endofline ? undefined : -1);
-  const text = (bomb ? "\ufeff" : "") + (fileformat === "dos" ? body.replaceAll("\n", "\r\n") : body);
-  if (!fileencoding.startsWith("utf-16"))
-    return linesOf(Buffer.from(text, fileencoding === "latin1" ? "latin1" : "utf8"));
-  const littleEndian = Buffer.from(text, "utf16le");
-  return linesOf(fileencoding === "utf-16le" ? littleEndian : littleEndian.swap16());
-}
 
 /** So that an edit of the line beside a hunk is not in the hunk. */
 const byLine = (part: UserHunk): UserHunk[] =>
@@ -48,7 +37,7 @@ export function planSave(
   const freed = edited.filter((one) => overwrite || partsIn(one).every(({ cosmetic }) => cosmetic));
   const going = new Set(freed.flatMap(partsIn));
   const saved = parts.filter((part) => going.has(part));
-  const lines = withLineEnds(applyHunks(linesOf(state.bytes), asFileLines(buffer, state.bytes), saved));
+  const lines = withLineEnds(applyHunks(linesOf(state.bytes), linesOf(asSaved(buffer, state.bytes)), saved));
   const bytes = Buffer.from(lines.join(""), "latin1");
   if (!saved.length || !sameLines(asBuffer(bytes, buffer).lines, applyHunks(old, typed, saved))) return undefined;
   const change = { file: file.id, from: file.path, path: file.path, before: state, after: { ...state, bytes }, stamp };

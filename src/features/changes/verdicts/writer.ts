@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { DiskFullError } from "../../../core/history/disk";
 import type { History, NewChange, NewOperation } from "../../../core/history/history";
-import { Journal } from "../../../core/history/journal";
+import { type FolderPlan, Journal, type Outcome, type PlannedWrite } from "../../../core/history/journal";
 import type { Workspace } from "../../../core/workspace/workspace";
 import { realPath } from "../../../lib/system/files";
 import { folderPlanFor } from "./folders";
@@ -26,9 +26,7 @@ export class Writer extends EventEmitter<{ written: [NewChange[]] }> {
     const roots = [...this.workspace.folders.map(realPath), ...new Set(plans.map(({ look }) => look.file.project))];
     let failures: Map<string, string>;
     try {
-      const outcome = this.#journal.apply(operation, changes, folderPlanFor(this.history, changes, roots));
-      this.emit("written", outcome.done);
-      failures = outcome.failures;
+      failures = this.carryOut(operation, changes, folderPlanFor(this.history, changes, roots)).failures;
     } catch (error) {
       if (!(error instanceof DiskFullError)) throw error;
       const cause = "there is no space left on the disk. Nothing was changed: free some space, and try again";
@@ -49,11 +47,18 @@ export class Writer extends EventEmitter<{ written: [NewChange[]] }> {
     ];
   }
 
-  /** Finishes what a killed binary had begun. Gives how many files that was. */
-  recover(): number {
-    const done = this.#journal.recover().flatMap((outcome) => outcome.done);
-    if (done.length) this.emit("written", done);
-    return done.length;
+  /** On a full disk it throws, and nothing has changed. */
+  carryOut(operation: NewOperation, plan: PlannedWrite[], folders: FolderPlan): Outcome {
+    const outcome = this.#journal.apply(operation, plan, folders);
+    this.emit("written", outcome.done);
+    return outcome;
+  }
+
+  /** Finishes what a killed binary had begun. */
+  recover(): Outcome[] {
+    const outcomes = this.#journal.recover().filter(({ done }) => done.length);
+    for (const { done } of outcomes) this.emit("written", done);
+    return outcomes;
   }
 
   #explain(obstacle: Obstacle, project: string): string {

@@ -1,0 +1,25 @@
+import type { Follower } from "../../../core/buffers/follower";
+import type { History, NewOperation } from "../../../core/history/history";
+import type { FolderPlan, Outcome, PlannedWrite } from "../../../core/history/journal";
+import type { Sessions } from "../../../core/sessions/sessions";
+
+/** A text with conflict markers, for the user to resolve. */
+export interface Review {
+  path: string;
+  contents: string;
+  conflicts: number;
+  /** Puts the accepted text in place, and gives whether it could. */
+  deliver(text: string): Promise<boolean>;
+}
+
+export interface Parts {
+  history: History;
+  sessions: Sessions;
+  follower: Follower;
+  /** Runs the work after the verdicts that came before it, and reports its failure. */
+  inOrder(work: () => unknown): void;
+  /** Carries out a plan through the journal, and has the buffers follow. */
+  write(operation: NewOperation, plan: PlannedWrite[], folders: FolderPlan): Outcome;
+  /** Opens a proposal, and settles once the user has accepted or closed it. */
+  review(review: Review): Promise<unknown>;
+}
