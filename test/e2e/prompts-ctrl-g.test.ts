@@ -19,7 +19,7 @@ async function edit(claude: Claude, shown: string): Promise<void> {
 async function isBack(claude: Claude, prompt: string): Promise<void> {
   const inTerminal = `return vim.api.nvim_get_current_buf() == ... and vim.fn.mode() == "t"`;
   await until("Terminal mode", () => claude.editor.lua(inTerminal, claude.buffer));
-  await until(`the prompt "${prompt}"`, async () => (await claude.input()).replace(/\s+/g, " ") === prompt);
+  await claude.hasInput(prompt);
 }
 
 async function typed(claude: Claude, prompt: string): Promise<void> {

@@ -59,6 +59,14 @@ export class Claude {
       .trim();
   }
 
+  /** Waits until the prompt box holds just this, however it wraps. */
+  async hasInput(text: string): Promise<void> {
+    const holds = async () => (await this.input()).replace(/\s+/g, " ") === text;
+    await until(`"${text}" in the prompt box`, holds).catch(async (error) => {
+      throw new Error(`${error.message}\n${(await this.screen()).trimEnd()}`, { cause: error });
+    });
+  }
+
   async type(text: string): Promise<void> {
     await this.editor.lua("local buf, text = ...; vim.fn.chansend(vim.bo[buf].channel, text)", this.buffer, text);
   }

@@ -30,7 +30,7 @@ const COMMANDS = {
     "echo x > ../link",
     "sed -i '' s/a/b/ a",
     "if true; then perl -pi -e s/a/b/ a; fi",
-    "cp /tmp/x a",
+    "cp /tmp/absent/x a",
     "cp -r src copy",
     "touch new",
     "fd -e ts -x sed -i s/a/b/",
