@@ -28,6 +28,7 @@ import { Proposals } from "../features/proposals/proposals";
 import { proposalTools } from "../features/proposals/tools";
 import { passOnReplies } from "../features/replies/replies";
 import { Selections } from "../features/selection/selection";
+import { serveWorktrees } from "../features/worktrees/worktrees";
 import { Clients } from "../transport/http/clients";
 import { connectApply } from "./apply";
 import { serveCommandLine } from "./routes";
@@ -43,7 +44,8 @@ export function startFeatures(foundation: Foundation): void {
   const sessions = new Sessions(editor, workspace, clients);
   const activity = new Activity(sessions, dirname(hello.lock_dir));
   const follower = new Follower(editor, log);
-  const selections = new Selections(editor, workspace, clients);
+  const selections = new Selections(editor, workspace, sessions, clients);
+  activity.on("idle", (session) => selections.refresh(session));
   const mentions = new Mentions(editor, workspace, sessions, clients);
   undo.defer(() => mentions.stop());
   const proposals = new Proposals(editor, follower, sessions, clients);
@@ -77,6 +79,7 @@ export function startFeatures(foundation: Foundation): void {
   connectApply(foundation, { history, sessions, follower, writer, proposals, inOrder: afterCommits });
   clearPrompts(foundation, unreviewed);
   trackComments(foundation, { history, bridge, sessions, activity, recorded: () => recorder.idle() });
+  serveWorktrees(foundation, { history, bridge, sessions });
   const holds = new Holds(foundation, { store, bridge, sessions, activity, follower });
   proposals.on("answered", ({ session, target, draft, contents }, verdict) => {
     if (verdict === "accepted" && session && draft)

@@ -1,4 +1,4 @@
-import type { Mention } from "../features/mentions/mentions";
+import type { Mention } from "../features/mentions/mention";
 import { ask } from "../transport/http/request";
 import { MENTION_ROUTE, MentionReply } from "../transport/http/routes";
 import { chooseNeovim } from "./support/neovims";

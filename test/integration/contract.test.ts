@@ -9,6 +9,7 @@ const words = (text: string) => text.trim().split(/\s+/);
 const COMMANDS: Record<string, string> = {
   "": "* ",
   New: "* ",
+  Worktree: "+ ",
   Holds: "0 ",
   Changes: "* ",
   Keep: "* range",

@@ -15,9 +15,9 @@ export class PromptedSession {
     readonly client: Client,
   ) {}
 
-  static async start(box: Sandbox, options: object = {}): Promise<PromptedSession> {
+  static async start(box: Sandbox, options: object = {}, cwd = box.project): Promise<PromptedSession> {
     const editor = await Editor.start(box, options);
-    const session = await HookedSession.start(box, editor);
+    const session = await HookedSession.start(box, editor, cwd);
     const client = await Client.connect(box, editor.lock, {}, session.process.pid);
     const prompted = new PromptedSession(editor, session, client);
     prompted.#fetch().catch(() => {}); // it ends with the binary

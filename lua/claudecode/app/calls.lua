@@ -21,6 +21,7 @@ M.areas = {
   requests = "claudecode.features.prompts.request",
   answers = "claudecode.app.answers",
   comments = "claudecode.features.comments",
+  worktrees = "claudecode.features.worktrees",
   holds = "claudecode.features.holds",
   selection = "claudecode.features.selection",
   diagnostics = "claudecode.features.diagnostics",

@@ -28,6 +28,7 @@ M.list = {
   { name = "ClaudeCodeClose", run = { "claudecode.core.terminals.commands", "close" }, plug = { "n", "t" }, desc = "Close the terminal's window. Claude keeps running" },
   { name = "ClaudeCodeSelectModel", run = { "claudecode.core.terminals.commands", "select_model" }, args = "[args]", plug = { "n" }, desc = "Pick a model, and start Claude with it" },
   { name = "ClaudeCodeNew", run = { "claudecode.app.session_picker", "new" }, args = "[args]", plug = { "n" }, desc = "Start one more session" },
+  { name = "ClaudeCodeWorktree", run = { "claudecode.features.worktrees", "start" }, args = "{name} [args]", complete = "complete", desc = "Start one more session, in the git worktree `.claude/worktrees/{name}`. A new one starts from your HEAD. See |claudecode-worktrees|" },
   { name = "ClaudeCodeReply", run = { "claudecode.features.replies.commands", "reply" }, bang = true, plug = { "n" }, desc = "Show Claude's last answer as a Markdown buffer, where `gf` follows `path:line` and `q` closes. With a !, put the places that it names in the quickfix list instead" },
   { name = "ClaudeCodeSessions", run = { "claudecode.app.session_picker", "pick" }, plug = { "n" }, desc = "Pick a session to show, rename or end" },
   { name = "ClaudeCodeSendText", run = { "claudecode.core.terminals.commands", "send_text" }, args = "{text}", bang = true, desc = "Type text into Claude's prompt, and submit it. With a !, only type it. It waits while a dialog is open" },

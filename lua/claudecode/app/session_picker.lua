@@ -21,7 +21,7 @@ local M = { commands = {} }
 
 ---Modules that add to the picker. Each has a table `picker`, which is a `claudecode.PickerExtension`.
 ---@type string[]
-local EXTENSIONS = {}
+local EXTENSIONS = { "claudecode.features.worktrees" }
 
 ---@type table<string, fun(session: claudecode.Session)>
 local ACTIONS = {

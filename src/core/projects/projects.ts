@@ -28,6 +28,6 @@ function isLinkedWorktree(repository: string): boolean {
  */
 export function projectOfFile(path: string, home: string): string {
   const repository = repositoryOf(dirname(path));
-  if (!repository || isInside(repository, home)) return home;
+  if (!repository || repository === home || (isInside(repository, home) && !isLinkedWorktree(home))) return home;
   return isInside(home, repository) && !isLinkedWorktree(repository) ? home : repository;
 }

@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import type { FileRecord } from "../../core/history/files";
 import type { History } from "../../core/history/history";
 import { projectAt } from "../../core/projects/projects";
+import { worktreeAt } from "../../core/projects/worktrees";
 import type { Workspace } from "../../core/workspace/workspace";
 import { repositoryOf } from "../../lib/git/git";
 import { isInside, realPath } from "../../lib/system/files";
@@ -46,12 +47,23 @@ export class Coverage {
   projectFor({ project, current_file: currentFile }: Where): string {
     if (project) return project;
     const own = projectAt(this.workspace.root);
-    if (!currentFile) return own;
+    if (!currentFile) return this.#orWorktreeOf(own);
     const path = realPath(currentFile);
     const repository = repositoryOf(dirname(path));
     // A submodule's turns count in the project around it, and outside git only the log knows where a project begins.
     const around = [own, ...this.#projects].filter((root) => isInside(root, path)).sort((a, b) => b.length - a.length);
     const candidates = [repository, this.history.files.at(path)[0]?.project, ...around];
-    return candidates.find((root) => root && this.history.turns.rangeOf(root)) ?? repository ?? around[0] ?? own;
+    const numbered = candidates.find((root) => root && this.history.turns.rangeOf(root));
+    // A tree lies inside the user's work tree, but has none of its turns.
+    return worktreeAt(path)?.path ?? numbered ?? this.#orWorktreeOf(repository ?? around[0] ?? own);
+  }
+
+  /** A project that has no turns yet gives way to its worktree that had the last one. */
+  #orWorktreeOf(project: string): string {
+    const { turns } = this.history;
+    if (turns.rangeOf(project)) return project;
+    const trees = turns.ranges().filter((range) => worktreeAt(range.project)?.main === project);
+    const latest = trees.flatMap((range) => turns.lastIn(range.project) ?? []).sort((a, b) => b.time - a.time);
+    return latest[0]?.project ?? project;
   }
 }

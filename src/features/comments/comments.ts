@@ -2,12 +2,14 @@ import type { Bridge } from "../../core/bridge/bridge";
 import type { Foundation } from "../../core/foundation";
 import type { Stored } from "../../core/history/blobs";
 import type { History } from "../../core/history/history";
+import { originalOf, worktreeAt } from "../../core/projects/worktrees";
 import type { Activity } from "../../core/sessions/activity";
 import type { Session } from "../../core/sessions/session";
 import type { Sessions } from "../../core/sessions/sessions";
 import { decode } from "../../lib/diff/encoding";
 import { messageOf } from "../../lib/system/errors";
 import { bytesOf } from "../../lib/system/file-state";
+import { perFolder } from "../../lib/system/files";
 import * as lua from "../../transport/nvim/contract/comments";
 import { findFile } from "./search";
 import { storedComments } from "./stored";
@@ -38,15 +40,21 @@ export function trackComments({ editor, workspace, log }: Foundation, parts: Par
   const report = (operation: number): void => {
     const commented = new Set(storedComments().map(({ path }) => path));
     if (!commented.size) return;
-    const changes = history.operations
-      .of(operation)
-      .filter(({ before, after }) => commented.has(before.path) || commented.has(after.path));
+    const all = history.operations.of(operation);
+    const changes = all.filter(({ before, after }) => commented.has(before.path) || commented.has(after.path));
     const moves = changes.flatMap(({ before, after }) =>
       before.path === after.path ? [] : { from: before.path, path: after.path },
     );
     if (moves.length) editor.tell(lua.moved, { moves });
     for (const { turn, before, after } of changes)
       if (turn !== null) editor.tell(lua.written, { path: after.path, before: textOf(before), after: textOf(after) });
+    const treeOf = perFolder(worktreeAt);
+    for (const { turn, before, after } of all) {
+      const tree = turn !== null && treeOf(after.path);
+      const path = tree && originalOf(tree, after.path);
+      if (tree && path && commented.has(path))
+        editor.tell(lua.written, { path, tree: tree.path, before: textOf(before), after: textOf(after) });
+    }
   };
   history.on("appended", ([look]) => {
     try {

@@ -1,16 +1,13 @@
+import { existsSync } from "node:fs";
+import { worktreeAt } from "../../core/projects/worktrees";
 import type { Sessions } from "../../core/sessions/sessions";
 import type { Workspace } from "../../core/workspace/workspace";
+import { nameSome } from "../../lib/system/text";
 import type { Client, Clients } from "../../transport/http/clients";
 import * as lua from "../../transport/nvim/contract/mentions";
 import type { Editor } from "../../transport/nvim/editor";
+import { inWorktree, type Mention } from "./mention";
 import * as queue from "./queue";
-
-/** Lines are 0-based and inclusive. */
-export interface Mention {
-  path: string;
-  first?: number | undefined;
-  last?: number | undefined;
-}
 
 /** Failures this close together are one error. */
 const REPORT_WINDOW_MS = 100;
@@ -74,9 +71,8 @@ export class Mentions {
   }
 
   #explain(failure: queue.Failure, mentions: Mention[]): string {
-    const names = mentions.slice(0, MAX_NAMES).map(({ path }) => this.workspace.short(path));
-    const more = mentions.length > MAX_NAMES ? ` and ${mentions.length - MAX_NAMES} more` : "";
-    return `Could not send ${names.join(", ")}${more}: ${CAUSES[failure]}`;
+    const names = mentions.map(({ path }) => this.workspace.short(path));
+    return `Could not send ${nameSome(names, MAX_NAMES)}: ${CAUSES[failure]}`;
   }
 
   #targets(): (string | undefined)[] {
@@ -104,13 +100,21 @@ export class Mentions {
   }
 
   #write(peer: number, entries: readonly queue.Entry[]): void {
+    const client = this.#clients.get(peer);
+    const folder = client && this.sessions.of(client)?.cwd;
+    const tree = folder ? worktreeAt(folder) : undefined;
     for (const [index, entry] of entries.entries()) {
-      const mention = this.#waiting.get(entry.id)?.mention;
+      const given = this.#waiting.get(entry.id)?.mention;
+      const mention = given && tree ? inWorktree(given, tree) : given;
       // An undefined line is left out of the JSON; a null one would make the CLI drop the mention.
       const params = { filePath: mention?.path, lineStart: mention?.first, lineEnd: mention?.last };
-      if (!this.#clients.get(peer)?.notify("at_mentioned", params)) {
+      if (!client?.notify("at_mentioned", params)) {
         this.#dispatch({ type: "refused", peer, entries: entries.slice(index) });
         return;
+      }
+      if (tree && given && mention && mention !== given && !existsSync(mention.path)) {
+        const name = this.workspace.short(given.path);
+        this.editor.notify("warn", `${name} is not in the worktree ${tree.name}, so Claude cannot read it there.`);
       }
       this.#settle(entry);
     }

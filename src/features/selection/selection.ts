@@ -1,7 +1,10 @@
 import { z } from "zod";
+import { copyIn, worktreeAt } from "../../core/projects/worktrees";
+import type { Session } from "../../core/sessions/session";
+import type { Sessions } from "../../core/sessions/sessions";
 import type { Workspace } from "../../core/workspace/workspace";
 import { MIB } from "../../lib/system/files";
-import type { Client, Clients } from "../../transport/http/clients";
+import type { Client, Clients, IdeContext } from "../../transport/http/clients";
 import { defineTool, json, rawUri, type Tool } from "../../transport/http/tool";
 import * as lua from "../../transport/nvim/contract/selection";
 import type { Editor } from "../../transport/nvim/editor";
@@ -17,7 +20,8 @@ interface Report {
 
 /** Tells each Claude what the user has selected, and answers the two selection tools. */
 export class Selections {
-  readonly #ready = new Set<Client>();
+  /** Each with the file that it was last told of. */
+  readonly #ready = new Map<Client, string | undefined>();
   /** Kept as it came, because `exclude` may have changed by the time it is asked for. */
   #latest: lua.Selection | undefined;
   #sent: Report | undefined;
@@ -25,13 +29,14 @@ export class Selections {
   constructor(
     private readonly editor: Editor,
     private readonly workspace: Workspace,
+    private readonly sessions: Sessions,
     clients: Clients,
   ) {
     editor.on(lua.changed, (selection) => this.#publish(selection));
     clients.on("ready", (client) => {
-      this.#ready.add(client);
+      this.#ready.set(client, undefined);
       const latest = workspace.settings.track_selection && this.#latest;
-      if (latest) client.notify("selection_changed", this.#report(latest));
+      if (latest) this.#tell(client, this.#report(latest));
     });
     clients.on("closed", (client) => this.#ready.delete(client));
   }
@@ -40,9 +45,17 @@ export class Selections {
     return this.#sent?.filePath === path ? this.#sent.selection : undefined;
   }
 
-  tools(): Tool[] {
-    const answer = (report: Report | undefined, message: string): string[] =>
-      json(report ? { success: true, ...report } : { success: false, message });
+  /** In a turn, a session may have entered a worktree or left one. The selected file is then another for it. */
+  refresh({ clients }: Session): void {
+    for (const client of clients) {
+      const told = this.#ready.get(client);
+      if (told && this.#sent && told !== this.#seenBy(client, this.#sent).filePath) this.#tell(client, this.#sent);
+    }
+  }
+
+  tools(): Tool<IdeContext>[] {
+    const answer = (client: Client, report: Report | undefined, message: string): string[] =>
+      json(report ? { success: true, ...this.#seenBy(client, report) } : { success: false, message });
     const current = async (): Promise<Report | undefined> => {
       const selection = await this.editor.call(lua.current, undefined);
       return selection && this.#report(selection);
@@ -52,14 +65,14 @@ export class Selections {
         name: "getCurrentSelection",
         description: "Get the selection, or the cursor, in the file that the user is in",
         input: z.object({}),
-        run: async () => answer(await current(), "No active editor found"),
+        run: async (_, { client }: IdeContext) => answer(client, await current(), "No active editor found"),
       }),
       defineTool({
         name: "getLatestSelection",
         description: "Get the most recent selection, even if the user has left that file",
         input: z.object({}),
-        run: async () =>
-          answer((await current()) ?? (this.#latest && this.#report(this.#latest)), "No selection available"),
+        run: async (_, { client }: IdeContext) =>
+          answer(client, (await current()) ?? (this.#latest && this.#report(this.#latest)), "No selection available"),
       }),
     ];
   }
@@ -69,7 +82,21 @@ export class Selections {
     const report = this.#report(selection);
     if (Bun.deepEquals(report, this.#sent)) return;
     this.#sent = report;
-    for (const client of this.#ready) client.notify("selection_changed", report);
+    for (const client of this.#ready.keys()) this.#tell(client, report);
+  }
+
+  #tell(client: Client, report: Report): void {
+    const seen = this.#seenBy(client, report);
+    this.#ready.set(client, seen.filePath);
+    client.notify("selection_changed", seen);
+  }
+
+  /** A session in a worktree is told of its own copy of the file. */
+  #seenBy(client: Client, report: Report): Report {
+    const folder = this.sessions.of(client)?.cwd;
+    const tree = folder && worktreeAt(folder);
+    const copy = tree && copyIn(tree, report.filePath);
+    return copy ? { ...report, filePath: copy, fileUrl: rawUri(copy) } : report;
   }
 
   #report({ path, range, text, cut }: lua.Selection): Report {

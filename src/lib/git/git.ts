@@ -19,13 +19,13 @@ export const gitPath = (repository: string, path: string): string => relative(re
 export async function git(
   repository: string,
   args: string[],
-  { allow = 0, input = "" }: { allow?: number; input?: string | Buffer } = {},
+  { allow = 0, input = "", timeout = TIMEOUT_MS }: { allow?: number; input?: string | Buffer; timeout?: number } = {},
 ): Promise<Buffer> {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
   const child = Bun.spawn(["git", "-C", repository, "--no-optional-locks", "--literal-pathspecs", ...args], {
     env: Object.fromEntries(inherited),
     stdio: [input.length ? Buffer.from(input) : "ignore", "pipe", "pipe"],
-    timeout: TIMEOUT_MS,
+    timeout,
   });
   const [output, message, code] = await Promise.all([
     new Response(child.stdout).arrayBuffer(),

@@ -6,6 +6,10 @@ export const cut = (text: string, most: number, mark = "…"): string =>
 
 export const oneLine = (text: string, most = MAX_LINE): string => cut(text.trim().replace(/\s+/g, " "), most);
 
+/** The first few names, and a count of the rest: "a, b and 3 more". */
+export const nameSome = (names: string[], most = 3): string =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** With a stand-in for each control character, which would break a line or steer a terminal. */

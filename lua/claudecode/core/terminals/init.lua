@@ -72,13 +72,14 @@ end
 
 ---Starts one more Claude.
 ---@param args? string
+---@param folder? string Where it starts, whatever the `terminal` options say.
 ---@return boolean ok False if the provider cannot; the user has been told.
-function M.new(args)
+function M.new(args, folder)
   local provider, kind = providers.current()
   if kind == "none" then
     messages.error('terminal.provider is "none", so nothing is launched. Run `claude --ide` in another terminal.')
   elseif provider.new or not (dispatch.is_running(kind) or dispatch.has_launched()) then
-    dispatch.run(provider.new and "new" or "open", nil, args, true)
+    dispatch.run(provider.new and "new" or "open", folder and { cwd = folder, cwd_provider = false }, args, true)
     return true
   else
     messages.error("The custom terminal provider runs one Claude. Give it a function new(cmd, env, config, focus).")

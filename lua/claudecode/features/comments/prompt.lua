@@ -1,4 +1,4 @@
----Writes the one prompt that has all comments. Pure.
+---Writes the one prompt that has all comments.
 local M = {}
 
 local MAX_LINES, MAX_LINE_BYTES = 200, 1000
@@ -30,7 +30,7 @@ local function quoted(comment)
 end
 
 ---@param comments claudecode.PlacedComment[]
----@param options { note: string, cwd?: string, excluded: string[], again: boolean } `cwd` is Claude's folder.
+---@param options { note: string, cwd?: string, excluded: string[], again: boolean, copies: claudecode.Copies } `cwd` is Claude's folder.
 ---@return string
 function M.compose(comments, options)
   local parts = {
@@ -39,14 +39,16 @@ function M.compose(comments, options)
   }
   parts[2] = options.note ~= "" and options.note or nil
   for number, comment in ipairs(comments) do
-    local is_near = options.cwd and vim.startswith(comment.path, options.cwd .. "/")
-    local path = is_near and comment.path:sub(#options.cwd + 2) or comment.path
+    local file = options.copies.of(comment.path)
+    local is_near = options.cwd and vim.startswith(file, options.cwd .. "/")
+    local path = is_near and file:sub(#options.cwd + 2) or file
     local is_unsaved = comment.buf and vim.api.nvim_buf_is_loaded(comment.buf) and vim.bo[comment.buf].modified
     local is_excluded = vim.list_contains(options.excluded, comment.path)
       or vim.list_contains(options.excluded, comment.name)
     local lines = comment.is_gone and GONE
       or (is_excluded and "(This file's lines are private, and are left out.)" or quoted(comment))
-    local remark = is_unsaved and " (in my editor, which has unsaved edits)" or ""
+    local remark = (is_unsaved and " (in my editor, which has unsaved edits)" or "")
+      .. options.copies.remark(comment.path)
     table.insert(parts, ("%d. %s:%s%s\n%s\n%s"):format(number, path, range_of(comment), remark, lines, comment.text))
   end
   return table.concat(parts, "\n\n")

@@ -9,6 +9,7 @@ local sessions = require("claudecode.core.sessions")
 local store = require("claudecode.features.comments.store")
 local texts = require("claudecode.features.comments.texts")
 local unsent = require("claudecode.core.typing.unsent")
+local worktrees = require("claudecode.core.worktrees")
 
 local M = { calls = {} }
 
@@ -107,8 +108,9 @@ function M.calls.cleared(params)
     return one.active
   end)
   local cwd = paths.real(session and session.cwd or vim.fn.getcwd())
-  local text =
-    prompt.compose(batch.comments, { note = batch.note, again = batch.again, excluded = params.excluded, cwd = cwd })
+  local copies = worktrees.copies_for(session and cwd)
+  local options = { note = batch.note, again = batch.again, excluded = params.excluded, cwd = cwd, copies = copies }
+  local text, missing = prompt.compose(batch.comments, options), copies.missing()
   batch.text = text
   local function on_done(problem)
     if problem then
@@ -116,6 +118,9 @@ function M.calls.cleared(params)
     end
     settle(id, { state = "sent", passed_over = false, session = session and session.id or false })
     messages.info("Sent %d comment%s to Claude.", #batch.comments, #batch.comments == 1 and "" or "s")
+    if missing then
+      messages.warn(missing)
+    end
   end
   local ok, is_under_way = pcall(batch.send, text, { on_done = on_done })
   if not (ok and is_under_way) then
@@ -149,12 +154,15 @@ function M.calls.prompted(params)
   end
 end
 
----@param params { path: string, before: string, after: string }
+---@param params { path: string, tree?: string, before: string, after: string }
 function M.calls.written(params)
   local before, after = anchor.fingerprint(texts.split(params.before)), anchor.fingerprint(texts.split(params.after))
   update_where(function(comment)
     local lines = comment.path == params.path and comment.state == "sent" and store.read(comment.id, "sent")
-    return lines and anchor.is_touched(lines, before, after)
+    -- A write in a worktree answers only the comments that went to a session in it.
+    local session = lines and params.tree and sessions.get(comment.session or "")
+    local tree = session and worktrees.at(session.cwd) or {}
+    return lines and tree.path == params.tree and anchor.is_touched(lines, before, after)
   end, { state = "changed", passed_over = false })
 end
 

@@ -16,7 +16,8 @@ local MAX_ENTRY_BYTES = 1000
 
 ---The Claude that the prompt is written for.
 ---@class claudecode.Reader
----@field name fun(path: string): string How that Claude knows the file.
+---@field name fun(path: string, is_exact?: boolean): string How that Claude knows the file. In a worktree, it is the copy there, unless `is_exact`.
+---@field remark fun(path: string): string For quoted lines: that Claude's copy of the file differs. Else empty.
 ---@field may_see fun(paths: string[]): boolean If not, the user is told.
 ---@field tell_user fun(text: string)
 ---@field changes claudecode.UnreviewedHunks
@@ -131,7 +132,7 @@ function M.code(buf, span, what)
   local remark = not buffers.is_file(buf) and " (in my editor, and not a file on disk)"
     or vim.bo[buf].modified and " (in my editor, which has unsaved edits)"
     or ""
-  local language = vim.bo[buf].filetype
+  local language, path = vim.bo[buf].filetype, M.path_of(buf)
   return {
     paths = sources,
     write = function(reader)
@@ -139,7 +140,12 @@ function M.code(buf, span, what)
       if not reader.may_see(sources) then
         return place .. " (this file's lines are private, and are left out)"
       end
-      return ("%s%s\n%s\n"):format(place, remark, M.fenced(text, language, what, reader))
+      return ("%s%s%s\n%s\n"):format(
+        place,
+        remark,
+        path and reader.remark(path) or "",
+        M.fenced(text, language, what, reader)
+      )
     end,
   }
 end

@@ -142,7 +142,7 @@ BUILT_IN.changes = {
   take = function()
     local function write(reader)
       local files = vim.tbl_map(function(file)
-        return ("--- %s\n%s"):format(reader.name(file.path), file.diff)
+        return ("--- %s\n%s"):format(reader.name(file.path, true), file.diff)
       end, reader.changes.files)
       local diff = #files > 0
         and ("\n%s\n"):format(parts.fenced(table.concat(files, "\n"), "diff", "{changes}", reader))

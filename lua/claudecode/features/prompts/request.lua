@@ -126,13 +126,15 @@ local function write(request, delivery)
     remarks[#remarks + 1] = not vim.list_contains(remarks, text) and text or nil
   end
   local session, withheld = delivery.target.session(), {}
+  local copies = require("claudecode.core.worktrees").copies_for(session and session.cwd)
   ---@type claudecode.Reader
   local reader = {
     changes = clearance.changes,
     tell_user = tell_user,
-    name = function(path)
-      return M.path_for(path, session)
+    name = function(path, is_exact)
+      return M.path_for(is_exact and path or copies.of(path), session)
     end,
+    remark = copies.remark,
     may_see = function(files)
       local private = vim.iter(files):find(function(path)
         return vim.list_contains(excluded, path)
@@ -152,6 +154,7 @@ local function write(request, delivery)
   if next(withheld) then
     tell_user(("Left out by the exclude option: %s."):format(messages.name_some(vim.tbl_keys(withheld), 3)))
   end
+  remarks[#remarks + 1] = copies.missing()
   if #remarks > 0 then
     messages.warn(table.concat(remarks, " "))
   end

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { git, repositoryOf } from "../../../lib/git/git";
 import { MIB, readRegularFile } from "../../../lib/system/files";
@@ -75,6 +75,8 @@ export class Ignores {
   has(folder: string, name: string, isFolder: boolean): boolean {
     const path = join(folder, name);
     if (NEVER.has(name) || this.#tracked.has(path)) return NEVER.has(name);
+    // Each worktree there is a project of its own, whether or not git ignores the folder.
+    if (name === "worktrees" && basename(folder) === ".claude") return true;
     if (isAlwaysListed(path)) return false;
     // The nearest ignore file with an opinion decides.
     for (let above = folder; above.length >= this.root.length; above = dirname(above)) {

@@ -12,8 +12,8 @@ export const missing = notice(
 /** The lines of the `excluded` files must stay out of the prompt. */
 export const cleared = order<{ id: string; excluded: string[] }>("comments.cleared");
 export const prompted = order<{ session: string; text: string }>("comments.prompted");
-/** Claude has written a commented file. Both texts are UTF-8. */
-export const written = order<{ path: string; before: Buffer; after: Buffer }>("comments.written");
+/** Claude has written a commented file, or its copy in the worktree `tree`. Both texts are UTF-8. */
+export const written = order<{ path: string; tree?: string; before: Buffer; after: Buffer }>("comments.written");
 export const moved = order<{ moves: { from: string; path: string }[] }>("comments.moved");
 /** It comes after each `written` of that turn. */
 export const turnEnded = order<{ session: string }>("comments.turn_ended");

@@ -1,0 +1,68 @@
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { startOf, worktreesOf } from "../../src/core/projects/worktrees";
+import { Users } from "../../src/features/worktrees/users";
+import { Claude, ScriptedModel, until } from "../support";
+import { listed, numbered } from "../support/changes";
+import { repository, TREE } from "../support/trees";
+
+const folders = `return vim.tbl_map(function(s) return s.cwd end, require("claudecode").sessions())`;
+
+test("Claude trusts our tree, reads its own copy of a mention, and leaves the tree when it exits", async () => {
+  await using box = repository();
+  const model = new ScriptedModel(box);
+  const editor = await Claude.editor(box, "acceptEdits");
+  const claude = await Claude.open(box, editor, "ClaudeCodeWorktree zebra");
+  box.write("a.txt", "the user's own copy\n");
+  await editor.command("ClaudeCodeAdd a.txt");
+  await claude.shows("@a.txt");
+  await claude.turn(model, 1);
+  const heard = JSON.stringify(model.requests.at(-1));
+  expect([heard.includes("line 40"), heard.includes("the user's own copy")]).toEqual([true, false]);
+  await claude.say("/exit");
+  await until("the session to end", async () => (await editor.lua(folders)).length === 0);
+  expect(box.read(`${TREE}/a.txt`)).toBe(numbered());
+});
+
+test("the CLI's own tree is found, with its session, its start and its lock", async () => {
+  await using box = repository();
+  const model = new ScriptedModel(box);
+  const editor = await Claude.editor(box, "acceptEdits");
+  const claude = await Claude.open(box, editor, "ClaudeCodeNew --worktree fix/it");
+  const path = join(box.project, ".claude/worktrees/fix+it");
+  await until("the session's folder", async () => (await editor.lua(folders))[0] === path);
+  const [tree] = await worktreesOf(box.project);
+  expect(tree).toEqual({ name: "fix+it", path, main: box.project, branch: "worktree-fix+it" });
+  const record = join(box.project, ".git/worktrees/fix+it");
+  expect([await startOf(tree!), existsSync(join(record, "CLAUDE_BASE"))]).toEqual([
+    box.git("rev-parse", "HEAD").trim(),
+    true,
+  ]);
+  model.willEdit(join(path, "a.txt"), "line 3\n", "three\n");
+  await claude.turn(model, 3);
+  await until("the change", async () => (await listed(editor)).join() === "a.txt:3");
+  await until("a clean status", () => box.git("status", "--short") === "");
+
+  // Each of the CLI's two records alone shows that the tree is in use.
+  const pid = /\(pid (\d+) start /.exec(readFileSync(join(record, "locked"), "utf8"))?.[1];
+  await Bun.$`rm -r ${join(record, "claudecode-sessions")}`;
+  expect(new Users(join(box.home, "elsewhere/ide")).obstacleTo(tree!, [])).toContain(`(pid ${pid})`);
+  box.git("worktree", "unlock", path);
+  await until("its record", () => new Users(box.lockDir).obstacleTo(tree!, [])?.includes(`(pid ${pid})`));
+});
+
+test("a session that enters a worktree by itself is then told of its own copy of the selection", async () => {
+  await using box = repository();
+  const model = new ScriptedModel(box);
+  const editor = await Claude.editor(box, "acceptEdits");
+  await editor.edit(join(box.project, "a.txt"));
+  const claude = await Claude.open(box, editor);
+  await claude.shows("In a.txt");
+  model.will({ tool: "EnterWorktree", input: { name: "zebra" } });
+  await claude.turn(model, 2);
+  const isIn = `local s = require("claudecode").sessions()[1]; return s.cwd == ... and s.state == "idle"`;
+  await until("the session's folder", () => editor.lua(isIn, join(box.project, TREE)));
+  await claude.turn(model, 1, "which file?");
+  expect(JSON.stringify(model.requests.at(-1)?.messages)).toContain(`${TREE}/a.txt`);
+});
