@@ -45,7 +45,7 @@ export function startFeatures(foundation: Foundation): void {
   const activity = new Activity(sessions, dirname(hello.lock_dir));
   const follower = new Follower(editor, log);
   const selections = new Selections(editor, workspace, sessions, clients);
-  activity.on("idle", (session) => selections.refresh(session));
+  activity.on("moved", (session) => selections.refresh(session));
   const mentions = new Mentions(editor, workspace, sessions, clients);
   undo.defer(() => mentions.stop());
   const proposals = new Proposals(editor, follower, sessions, clients);

@@ -17,7 +17,7 @@ local function tree_in(path)
   local above, name = path:match("^(.*)" .. vim.pesc(FOLDER) .. "(.+)$")
   local marker = above and vim.uv.fs_stat(path .. "/.git")
   local record = marker and marker.type == "file" and (files.read(path .. "/.git") or ""):match("^gitdir:%s*(.-)%s*$")
-  local folder = record and (vim.fn.isabsolutepath(record) == 1 and record or vim.fs.joinpath(path, record))
+  local folder = record and (record:find("^%a?:?/") and record or vim.fs.joinpath(path, record))
   local main = folder and vim.uv.fs_stat(folder .. "/commondir") and paths.repository_of(above)
   return main and { name = name, path = path, main = main } or nil
 end

@@ -20,6 +20,8 @@ const STATES: Partial<Record<string, SessionState>> = { busy: "working", waiting
  */
 export class Activity extends EventEmitter<{
   idle: [Session];
+  /** It works in another folder now, as after entering a worktree. */
+  moved: [Session];
   /** By its own record, the CLI has had no dialog open since this time. */
   unblocked: [Session, at: number];
 }> {
@@ -89,6 +91,7 @@ export class Activity extends EventEmitter<{
     if (!record) return existsSync(this.#pathOf(session)); // the CLI may be writing it
     if (session.cwd !== record.cwd) {
       session.cwd = record.cwd;
+      this.emit("moved", session);
       this.sessions.publish();
     }
     const { setAt = 0, answered = false } = this.#watched.get(session) ?? {};

@@ -45,7 +45,7 @@ export class Selections {
     return this.#sent?.filePath === path ? this.#sent.selection : undefined;
   }
 
-  /** In a turn, a session may have entered a worktree or left one. The selected file is then another for it. */
+  /** For a session that has entered a worktree or left one, the selected file is now another. */
   refresh({ clients }: Session): void {
     for (const client of clients) {
       const told = this.#ready.get(client);
