@@ -76,7 +76,7 @@ export function startFeatures(foundation: Foundation): void {
     activity,
     follower,
   });
-  connectApply(foundation, { history, sessions, follower, writer, proposals, inOrder: afterCommits });
+  connectApply(foundation, { history, bridge, sessions, follower, writer, proposals, inOrder: afterCommits });
   clearPrompts(foundation, unreviewed);
   trackComments(foundation, { history, bridge, sessions, activity, recorded: () => recorder.idle() });
   serveWorktrees(foundation, { history, bridge, sessions });

@@ -1,7 +1,10 @@
 import { expect, test } from "bun:test";
 import { chmodSync, existsSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { expire, MAX_AGE_MS } from "../../src/core/history/expiry";
+import { Journal } from "../../src/core/history/journal";
 import { worktreeAt } from "../../src/core/projects/worktrees";
+import { workOf } from "../../src/features/worktrees/apply/work";
 import { unapplied } from "../../src/features/worktrees/unapplied";
 import { Editor, HookedSession, Sandbox, until } from "../support";
 import { numbered } from "../support/changes";
@@ -124,7 +127,12 @@ test("every kind of work is applied around the user's, leaves git alone, and is 
 test("a later Apply brings only the new work, and what was reverted comes again, also after a restart", async () => {
   await using box = new Sandbox();
   const { editor, tree, apply } = await start(box);
-  await HookedSession.start(box, editor, join(box.project, TREE));
+  box.git("worktree", "add", "-qb", "worktree-okapi", ".claude/worktrees/okapi");
+  expect(await answer(editor, "ClaudeCodeApply")).toEndWith("one of these names: okapi, zebra.");
+  expect(await editor.lua<string[]>(`return vim.fn.getcompletion("ClaudeCodeApply z", "cmdline")`)).toEqual(["zebra"]);
+  const session = await HookedSession.start(box, editor);
+  session.cwd = join(box.project, TREE);
+  await session.prompt();
   tree("a.txt", numbered({ 3: "three", 6: "six" }));
   await answer(editor, "ClaudeCodeApply");
   box.write("a.txt", numbered({ 3: "three", 6: "my six" }));
@@ -138,6 +146,7 @@ test("a later Apply brings only the new work, and what was reverted comes again,
   expect(box.read("a.txt")).toBe(numbered({ 6: "my six", 12: "twelve" }));
 
   await editor.kill();
+  box.git("worktree", "remove", ".claude/worktrees/okapi");
   const next = await Editor.start(box);
   expect(await answer(next, "ClaudeCodeApply")).toContain("turn 4");
   expect(box.read("a.txt")).toBe(all);
@@ -201,6 +210,13 @@ test("conflicts keep the user's text, open in turn, and count only once they are
   await answer(editor, "ClaudeCodeRevert 1");
   expect(ownFiles(box)).toEqual({ ...before, "b.txt": `644 ${numbered({ 3: "typed", 20: "also typed" })}` });
   expect(await open()).toEqual(["a.txt", "b.txt", "c.txt", "d.txt", "e.txt", "z.bin"]);
+
+  // If the others had gone on opening, the second Apply would find c.txt open, and leave b.txt waiting.
+  for (const _ of [1, 2]) {
+    await apply();
+    await editor.enterProposal("apply conflict in b.txt");
+    await editor.command("ClaudeCodeCloseAllDiffs");
+  }
 });
 
 test.each(["merge", "rebase"])("after a %s in the tree, the user's commits are not its work", async (how) => {
@@ -249,4 +265,30 @@ test("git's conversions are no work, and a new tree does not inherit from an old
   expect(await answer(editor, "ClaudeCodeApply")).toContain("There is no worktree to apply");
   box.git("worktree", "add", "-qB", "worktree-zebra", TREE);
   expect(await apply()).toContain("Nothing to apply");
+});
+
+test("an Apply that is killed at any step is finished by the next start, and expires with its turn", async () => {
+  await using box = new Sandbox();
+  for (const name of ["edited", "moved", "gone"]) box.write(name, numbered().replaceAll("line", name));
+  box.write(".gitignore", ".claude/\n");
+  box.commit();
+  box.git("worktree", "add", "-qb", "worktree-zebra", TREE);
+  box.write(`${TREE}/edited`, numbered({ 3: "three" }).replaceAll("line", "edited"));
+  box.git("-C", TREE, "mv", "moved", "there");
+  box.git("-C", TREE, "rm", "gone");
+  const tree = worktreeAt(join(box.project, TREE))!;
+  const { history, path } = openHistory(box);
+  const script = join(import.meta.dir, "../support/killed-apply.ts");
+  let [expected, finished] = [{}, 0];
+  for (const step of [Infinity, 0, 1, 2, 3, 4, 5]) {
+    const { stderr } = Bun.spawnSync([process.execPath, script, path, tree.path, String(step)], { env: box.env });
+    finished += new Journal(history).recover().length;
+    if (step === Infinity) expected = ownFiles(box);
+    expect([ownFiles(box), String(stderr), (await workOf(tree, history)).files]).toEqual([expected, "", []]);
+    expire(history, Date.now() + 2 * MAX_AGE_MS);
+    expect(history.store.all("SELECT id FROM applied UNION SELECT hash FROM blobs")).toEqual([]);
+    box.git("clean", "-fq");
+    box.git("restore", ".");
+  }
+  expect([Object.keys(expected), finished]).toEqual([[".gitignore", "edited", "there"], 6]);
 });

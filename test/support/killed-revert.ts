@@ -1,14 +1,8 @@
 // Run as a process: reverts every unreviewed hunk of a history, and is killed just before its n-th change to the disk.
+import { killAt } from "./kill-at";
+
 const [path = "", project = "", n = "0"] = process.argv.slice(2);
-const fs = require("node:fs");
-let left = Number(n);
-for (const name of ["writeFileSync", "symlinkSync", "renameSync", "unlinkSync", "rmdirSync", "mkdirSync"]) {
-  const real = fs[name];
-  fs[name] = (...args: unknown[]) => {
-    if (!String(args[0]).includes(".local") && left-- === 0) process.kill(process.pid, "SIGKILL");
-    return real(...args);
-  };
-}
+killAt(Number(n));
 const { History } = await import("../../src/core/history/history");
 const { Journal } = await import("../../src/core/history/journal");
 const { HISTORY } = await import("../../src/core/history/schema");
@@ -23,5 +17,3 @@ const plan = history.files.openIn(project).flatMap((file) => {
   return planHunks(history, look, place(hunksOf(look.weave), look.state, undefined), false).change ?? [];
 });
 new Journal(history).apply({ kind: "revert" }, plan, { remove: [], make: [], carry: [] });
-
-export {};

@@ -41,8 +41,12 @@ function M.reject_proposals()
 end
 
 M.commands.accept = M.accept_current
-M.commands.close_all = M.reject_proposals
 M.commands.recover = require("claudecode.core.pending.kept").recover_discarded
+
+function M.commands.close_all()
+  require("claudecode.binary.link").notify("worktrees_conflicts_dismissed", true)
+  M.reject_proposals()
+end
 
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.commands.deny(call)

@@ -123,7 +123,7 @@ export function trackChanges(
   const refresh = (): void => {
     inOrder(() => {
       for (const { kind, done } of writer.recover()) {
-        const what = kind === "apply" ? "Apply" : "revert";
+        const what = kind === "apply" || kind === "accepted" ? "Apply" : "revert";
         editor.notify("warn", `Finished an interrupted ${what}, in ${plural(done.length, "file")}.`);
       }
     });

@@ -18,4 +18,6 @@ function M.commands.apply(call)
   end
 end
 
+M.complete = require("claudecode.features.worktrees").complete
+
 return M

@@ -22,12 +22,16 @@ const WHY_LEFT = {
 };
 
 /** Without a name: the active session's tree, else that of the current file, else the project's only one. */
-async function treeFor({ workspace }: Foundation, { sessions }: Parts, request: lua.Request): Promise<Worktree> {
+async function treeFor(
+  { workspace }: Foundation,
+  { sessions, folderOf }: Parts,
+  request: lua.Request,
+): Promise<Worktree> {
   const { name, current_file: file } = request;
   const active = sessions.active ?? sessions.all.at(-1);
-  const near = [active?.cwd, file].flatMap((path) => (path && worktreeAt(path)) || []);
+  const near = [active && folderOf(active), file].flatMap((path) => (path && worktreeAt(path)) || []);
   if (!name && near[0]) return near[0];
-  const folders = [workspace.root, ...(file ? [file] : []), ...sessions.all.map(({ cwd }) => cwd)];
+  const folders = [workspace.root, ...(file ? [file] : []), ...sessions.all.map(folderOf)];
   const mains = new Set(folders.map((folder) => worktreeAt(folder)?.main ?? projectAt(folder)));
   const trees = (await Promise.all([...mains].filter((main) => repositoryOf(main)).map(worktreesOf))).flat();
   const tree = name ? trees.find((one) => one.name === name) : trees.length === 1 ? trees[0] : undefined;
@@ -56,7 +60,7 @@ export function serveApply(foundation: Foundation, parts: Parts): void {
       return typed && linesOf(typed.bytes);
     });
     const plans = planApply(work.files, project);
-    const run = new ApplyRun(foundation, parts, tree, work.start);
+    const run = new ApplyRun(workspace, parts, tree, work.start);
     const failures = run.carryOut(plans);
 
     const sound = plans.filter(({ from }) => !failures.has(from));
@@ -71,12 +75,14 @@ export function serveApply(foundation: Foundation, parts: Parts): void {
       { paths: leftAs("too large"), why: WHY_LEFT["too large"] },
       { paths: work.repositories, why: WHY_LEFT.repository },
     ].filter(({ paths }) => paths.length);
+    // In a tree's file, a number means a turn of that tree.
+    const where = request.current_file && worktreeAt(request.current_file) ? "In one of your own files, " : "";
     const sentences = [
       written.length && `Applied ${tree.name} as turn ${run.number}: ${plural(written.length, "file")}.`,
       open.length && `Conflict in ${names(open.map(({ path }) => path))}: your text stays until you accept the review.`,
       ...left.map(({ paths, why }) => `Not applied: ${names(paths)} (${why}).`),
       failures.size && `Could not apply ${names([...failures.keys()])}: ${[...failures.values()][0]}.`,
-      written.length && !open.length && `:ClaudeCodeRevert ${run.number} takes it back.`,
+      written.length && !open.length && `${where}:ClaudeCodeRevert ${run.number} takes it back.`,
     ].filter(Boolean);
     const text = sentences.join(" ") || `Nothing to apply: ${tree.name} has no new work.`;
     const level = failures.size ? "error" : open.length || left.length ? "warn" : "info";

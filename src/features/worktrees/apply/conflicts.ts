@@ -6,6 +6,7 @@ import { decode } from "../../../lib/diff/encoding";
 import { countConflicts, type Region, withMarkers } from "../../../lib/diff/merge";
 import { messageOf } from "../../../lib/system/errors";
 import { ABSENT, bytesOf, type FileState, sameState } from "../../../lib/system/file-state";
+import * as lua from "../../../transport/nvim/contract/apply";
 import { regionsOf } from "./merge-file";
 import type { Parts } from "./parts";
 import { planApply } from "./plan";
@@ -51,9 +52,11 @@ export class Conflicts {
     private readonly foundation: Foundation,
     private readonly parts: Parts,
   ) {
-    foundation.undo.defer(() => {
+    const dismiss = (): void => {
       this.#waiting = [];
-    });
+    };
+    foundation.undo.defer(dismiss);
+    foundation.editor.on(lua.dismissed, dismiss);
   }
 
   /** These replace what an earlier Apply of the tree left waiting. A review that is open stays as the user has it. */
@@ -121,7 +124,7 @@ export class Conflicts {
       check(run.save({ from: path, path, before: disk, after: mine }));
       await this.parts.follower.followSave(path, bytesOf(mine));
     }
-    check(run.carryOut([{ ...plan, steps: [{ path: work.path, before: work.base, after: work.theirs }] }]));
+    check(run.carryOut([{ ...plan, steps: [{ path: work.path, before: work.base, after: work.theirs }] }], "accepted"));
     const name = this.foundation.workspace.short(path).replace(/\p{Cc}/gu, " ");
     this.foundation.editor.notify("info", `Resolved the conflict in ${name}.`);
   }

@@ -1,6 +1,7 @@
 import type { Follower } from "../../../core/buffers/follower";
 import type { History, NewOperation } from "../../../core/history/history";
 import type { FolderPlan, Outcome, PlannedWrite } from "../../../core/history/journal";
+import type { Session } from "../../../core/sessions/session";
 import type { Sessions } from "../../../core/sessions/sessions";
 
 /** A text with conflict markers, for the user to resolve. */
@@ -16,6 +17,8 @@ export interface Parts {
   history: History;
   sessions: Sessions;
   follower: Follower;
+  /** Where the session works now. That need not be where it was launched. */
+  folderOf(session: Session): string;
   /** Runs the work after the verdicts that came before it, and reports its failure. */
   inOrder(work: () => unknown): void;
   /** Carries out a plan through the journal, and has the buffers follow. */

@@ -1,9 +1,9 @@
 import { join, relative } from "node:path";
-import type { Foundation } from "../../../core/foundation";
 import type { NewAdvance } from "../../../core/history/applied";
 import type { PlannedWrite } from "../../../core/history/journal";
 import { APPLY_SESSION, type NewTurn } from "../../../core/history/turns";
 import type { Worktree } from "../../../core/projects/worktrees";
+import type { Workspace } from "../../../core/workspace/workspace";
 import { lstatIfThere, NEW_FOLDER_MODE } from "../../../lib/system/file-state";
 import { foldersAbove, isInside, realPath } from "../../../lib/system/files";
 import type { Parts } from "./parts";
@@ -13,10 +13,12 @@ import { nameForHistory } from "./work";
 /** One Apply. Its writes are one turn, also those that come later, as the user resolves its conflicts. */
 export class ApplyRun {
   readonly #turn: NewTurn;
+  /** Kept, since the user may remove the tree while a conflict is open. */
+  #treeId: string | undefined;
 
   constructor(
-    private readonly foundation: Foundation,
-    private readonly parts: Parts,
+    private readonly workspace: Pick<Workspace, "root" | "excluder">,
+    private readonly parts: Pick<Parts, "history" | "write">,
     readonly tree: Worktree,
     private readonly start: string,
   ) {
@@ -30,16 +32,20 @@ export class ApplyRun {
     return turns.numberOf(turns.idOf(this.#turn), this.tree.main);
   }
 
-  /** Writes the files, and logs how far their bases have moved. Gives, by path, why a file could not be written. */
-  carryOut(plans: FilePlan[]): Map<string, string> {
-    if (!plans.some((plan) => plan.steps.length || isWrite(plan))) return new Map();
+  /**
+   * Writes the files, and logs how far their bases have moved. Gives, by path, why a file could not be written.
+   * What the user has `accepted` needs no second review.
+   */
+  carryOut(plans: FilePlan[], kind: "apply" | "accepted" = "apply"): Map<string, string> {
+    if (!plans.length) return new Map();
+    this.#treeId ??= nameForHistory(this.tree);
     const { history } = this.parts;
-    const facts = { tree: nameForHistory(this.tree), project: this.tree.main, start: this.start, turn: this.#turn.key };
+    const facts = { tree: this.#treeId, project: this.tree.main, start: this.start, turn: this.#turn.key };
     const advancesOf = ({ steps }: FilePlan): NewAdvance[] => steps.map((step) => ({ ...facts, ...step }));
     const writes = plans.filter(isWrite).map((plan) => ({ ...plan, advances: advancesOf(plan) }));
-    const failures = this.#write("apply", writes);
+    const failures = this.#write(kind, writes);
     // An excluded file's text is stored only for the sake of an undo.
-    const isExcluded = this.foundation.workspace.excluder();
+    const isExcluded = this.workspace.excluder();
     const unwritten = plans.filter((plan) => !isWrite(plan) && !isExcluded(plan.path)).flatMap(advancesOf);
     history.store.write(() =>
       history.applied.add(
@@ -55,8 +61,8 @@ export class ApplyRun {
     return this.#write("write", [change]);
   }
 
-  #write(kind: "apply" | "write", changes: Omit<PlannedWrite, "stamp">[]): Map<string, string> {
-    const { workspace } = this.foundation;
+  #write(kind: "apply" | "accepted" | "write", changes: Omit<PlannedWrite, "stamp">[]): Map<string, string> {
+    const { workspace } = this;
     const { main, path: root } = this.tree;
     const [belongs, isExcluded] = [{ project: main, folder: realPath(workspace.root) }, workspace.excluder()];
     const plan = changes.map(({ from, path, before, after, advances }): PlannedWrite => {
@@ -77,6 +83,6 @@ export class ApplyRun {
       make: entered.filter((folder) => !isFolder(folder)).map((path) => ({ path, mode: NEW_FOLDER_MODE })),
       carry: [],
     };
-    return this.parts.write({ kind, turn: kind === "apply" ? this.#turn : undefined }, plan, folders).failures;
+    return this.parts.write({ kind, turn: kind === "write" ? undefined : this.#turn }, plan, folders).failures;
   }
 }

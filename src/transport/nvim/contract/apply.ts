@@ -6,3 +6,5 @@ const Request = z.object({ name: z.string().optional(), anew: z.boolean(), curre
 export type Request = z.infer<typeof Request>;
 
 export const apply = notice("worktrees_apply", Request);
+/** The user is closing all proposals, so the conflicts that wait are not to open. */
+export const dismissed = notice("worktrees_conflicts_dismissed", z.unknown());
