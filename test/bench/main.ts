@@ -11,6 +11,7 @@ import { historyJobs } from "./history";
 import { FLOOR, median } from "./job";
 import { panelJobs } from "./panel";
 import { snapshotJobs } from "./snapshot";
+import { worktreeJobs } from "./worktrees";
 
 const { values } = parseArgs({
   options: { peer: { type: "string" }, runs: { type: "string", default: "11" }, only: { type: "string", default: "" } },
@@ -19,9 +20,8 @@ await provideNeovim(process.env.NVIM_VERSION);
 await build();
 const samples = new Map<string, Record<string, number[]>>();
 
-for (const job of [...editorJobs, ...bridgeJobs, ...followJobs, ...snapshotJobs, ...historyJobs, ...panelJobs].filter(
-  ({ name }) => new RegExp(values.only).test(name),
-)) {
+const jobs = [editorJobs, bridgeJobs, followJobs, snapshotJobs, worktreeJobs, historyJobs, panelJobs].flat();
+for (const job of jobs.filter(({ name }) => new RegExp(values.only).test(name))) {
   console.error(`${job.name}…`);
   const subjects =
     job.of === "floor"

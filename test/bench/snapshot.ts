@@ -9,9 +9,9 @@ import { hooksAround, medianHooks } from "./bridge";
 import { elapsed, type Figures, FLOOR, type Job, median, medianOf, memoryMib, source } from "./job";
 
 const SESSIONS = 5;
-const nameOf = (index: number) => `d${index % 500}/f${index}.txt`;
+export const nameOf = (index: number) => `d${index % 500}/f${index}.txt`;
 
-async function repository(box: Sandbox, files: number): Promise<void> {
+export async function repository(box: Sandbox, files: number): Promise<void> {
   for (let index = 0; index < files; index++) box.write(nameOf(index), `${index}\n${source(20)}`);
   box.git("init", "-q");
   box.git("config", "gc.auto", "0");

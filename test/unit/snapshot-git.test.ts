@@ -278,3 +278,17 @@ test("a snapshot on disk tells another process what has changed since its comman
   });
   expect({ same: start.same, ...before }).toEqual({ ...start, new: "absent" });
 });
+
+test("ten worktrees keep their snapshots and share one copy, unless they weigh too much", async () => {
+  await using box = await repository(true);
+  const trees = Array.from({ length: 10 }, (_, index) => join(box.home, `tree${index}`));
+  for (const tree of trees) box.git("worktree", "add", "-q", tree);
+  const [roomy, tight] = [box.snapshots({ aloneFromFiles: 0 }), box.snapshots({ weight: 0 })];
+  await Promise.all(trees.map((tree) => roomy.prepare(tree)));
+  for (const tree of trees) await tight.prepare(tree);
+  const kept = [roomy, tight].map((snapshots) => trees.filter((tree) => snapshots.covers(tree, tree)));
+  expect(kept).toEqual([trees, trees.slice(-4)]);
+  await (await roomy.begin(box.project))();
+  expect(trees.filter((tree) => roomy.covers(tree, tree))).toEqual(trees);
+  expect(readdirSync(box.secured).length).toBe(1);
+});

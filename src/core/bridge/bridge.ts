@@ -183,7 +183,7 @@ export class Bridge extends EventEmitter<{
   }
 
   /** A sender may tell the pid only once, so later hooks are tied to it by their conversation. */
-  #sessionOf({ session_id = "", cwd }: Payload, launch: string, pid: number | undefined): Session {
+  #sessionOf({ session_id = "", cwd, hook_event_name }: Payload, launch: string, pid: number | undefined): Session {
     if (pid) this.#pids.set(session_id, pid);
     const [oldest] = this.#pids.keys();
     if (oldest !== undefined && this.#pids.size > MAX_CONVERSATIONS) this.#pids.delete(oldest);
@@ -191,6 +191,8 @@ export class Bridge extends EventEmitter<{
     session.conversation = session_id;
     if (!session.bridged) {
       session.bridged = true;
+      // Of a Claude that we did not launch, nothing else may tell the folder. Later hooks follow the model's `cd`.
+      if (cwd && hook_event_name === "SessionStart" && session.terminalPid === undefined) session.cwd = cwd;
       this.emit("bridged", session, cwd ?? session.cwd);
       this.sessions.publish();
     }

@@ -10,6 +10,9 @@ const TIME_ERROR_MS = 0.001;
 /** File times come from a clock that may lag by a tick. */
 const TICK_MS = 20;
 
+/** The time from which an index that is read can vouch for a file that was written at `ms`. */
+export const trustedFrom = (ms: number): number => (Math.floor(ms / 1000) + 1) * 1000 + TICK_MS;
+
 export class GitIndex {
   readonly files: number;
   totalBytes = 0;

@@ -12,6 +12,13 @@ export const LIMITS = {
   gitFromBytes: 8 * MIB,
   /** From this size on, looking at every file for each command would be slow, so folders are watched. */
   watchFromEntries: 1500,
+  /** From this size on, a snapshot that no command needs yet waits until a new checkout is a second old. */
+  waitFromFiles: 1000,
+  /** First looks at repositories of this size take turns, since each needs much memory for a moment. */
+  aloneFromFiles: 4000,
+  /** Snapshots are kept for the next command, as long as there are no more than this, of no more weight in all. */
+  trees: 16,
+  weight: 200_000,
 };
 
 export type Limits = typeof LIMITS;

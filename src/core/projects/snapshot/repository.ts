@@ -1,9 +1,11 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, type Stats, utimesSync, writeFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { gitPath } from "../../../lib/git/git";
+import { gitFolderOf } from "../../../lib/git/git-folder";
+import { statOf } from "../../../lib/system/file-state";
 import { readRegularFile, realPath } from "../../../lib/system/files";
-import { GitIndex } from "./git-index";
+import { GitIndex, trustedFrom } from "./git-index";
 import { type GitOptions, runGit } from "./run-git";
 import { securedFolder } from "./secured";
 
@@ -24,15 +26,15 @@ export function folderKey(repository: Repository, folder: string): string {
   return folder === repository.root ? "" : `${gitPath(repository.root, folder)}/`;
 }
 
+const indexOf = (root: string): Stats | null | undefined => statOf(join(gitFolderOf(root), "index"));
+
 /** About how many files a work tree tracks, without starting git. */
-export function roughSizeOf(root: string): number {
-  try {
-    const marker = join(root, ".git");
-    const folder = statSync(marker).isFile() ? readFileSync(marker, "utf8").replace("gitdir:", "").trim() : marker;
-    return statSync(resolve(root, folder, "index")).size / USUAL_ENTRY_BYTES;
-  } catch {
-    return 0;
-  }
+export const roughSizeOf = (root: string): number => (indexOf(root)?.size ?? 0) / USUAL_ENTRY_BYTES;
+
+/** How long until the files that git has just checked out can count as clean. */
+export function msUntilTrusted(root: string): number {
+  const left = trustedFrom(indexOf(root)?.mtimeMs ?? 0) - Date.now();
+  return left > 0 && left < 2000 ? left : 0; // the index may be from the future
 }
 
 /**

@@ -4,11 +4,13 @@ import { within } from "../../../lib/system/time";
 import { Delta } from "./delta";
 import { type Difference, differenceOf } from "./difference";
 import { LIMITS } from "./limits";
+import { msUntilTrusted, roughSizeOf } from "./repository";
 import { forgetSecured, pruneSecured } from "./secured";
 import { type Bookmark, forgetSpools, rootOf } from "./spool";
 import { Tree } from "./tree";
 
-const MAX_TREES = 4;
+/** This many snapshots are kept whatever they weigh. */
+const MIN_TREES = 4;
 /** How long after a command its files are copied for the next one. Recording the command comes first. */
 const COPY_AFTER_MS = 1000;
 /** How long after its hook a command that may remove `.git` still waits for the objects to be secured. */
@@ -58,6 +60,7 @@ const isIdle = ({ commands, steps }: Kept): boolean => !commands.size && !steps;
 export class Snapshots {
   readonly #kept = new Map<string, Kept>();
   #hasPruned = false;
+  #isClosed = false;
 
   constructor(
     private readonly tempFolder: string,
@@ -68,7 +71,10 @@ export class Snapshots {
 
   /** Takes a project's first snapshot ahead of its first command. Settles once git's objects are secured too. */
   async prepare(root: string): Promise<void> {
-    if (this.#kept.has(root)) return;
+    // In a worktree that was made this second, thousands of files would be copied, though git has them.
+    const wait = roughSizeOf(root) < this.limits.waitFromFiles ? 0 : msUntilTrusted(root);
+    if (wait) await Bun.sleep(wait);
+    if (this.#isClosed || this.#kept.has(root)) return;
     const kept = this.#keep(root);
     await this.#step(kept, async () => {
       await kept.tree.contents.copyAll();
@@ -143,6 +149,7 @@ export class Snapshots {
   }
 
   close(): void {
+    this.#isClosed = true;
     for (const root of this.#kept.keys()) this.#close(root);
   }
 
@@ -160,7 +167,7 @@ export class Snapshots {
       return known;
     }
     this.#close(root);
-    for (const [other, kept] of this.#kept) if (this.#kept.size >= MAX_TREES && isIdle(kept)) this.#close(other);
+    for (const [other, kept] of this.#kept) if (isIdle(kept) && this.#isFull()) this.#close(other);
     const kept: Kept = {
       tree: new Tree(root, this.tempFolder, this.excluder(root), this.limits),
       commands: new Set(),
@@ -170,6 +177,12 @@ export class Snapshots {
     };
     this.#kept.set(root, kept);
     return kept;
+  }
+
+  #isFull(): boolean {
+    const { size } = this.#kept;
+    const weight = this.#kept.values().reduce((sum, { tree }) => sum + tree.weight, 0);
+    return size >= this.limits.trees || (size >= MIN_TREES && weight > this.limits.weight);
   }
 
   /** Brings the tree up to date, and then does `work`. Steps run one at a time. */

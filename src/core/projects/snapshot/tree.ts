@@ -11,11 +11,15 @@ import { Pack } from "./pack";
 import { Pauses } from "./pauses";
 import { poll } from "./poll";
 import { Repositories } from "./repositories";
+import { roughSizeOf } from "./repository";
 import { type Look, Scanner } from "./scanner";
 import { type Bookmark, readFolders, Spool } from "./spool";
 
 /** With so many files to copy, as after a switch of branch, it is quicker to ask git anew which it has. */
 const MAX_UNCOPIED = 5000;
+
+/** Settles when no first look at a large repository is under way. */
+let largeLooks: Promise<unknown> = Promise.resolve();
 
 /** What the files under one folder are, kept up to date by `refresh`, to tell what a shell command changed. */
 export class Tree {
@@ -55,6 +59,11 @@ export class Tree {
     return this.#pack.size + (this.#spool?.size ?? 0) > 2 * (this.limits.smallBytes + this.limits.largeBytes);
   }
 
+  /** How many things it keeps in memory. The files that git has are not among them. */
+  get weight(): number {
+    return this.#scanner.folders.values().reduce((sum, { entries }) => sum + 1 + entries.size, 0);
+  }
+
   hasFolder(path: string): boolean {
     return path === this.root ? !!statOf(path) : this.#scanner.folders.has(path);
   }
@@ -62,7 +71,7 @@ export class Tree {
   /** Gives what has changed since the last call. One call at a time. */
   async refresh(): Promise<Delta> {
     const ignores = this.#ignores ?? (this.from && (await this.#restore(this.from)));
-    if (!ignores) return this.#lookFirst().then(() => new Delta());
+    if (!ignores) return this.#lookFirstInTurn().then(() => new Delta());
     const suspects = (await this.#scanner.watcher?.take()) ?? (await poll(this.#scanner.folders, this.repositories));
     const [root, stat] = [this.#scanner.folders.get(this.root), statOf(this.root)];
     const changed = new Delta();
@@ -119,6 +128,13 @@ export class Tree {
       this.#scanner.folders.set(path, folder);
     this.#ignores = await Ignores.of(this.root);
     return this.#ignores;
+  }
+
+  #lookFirstInTurn(): Promise<void> {
+    if (roughSizeOf(this.root) < this.limits.aloneFromFiles) return this.#lookFirst();
+    const done = largeLooks.then(() => (this.#closed ? undefined : this.#lookFirst()));
+    largeLooks = done.catch(() => {});
+    return done;
   }
 
   async #lookFirst(): Promise<void> {
