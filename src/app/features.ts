@@ -27,6 +27,7 @@ import { ReviewGate } from "../features/proposals/gate";
 import { Proposals } from "../features/proposals/proposals";
 import { proposalTools } from "../features/proposals/tools";
 import { passOnReplies } from "../features/replies/replies";
+import { serveResuming } from "../features/resume/resume";
 import { Selections } from "../features/selection/selection";
 import { serveWorktrees } from "../features/worktrees/worktrees";
 import { Clients } from "../transport/http/clients";
@@ -65,6 +66,7 @@ export function startFeatures(foundation: Foundation): void {
   serveAnswers(editor, sessions, bridge.requests);
   servePrompts(foundation, sessions);
   passOnReplies(editor, bridge);
+  serveResuming(foundation, sessions);
   showPlans(editor, bridge.requests);
 
   const { store, history } = openStores(foundation);

@@ -5,10 +5,10 @@ import { Journal } from "../core/history/journal";
 import { countsOf, filesOfTurns } from "../core/history/turn-files";
 import { forgetSnapshots } from "../core/projects/snapshot/snapshots";
 import { forgetState } from "../features/changes/timeline/forget";
-import { ageOf } from "../features/changes/timeline/pages";
 import { forgetComments, storedComments } from "../features/comments/stored";
 import { forgetPrompts, hasDraft } from "../features/prompts/stored";
 import { oneLine, plural, printable } from "../lib/system/text";
+import { ageOf } from "../lib/system/time";
 import { ProjectHistory } from "./support/project-history";
 import { JSON_FLAG, print, printJson, say, subcommand, UsageError } from "./support/subcommand";
 

@@ -18,6 +18,7 @@ M.areas = {
   mentions = "claudecode.features.mentions",
   prompts = "claudecode.features.prompts.mod",
   replies = "claudecode.features.replies",
+  resume = "claudecode.features.resume",
   requests = "claudecode.features.prompts.request",
   answers = "claudecode.app.answers",
   comments = "claudecode.features.comments",

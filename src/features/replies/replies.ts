@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Bridge } from "../../core/bridge/bridge";
 import type { Session } from "../../core/sessions/session";
+import { entryOf, lastLines } from "../../core/sessions/transcript";
 import { repositoryOf } from "../../lib/git/git";
 import { MIB } from "../../lib/system/files";
 import * as lua from "../../transport/nvim/contract/replies";
@@ -20,18 +21,12 @@ const Said = z.object({
 });
 
 function textOf(line: string): string {
-  try {
-    const { content } = Said.parse(JSON.parse(line)).message;
-    return content.flatMap(({ text }) => text ?? []).join("\n");
-  } catch {
-    return "";
-  }
+  const content = entryOf(Said, line)?.message.content ?? [];
+  return content.flatMap(({ text }) => text ?? []).join("\n");
 }
 
 async function lastAnswerIn(transcript: string): Promise<string> {
-  const file = Bun.file(transcript);
-  const tail = await file.slice(Math.max(0, file.size - TAIL_BYTES)).text();
-  return textOf(tail.split("\n").findLast(textOf) ?? "");
+  return textOf((await lastLines(transcript, TAIL_BYTES)).findLast(textOf) ?? "");
 }
 
 /** Hands each answer to Lua, which keeps it for `:ClaudeCodeReply`. */

@@ -6,3 +6,10 @@ export function within<Result>(ms: number, work: Promise<Result>): Promise<Resul
   });
   return Promise.race([work, late]).finally(() => clearTimeout(timer));
 }
+
+export function ageOf(time: number, now: number): string {
+  const minutes = Math.floor((now - time) / 60_000);
+  if (minutes < 1) return "now";
+  if (minutes < 60) return `${minutes}m ago`;
+  return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
+}

@@ -5,6 +5,7 @@ import { gitPath } from "../../../lib/git/git";
 import { nameOf, patchOf } from "../../../lib/git/patch";
 import { shortPath } from "../../../lib/system/files";
 import { cut, oneLine, plural, printable } from "../../../lib/system/text";
+import { ageOf } from "../../../lib/system/time";
 import type { ListedTurn, Page } from "../../../transport/nvim/contract/timeline";
 import type { Difference } from "./difference";
 import { fatesIn, stateOf } from "./states";
@@ -16,13 +17,6 @@ const FILES_OF_A_TURN = 10;
 const MAX_SESSION = 15;
 const MAX_DIFF_LINES = 20_000;
 const MAX_DIFF_COLUMNS = 2000;
-
-export function ageOf(time: number, now: number): string {
-  const minutes = Math.floor((now - time) / 60_000);
-  if (minutes < 1) return "now";
-  if (minutes < 60) return `${minutes}m ago`;
-  return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
-}
 
 /** Every turn from the number `oldest` on. With `more`, one page of older turns too. */
 export function pageOf(history: History, project: string, oldest: number, more: boolean): Page {
