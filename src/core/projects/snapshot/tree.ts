@@ -18,8 +18,8 @@ import { type Bookmark, readFolders, Spool } from "./spool";
 /** With so many files to copy, as after a switch of branch, it is quicker to ask git anew which it has. */
 const MAX_UNCOPIED = 5000;
 
-/** Settles when no first look at a large repository is under way. */
-let largeLooks: Promise<unknown> = Promise.resolve();
+/** The last in line of the first looks at large repositories, while there are any. */
+let largeLook: Promise<void> | undefined;
 
 /** What the files under one folder are, kept up to date by `refresh`, to tell what a shell command changed. */
 export class Tree {
@@ -130,11 +130,19 @@ export class Tree {
     return this.#ignores;
   }
 
-  #lookFirstInTurn(): Promise<void> {
+  async #lookFirstInTurn(): Promise<void> {
     if (roughSizeOf(this.root) < this.limits.aloneFromFiles) return this.#lookFirst();
-    const done = largeLooks.then(() => (this.#closed ? undefined : this.#lookFirst()));
-    largeLooks = done.catch(() => {});
-    return done;
+    const [earlier, own] = [largeLook, Promise.withResolvers<void>()];
+    largeLook = own.promise;
+    try {
+      await earlier;
+      // Each look leaves tens of MiB of garbage, which would add up.
+      if (earlier) Bun.gc(true);
+      if (!this.#closed) await this.#lookFirst();
+    } finally {
+      if (largeLook === own.promise) largeLook = undefined;
+      own.resolve();
+    }
   }
 
   async #lookFirst(): Promise<void> {
