@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 
@@ -23,7 +22,7 @@ function filesIn(root: string, folder: string): string[] {
  */
 export function sourceHash(pluginFolder: string): string {
   const paths = ["build.ts", "package.json", ...filesIn(pluginFolder, "src")];
-  const hash = createHash("sha256");
+  const hash = new Bun.CryptoHasher("sha256");
   for (const path of paths.sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)))) {
     // Git may check out CRLF, and Neovim's sha256() takes no NUL.
     const text = readFileSync(join(pluginFolder, path), "latin1").replace(/[\r\0]/g, "");

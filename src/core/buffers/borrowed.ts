@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import * as lua from "../../transport/nvim/contract/language";
 import type { Editor } from "../../transport/nvim/editor";
 
@@ -7,7 +6,7 @@ const MARGIN_MS = 10_000;
 
 /** Keeps files loaded in Neovim, out of the user's sight. Disposing of it unloads those that it loaded. */
 export class BorrowedBuffers implements Disposable {
-  readonly #id = randomUUID();
+  readonly #id = crypto.randomUUID();
   #state: "unused" | "open" | "over" = "unused";
 
   constructor(private readonly editor: Editor) {}

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { decode } from "../../lib/diff/encoding";
 import { diff, sameLines } from "../../lib/diff/hunks";
 import { countConflicts, merge, resolve } from "../../lib/diff/merge";
@@ -56,7 +55,7 @@ function planCopy({ buf, tick, text: ours }: BufferState, theirs: Buffer, option
     tick,
     edits,
     options,
-    splice: { head, text, tail, version: randomUUID() },
+    splice: { head, text, tail, version: crypto.randomUUID() },
     base: undefined,
     conflict: false,
   };

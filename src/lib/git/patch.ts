@@ -1,5 +1,4 @@
 /** Writes git's patch format. All text here has one Latin-1 character for each byte, so any encoding survives. Pure. */
-import { deflateSync } from "node:zlib";
 import { diff, type Hunk } from "../diff/hunks";
 
 /** A file as git sees it. For a link, the bytes are its target. */
@@ -65,7 +64,8 @@ function objectId(entry: Entry | undefined, format: ObjectFormat): string {
 
 /** Compressed, then in base 85. Each line begins with a letter that counts its bytes. */
 function literal(bytes: Buffer): string {
-  const packed = deflateSync(bytes);
+  // Loaded only now: it costs every Neovim 2 MiB, and few ever make a binary patch.
+  const packed = (require("node:zlib") as typeof import("node:zlib")).deflateSync(bytes);
   const padded = Buffer.concat([packed, Buffer.alloc(3)]);
   const lines = [`literal ${bytes.length}`];
   for (let start = 0; start < packed.length; start += BINARY_LINE_BYTES) {

@@ -2,7 +2,6 @@ import { constants, Database } from "bun:sqlite";
 import { chmodSync, closeSync, existsSync, openSync, readSync, renameSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { codeOf, messageOf } from "../system/errors";
 import { makePrivateFolder } from "../system/files";
 import { type Format, latestVersion, STATE } from "./schema";
@@ -73,7 +72,7 @@ export function openStore(path: string, { format = STATE, readonly = false, pati
   // Without a log beside it, nothing else is using the file, and SQLite must not make one.
   const isIdle = readonly && !existsSync(`${path}-wal`);
   const db = isIdle
-    ? new Database(`${pathToFileURL(path)}?immutable=1`, constants.SQLITE_OPEN_READONLY | constants.SQLITE_OPEN_URI)
+    ? new Database(`${Bun.pathToFileURL(path)}?immutable=1`, constants.SQLITE_OPEN_READONLY | constants.SQLITE_OPEN_URI)
     : new Database(path, { strict: true, readonly });
   try {
     db.run(`PRAGMA busy_timeout = ${patienceMs}`);

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { codeOf, messageOf } from "./errors";
@@ -48,7 +47,7 @@ export function namesIn(folder: string): string[] | undefined {
 
 /** Replaces `path` in one step. A failure leaves the old file, and no temporary one. */
 export function writeAtomically(path: string, contents: string | Uint8Array, mode: number): void {
-  const temporary = join(dirname(path), `.claudecode-${randomBytes(6).toString("hex")}.tmp`);
+  const temporary = join(dirname(path), `.claudecode-${crypto.getRandomValues(new Uint8Array(6)).toHex()}.tmp`);
   const descriptor = fs.openSync(temporary, "wx", 0o600);
   try {
     try {

@@ -1,4 +1,3 @@
-import { randomBytes, randomInt, timingSafeEqual } from "node:crypto";
 import type { Server } from "bun";
 import { codeOf, messageOf } from "../../lib/system/errors";
 import { MIB } from "../../lib/system/files";
@@ -13,13 +12,13 @@ const TOO_BIG = `The message is too large: the limit is ${MAX_MESSAGE_BYTES / MI
 
 export type Route = (request: Request) => Response | Promise<Response>;
 
-export const newToken = (): string => randomBytes(16).toString("hex");
+export const newToken = (): string => crypto.getRandomValues(new Uint8Array(16)).toHex();
 
 /** Every port of the range once, from a random one on. */
 export function* portsIn({ min, max }: { min: number; max: number }, preferred?: number): Generator<number> {
   if (preferred !== undefined) yield preferred;
   const size = max - min + 1;
-  const offset = randomInt(size);
+  const offset = Math.floor(Math.random() * size);
   for (let index = 0; index < size; index++) yield min + ((offset + index) % size);
 }
 
@@ -88,7 +87,7 @@ export class Listener {
   async #answer(request: Request): Promise<Response | undefined> {
     if (request.headers.has("origin")) return new Response("Requests from web pages are refused.", { status: 403 });
     const given = Buffer.from(request.headers.get(TOKEN_HEADER) ?? "");
-    if (given.length !== this.#token.length || !timingSafeEqual(given, this.#token)) {
+    if (given.length !== this.#token.length || !crypto.timingSafeEqual(given, this.#token)) {
       return new Response(`Send the lock file's token in ${TOKEN_HEADER}.`, { status: 401 });
     }
     if (request.headers.get("upgrade")?.toLowerCase() === "websocket") return this.#upgrade(request);

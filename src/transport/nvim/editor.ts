@@ -1,7 +1,7 @@
-import type { NeovimClient } from "neovim";
+// The package's client would first fetch and wrap all of Neovim's API, of which this link uses one function.
+import { Transport } from "neovim/lib/utils/transport";
 import { z } from "zod";
 import { messageOf } from "../../lib/system/errors";
-import { attachNeovim } from "./attach";
 import * as core from "./contract/core";
 import type { Call, Notice } from "./method";
 
@@ -17,13 +17,13 @@ const Answer = z.object({ id: z.int(), value: z.unknown().optional(), error: z.s
 export class Editor {
   /** Told of a handler or an order that failed. */
   onError: (text: string) => void = (text) => process.stderr.write(`${text}\n`);
-  readonly #nvim: NeovimClient;
+  readonly #nvim = new Transport();
   readonly #handlers = new Map<string, ((payload: unknown) => unknown)[]>();
   readonly #pending = new Map<number, (answer: z.infer<typeof Answer>) => void>();
   #lastId = 0;
 
   constructor(reader: NodeJS.ReadableStream, writer: NodeJS.WritableStream) {
-    this.#nvim = attachNeovim(reader, writer);
+    this.#nvim.attach(writer, reader, undefined);
     this.#nvim.on("notification", (name: string, [payload]: unknown[]) => {
       for (const handler of this.#handlers.get(name) ?? []) void this.#run(name, handler, payload);
     });
@@ -62,8 +62,8 @@ export class Editor {
   }
 
   /** Settles once Neovim has acted on all that was sent. It drops what is still queued when the channel closes. */
-  async flush(): Promise<void> {
-    await this.#nvim.request("nvim_eval", ["0"]);
+  flush(): Promise<void> {
+    return new Promise((resolve) => this.#nvim.request("nvim_eval", ["0"], () => resolve()));
   }
 
   #send(message: object): void {
