@@ -1,6 +1,6 @@
 // npm run build           this machine's binary, into bin/
 // npm run build -- --all  every platform's archive and their checksums, into dist/
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sourceHash, VERSION } from "./src/lib/version";
 
@@ -16,7 +16,7 @@ const TARGETS = [
 const MAX_ARCHIVE_BYTES = 50_000_000;
 
 const root = import.meta.dir;
-const hash = sourceHash(root);
+const [hashedAt, hash] = [new Date(), sourceHash(root)];
 const binaryName = (isWindows: boolean): string => `claudecode-nvim.${isWindows ? "exe" : "bin"}`;
 
 function run(command: string[], cwd = root): void {
@@ -59,7 +59,9 @@ async function buildOwn(): Promise<void> {
     rmSync(partial, { force: true });
   }
   // From this the plugin learns that the binary fits, without running it.
-  writeFileSync(join(root, "bin", "claudecode-nvim.stamp"), `${hash} ${statSync(binary).size}\n`);
+  const stamp = join(root, "bin", "claudecode-nvim.stamp");
+  writeFileSync(stamp, `${hash} ${statSync(binary).size}\n`);
+  utimesSync(stamp, hashedAt, hashedAt);
 }
 
 /** The names carry the source hash, so the list alone tells the installer whether a release fits. */

@@ -213,6 +213,24 @@ test("a binary that fits but has no stamp is kept", async () => {
   expect([release.requests, (await status(editor)).ok]).toEqual([[], true]);
 });
 
+test.each([
+  ["edited", (root: string) => appendFileSync(join(root, "src/main.ts"), "// newer\n")],
+  ["removed", (root: string) => rmSync(join(root, "src/cli/list.ts"))],
+])("a source that is %s after the stamp was made is noticed", async (_, change) => {
+  await using box = new Sandbox();
+  const { root } = newUser(box).checkout;
+  symlinkSync(join(PLUGIN, BINARY), join(root, BINARY));
+  const stamp = join(root, "bin/claudecode-nvim.stamp");
+  const editor = await Editor.bare(box, root);
+  await until("a stamp that is newer than the sources", () => {
+    writeFileSync(stamp, `${sourceHash(root)} ${statSync(join(root, BINARY)).size}\n`);
+    return editor.lua(`return require("claudecode.binary.install.sources").stamped_hash()`);
+  });
+  expect((await status(editor)).ok).toBe(true);
+  change(root);
+  expect((await status(editor)).ok).toBe(false);
+});
+
 test("the binary refuses other sources even when a stamp vouches for it", async () => {
   await using box = new Sandbox();
   const { root } = newUser(box).checkout;

@@ -20,7 +20,7 @@ local waiting
 ---Starts nothing. A binary of the user's own is only looked for: its version is checked when it starts.
 ---@return claudecode.BinaryStatus
 function M.status()
-  local path, hash = executable.path(), sources.hash()
+  local path, hash = executable.path(), sources.stamped_hash() or sources.hash()
   local problem
   if config.get().binary_path then
     if vim.fn.executable(path) == 0 then

@@ -6,15 +6,19 @@ local paths = require("claudecode.util.paths")
 local M = {}
 
 local STAMP = paths.root .. "/bin/claudecode-nvim.stamp"
+---A file's time may lag behind the clock by this many seconds.
+local CLOCK_TICK = 0.02
 
 ---@param folder string
 ---@param found string[]
-local function collect(folder, found)
+---@param folders string[]
+local function collect(folder, found, folders)
+  table.insert(folders, folder)
   for name, kind in vim.fs.dir(paths.root .. "/" .. folder) do
     local path = folder .. "/" .. name
     if not (name:find("^%.") or name:find("~$") or name:find("%.orig$")) then
       if kind ~= "file" and vim.fn.isdirectory(paths.root .. "/" .. path) == 1 then
-        collect(path, found)
+        collect(path, found, folders)
       else
         table.insert(found, path)
       end
@@ -22,11 +26,16 @@ local function collect(folder, found)
   end
 end
 
+---@return string[] files, string[] folders Relative to the plugin's folder.
+local function walk()
+  local found, folders = { "build.ts", "package.json" }, {}
+  collect("src", found, folders)
+  return found, folders
+end
+
 ---@return string[] files Relative to the plugin's folder, in byte order.
 function M.list()
-  local found = { "build.ts", "package.json" }
-  collect("src", found)
-  return vim.fn.sort(found)
+  return vim.fn.sort((walk()))
 end
 
 ---The same answer as `sourceHash` in src/lib/version.ts.
@@ -60,13 +69,32 @@ function M.is_stamped(hash)
   return files.read(STAMP) == stamp_for(hash)
 end
 
+---The stamp's hash, if no source has been touched since the stamp's time. That is several times quicker than `hash()`.
+---@return string?
+function M.stamped_hash()
+  local stamp = vim.uv.fs_stat(STAMP)
+  if not stamp then
+    return nil
+  end
+  local found, folders = walk()
+  for _, path in ipairs(vim.list_extend(found, folders)) do
+    local stat = vim.uv.fs_stat(paths.root .. "/" .. path)
+    if not stat or stat.ctime.sec + stat.ctime.nsec / 1e9 >= stamp.mtime.sec + stamp.mtime.nsec / 1e9 - CLOCK_TICK then
+      return nil
+    end
+  end
+  return (files.read(STAMP) or ""):match("^%x+")
+end
+
 ---A stamp only saves time: without one, the installer examines the binary itself. So a failure is no error.
 ---@param hash string
-function M.stamp(hash)
+---@param hashed_at number In seconds since the epoch. It becomes the stamp's time.
+function M.stamp(hash, hashed_at)
   local file = io.open(STAMP, "wb")
   if file then
     file:write(stamp_for(hash))
     file:close()
+    vim.uv.fs_utime(STAMP, hashed_at, hashed_at)
   end
 end
 

@@ -16,6 +16,7 @@ local LOW_SPACE_BYTES = 200e6
 ---@class claudecode.Wanted
 ---@field version string
 ---@field hash string
+---@field hashed_at number In seconds since the epoch.
 ---@field manifest table package.json
 
 ---@param binary string
@@ -107,7 +108,7 @@ local function obtain(work, wanted)
     local problem = not ok and result or examine(result, wanted)
     if not problem then
       put_in_place(result, work)
-      sources.stamp(wanted.hash)
+      sources.stamp(wanted.hash, wanted.hashed_at)
       return ("claudecode-nvim %s is installed (%s)."):format(wanted.version, way.done)
     end
     table.insert(problems, ("%s: %s%s"):format(way.name, problem, space_advice()))
@@ -121,15 +122,16 @@ end
 ---Raises an error that names the remedy.
 ---@return string outcome
 function M.install()
-  local hash = sources.hash()
+  local seconds, microseconds = vim.uv.gettimeofday()
+  local hash, hashed_at = sources.hash(), seconds + microseconds / 1e6
   if not hash then
     error(("%s lacks src/ or build.ts. Install the plugin again, or set binary_path."):format(paths.root), 0)
   end
   local manifest = vim.json.decode(files.read(paths.root .. "/package.json") or "")
-  local wanted = { version = manifest.version, hash = hash, manifest = manifest }
+  local wanted = { version = manifest.version, hash = hash, hashed_at = hashed_at, manifest = manifest }
   wait_for_others()
   if not examine(executable.installed_path(), wanted) then
-    sources.stamp(hash)
+    sources.stamp(hash, hashed_at)
     return ("claudecode-nvim %s is up to date."):format(wanted.version)
   end
 
