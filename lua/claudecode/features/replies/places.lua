@@ -86,10 +86,8 @@ end
 ---@param places claudecode.Place[]
 ---@return claudecode.Place[]
 local function with_links_joined(text, places)
-  for first, middle, after in text:gmatch("()%b[]()%b()()") do
-    ---@cast first integer
-    ---@cast middle integer
-    ---@cast after integer
+  local links = text:gmatch("()%b[]()%b()()") --[[@as fun(): integer, integer, integer]]
+  for first, middle, after in links do
     local target = vim.iter(places):find(function(place)
       return place.first > middle and place.first < after
     end)
