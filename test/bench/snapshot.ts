@@ -22,7 +22,7 @@ export async function repository(box: Sandbox, files: number): Promise<void> {
 /** A new Neovim with an empty state folder, and a command straight after the session's start. */
 async function session(box: Sandbox, inotify: boolean): Promise<Figures> {
   box.env.XDG_STATE_HOME = join(box.home, crypto.randomUUID());
-  box.env.CLAUDECODE_NVIM_NO_INOTIFY = inotify ? "" : "1";
+  box.env.CLAUDECODE_NVIM_PLATFORM = inotify ? "" : "darwin";
   const floor = await medianOf(3, () => box.git("status", "--porcelain"));
   const editor = await Editor.start(box);
   await Bun.sleep(500);

@@ -27,6 +27,7 @@ export class Sandbox {
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
     DISABLE_AUTOUPDATER: "1",
+    CLAUDECODE_NVIM_PLATFORM: process.env.CLAUDECODE_NVIM_PLATFORM ?? "",
   };
   readonly #cleanups: (() => unknown)[] = [];
 

@@ -20,7 +20,7 @@ export class SnapshotBox extends Sandbox {
       HOME: this.home,
       XDG_CONFIG_HOME: join(this.home, "config"),
       XDG_STATE_HOME: join(this.home, "state"),
-      CLAUDECODE_NVIM_NO_INOTIFY: inotify ? "" : "1",
+      CLAUDECODE_NVIM_PLATFORM: inotify ? "" : "darwin",
     });
   }
 

@@ -1,5 +1,6 @@
 ---The binary's file: where it is, and how to run one of its subcommands.
 local paths = require("claudecode.util.paths")
+local platform = require("claudecode.util.platform")
 
 local M = {}
 
@@ -9,7 +10,7 @@ M.SAFE_ENV = { BUN_OPTIONS = "", BUN_BE_BUN = "" }
 ---Where the installer puts the binary.
 ---@return string
 function M.installed_path()
-  return paths.root .. "/bin/claudecode-nvim" .. (vim.fn.has("win32") == 1 and ".exe" or ".bin")
+  return paths.root .. "/bin/claudecode-nvim" .. (platform.HOST == "win32" and ".exe" or ".bin")
 end
 
 ---The binary to run. A `binary_path` that is a bare name is looked up on the PATH.

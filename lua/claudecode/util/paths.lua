@@ -1,4 +1,6 @@
 ---Paths: the plugin's own, and the forms that a user's path can take.
+local platform = require("claudecode.util.platform")
+
 local M = {}
 
 ---The plugin's folder.
@@ -42,7 +44,7 @@ local function resolve_links(path, budget)
   if not target then
     return in_folder
   end
-  local is_absolute = target:find("^/") or (vim.fn.has("win32") == 1 and target:find("^%a:"))
+  local is_absolute = target:find("^/") or (platform.is_windows() and target:find("^%a:"))
   target = is_absolute and target or vim.fs.joinpath(folder, target)
   return resolve_links(vim.fs.normalize(target, { expand_env = false }), budget - 1)
 end

@@ -1,5 +1,6 @@
 import { chmodSync, statSync } from "node:fs";
 import { messageOf } from "../../lib/system/errors";
+import { hasPermissionBits } from "../../lib/system/platform";
 import { VERSION } from "../../lib/version";
 import { type LockEntry, readLock, readLocks, removeLock } from "../../transport/discovery/locks";
 import { PROBE_HEADER } from "../../transport/http/clients";
@@ -28,7 +29,7 @@ export async function checkLocks(folder: string): Promise<Fixable[]> {
 
 function checkMode(folder: string, mode: number): Fixable {
   const found = findings("lock folder");
-  if (process.platform === "win32" || !(mode & 0o077)) return found.ok(`The lock folder ${folder} is private.`);
+  if (!hasPermissionBits() || !(mode & 0o077)) return found.ok(`The lock folder ${folder} is private.`);
   const fix = (): string => {
     chmodSync(folder, 0o700);
     return `Made the lock folder ${folder} private.`;

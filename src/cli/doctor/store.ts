@@ -4,6 +4,7 @@ import { type Format, STATE } from "../../lib/store/schema";
 import { NewerStoreError, openStore, storePath } from "../../lib/store/store";
 import { messageOf } from "../../lib/system/errors";
 import { MIB } from "../../lib/system/files";
+import { hasPermissionBits } from "../../lib/system/platform";
 import { type Finding, findings } from "./finding";
 
 /** For each file: what it is called, and a query that sums up what it holds. */
@@ -24,7 +25,7 @@ function checkStore(format: Format, { title, summary }: { title: string; summary
     const value = (query: string): unknown => db.query(query).values()[0]?.[0];
     if (value("PRAGMA quick_check") !== "ok") throw new Error("it fails SQLite's check");
     const { mode, size } = statSync(path);
-    if (process.platform !== "win32" && mode & 0o077)
+    if (hasPermissionBits() && mode & 0o077)
       return found.warning(`${store} is open to other users.`, "Run chmod 600 on it.");
     return found.ok(
       `${store} is sound: format ${value("PRAGMA user_version")}, ${value(summary)}, ${(size / MIB).toFixed(1)} MiB.`,

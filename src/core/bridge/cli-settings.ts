@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { managedSettingsFolder } from "../../lib/system/platform";
 
 type Fields = Record<string, unknown>;
 type Environment = Record<string, string | undefined>;
@@ -15,7 +16,7 @@ export interface SettingsSource {
   settings: Fields;
 }
 
-const MANAGED_FOLDER = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
+const MANAGED_FOLDER = managedSettingsFolder();
 
 export const configFolder = (env: Environment): string =>
   resolve(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude"));

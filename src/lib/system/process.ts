@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { codeOf } from "./errors";
+import { platform } from "./platform";
 
 function procFile(pid: number, name: string): string | undefined {
+  if (platform() !== "linux") return undefined;
   try {
     return readFileSync(`/proc/${pid}/${name}`, "utf8");
   } catch {
@@ -44,11 +46,11 @@ function ps(pid: number, column: string): string | undefined {
 
 /** The process's parent, that one's parent, and so on. */
 export function ancestors(pid: number): number[] {
-  const parent = Number(process.platform === "linux" ? statFields(pid)?.[1] : ps(pid, "ppid"));
+  const parent = Number(platform() === "linux" ? statFields(pid)?.[1] : ps(pid, "ppid"));
   return parent > 1 ? [parent, ...ancestors(parent)] : [];
 }
 
 /** Tells a process from a later one with the same pid. Empty where the system does not say. */
 export function startTimeOf(pid: number): string {
-  return (process.platform === "linux" ? statFields(pid)?.[19] : ps(pid, "lstart")) ?? "";
+  return (platform() === "linux" ? statFields(pid)?.[19] : ps(pid, "lstart")) ?? "";
 }

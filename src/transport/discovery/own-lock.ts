@@ -1,6 +1,7 @@
 import { messageOf } from "../../lib/system/errors";
 import { makePrivateFolder, writeAtomically } from "../../lib/system/files";
 import type { Log } from "../../lib/system/log";
+import { platform } from "../../lib/system/platform";
 import { IDE_NAME, lockPath, readLock, readLocks, removeLock } from "./locks";
 
 const CHECK_EVERY_MS = 2000;
@@ -83,7 +84,7 @@ export class OwnLock {
       ideName: IDE_NAME,
       transport: "ws",
       authToken: token,
-      runningInWindows: process.platform === "win32",
+      runningInWindows: platform() === "win32",
     };
     try {
       makePrivateFolder(folder);

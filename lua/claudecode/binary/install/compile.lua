@@ -2,6 +2,7 @@
 local executable = require("claudecode.binary.executable")
 local files = require("claudecode.util.files")
 local paths = require("claudecode.util.paths")
+local platform = require("claudecode.util.platform")
 local sources = require("claudecode.binary.install.sources")
 local system = require("claudecode.binary.install.system")
 
@@ -62,7 +63,7 @@ local function fetch_bun(manager, pinned, folder)
   vim.fn.mkdir(folder, "p")
   vim.fn.writefile({ vim.json.encode({ dependencies = { [name] = pinned } }) }, folder .. "/package.json")
   step("fetching Bun " .. pinned, { manager, "install", "--ignore-scripts" }, folder)
-  return ("%s/node_modules/%s/bin/bun%s"):format(folder, name, vim.fn.has("win32") == 1 and ".exe" or "")
+  return ("%s/node_modules/%s/bin/bun%s"):format(folder, name, platform.HOST == "win32" and ".exe" or "")
 end
 
 ---Installs the libraries alone: not the CLI, nor the linters.

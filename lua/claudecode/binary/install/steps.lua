@@ -2,6 +2,7 @@
 local executable = require("claudecode.binary.executable")
 local files = require("claudecode.util.files")
 local paths = require("claudecode.util.paths")
+local platform = require("claudecode.util.platform")
 local sources = require("claudecode.binary.install.sources")
 local system = require("claudecode.binary.install.system")
 
@@ -79,7 +80,7 @@ local function put_in_place(new, work)
   end
   local ok, problem = vim.uv.fs_rename(new, binary)
   -- Windows lets a running program be moved, but not replaced.
-  if not ok and vim.fn.has("win32") == 1 and vim.uv.fs_rename(binary, aside) then
+  if not ok and platform.HOST == "win32" and vim.uv.fs_rename(binary, aside) then
     ok, problem = vim.uv.fs_rename(new, binary)
     if not ok then
       vim.uv.fs_rename(aside, binary)

@@ -2,6 +2,7 @@
 local autostart = require("claudecode.binary.autostart")
 local binary = require("claudecode.binary")
 local config = require("claudecode.config")
+local platform = require("claudecode.util.platform")
 
 local M = { calls = {} }
 
@@ -132,7 +133,7 @@ end
 ---@param env table<string, string>
 local function offer_editor(env)
   local editor = require("claudecode.util.paths").root .. "/libexec/nvim"
-  local can_run = vim.fn.has("win32") == 0 and vim.fn.executable(editor) == 1 and vim.v.servername ~= ""
+  local can_run = not platform.is_windows() and vim.fn.executable(editor) == 1 and vim.v.servername ~= ""
   if config.get().ctrl_g and can_run and not (env.VISUAL or env.EDITOR) then
     env.VISUAL, env.EDITOR = M.quote(editor), M.quote(editor)
     env.CLAUDECODE_NVIM_ADDRESS, env.CLAUDECODE_NVIM_PROGRAM = vim.v.servername, vim.v.progpath
@@ -162,7 +163,7 @@ function M.env()
       -- Cleaners of the temporary folder remove old files. This has the binary write them again.
       require("claudecode.binary.link").notify("configure", config.for_binary())
     end
-    local separator = vim.fn.has("win32") == 1 and ";" or ":"
+    local separator = platform.LIST_SEPARATOR
     -- Inside another Neovim's Claude, that Neovim's bridge is not the user's own plugin.
     local folders = vim.tbl_filter(
       function(folder)

@@ -1,5 +1,6 @@
 ---Claude in a tmux pane beside Neovim. A hidden pane waits in a window of its own.
 local messages = require("claudecode.util.messages")
+local platform = require("claudecode.util.platform")
 local registry = require("claudecode.core.terminals.registry")
 local script = require("claudecode.core.terminals.providers.tmux_script")
 
@@ -56,12 +57,7 @@ end
 ---@param pid integer
 ---@return boolean
 local function is_running(pid)
-  local file = io.open(("/proc/%d/stat"):format(pid))
-  local stat = file and file:read("*a") or ""
-  if file then
-    file:close()
-  end
-  return vim.uv.kill(pid, 0) == 0 and stat:match(".*%) (%u)") ~= "Z"
+  return vim.uv.kill(pid, 0) == 0 and not platform.is_zombie(pid)
 end
 
 ---Panes of ended Claudes, which stay to be read until the next one starts.
