@@ -4,7 +4,7 @@ import { diffTexts, type Hunk, sameLines } from "../../lib/diff/hunks";
 import { countConflicts, merge, resolve, withMarkers } from "../../lib/diff/merge";
 import type { BufferState } from "../../transport/nvim/contract/buffers";
 import type { Amendment, HunkView, ProposalView } from "../../transport/nvim/contract/proposals";
-import { unpackLines } from "../../transport/nvim/method";
+import { packLines, unpackLines } from "../../transport/nvim/method";
 import { hunkViews, tooHeavyForDiffMode } from "./views";
 
 export const FIRST_HUNKS = 10;
@@ -13,6 +13,12 @@ export const FIRST_HUNKS = 10;
 const shown = (lines: string[]): string[] => (lines.length ? lines : [""]);
 const linesOf = (packed: Buffer): string[] => parseDocument(packed.toString()).lines;
 const linesIn = (file: Buffer): string[] => shown(parseDocument(decode(file).text).lines);
+
+interface Comparison {
+  bytes: Buffer;
+  lines: LineIndex;
+  hunks: Hunk[];
+}
 
 /** The three texts of one proposal: the file as it is, what Claude proposes, and the user's version. */
 export class Draft {
@@ -26,6 +32,8 @@ export class Draft {
   #proposed: Document | undefined;
   /** Set once the user's version may differ from the proposal. */
   #own: string[] | undefined;
+  /** Kept from the first showing for the words of the other hunks, which follow it. */
+  #compared: Comparison | undefined;
 
   constructor(
     disk: Buffer | undefined,
@@ -79,11 +87,13 @@ export class Draft {
   }
 
   /** For the first showing: only the hunks that the first screen can hold have their words. */
-  view(): Pick<ProposalView, "old" | "text" | "hunks" | "conflicts" | "merged" | "heavy"> {
+  view(): Pick<ProposalView, "removed" | "text" | "hunks" | "conflicts" | "merged" | "heavy"> {
     const { bytes, lines, hunks } = this.#compare();
     return {
-      old: Buffer.from(this.#oldIndex.text),
-      text: bytes.length ? bytes : Buffer.from("\n"),
+      removed: packLines(
+        hunks.flatMap(({ oldStart, oldCount }) => this.#oldIndex.slice(oldStart, oldStart + oldCount)),
+      ),
+      text: bytes,
       hunks: hunkViews(this.#oldIndex, lines, hunks, FIRST_HUNKS),
       conflicts: this.#conflicts,
       merged: this.mergedFrom !== undefined,
@@ -93,19 +103,23 @@ export class Draft {
 
   hunks(): HunkView[] {
     const { lines, hunks } = this.#compare();
+    this.#compared = undefined;
     return hunkViews(this.#oldIndex, lines, hunks);
   }
 
-  #compare(): { bytes: Buffer; lines: LineIndex; hunks: Hunk[] } {
+  #compare(): Comparison {
+    if (this.#compared) return this.#compared;
     const isOriginal = !this.#own && this.contents !== "";
     const bytes = Buffer.from(isOriginal ? plainText(this.contents) : this.lines.map((line) => `${line}\n`).join(""));
     // A tab's name makes the whole message a two-byte string. Decoded anew, the text compares twice as fast.
     const text = bytes.toString();
-    return { bytes, lines: new LineIndex(text), hunks: diffTexts(this.#oldIndex.text, text) };
+    this.#compared = { bytes, lines: new LineIndex(text), hunks: diffTexts(this.#oldIndex.text, text) };
+    return this.#compared;
   }
 
   amend({ head, tail, text }: Amendment): void {
     const middle = unpackLines(text);
+    this.#compared = undefined;
     this.#own = shown([this.#lines.slice(0, head), middle, this.#lines.slice(this.#lines.length - tail)].flat());
   }
 

@@ -62,7 +62,7 @@ end
 ---@param proposal claudecode.Proposal
 ---@param hunks claudecode.ProposedHunk[]
 local function put_back(proposal, hunks)
-  local buf, lines = proposal.buf, select(2, proposal.old:gsub("\n", ""))
+  local buf, lines = proposal.buf, select(2, proposal.old_side:text():gsub("\n", ""))
   for _, hunk in ipairs(proposal.hunks) do
     lines = lines + hunk.count - hunk.old_count
   end

@@ -1,4 +1,5 @@
 ---The binary's calls about proposals. They open a proposal, update its hunks, and close it.
+local OldSide = require("claudecode.features.proposals.old_side")
 local buffers = require("claudecode.core.buffers")
 local config = require("claudecode.config")
 local ending = require("claudecode.core.pending.ending")
@@ -32,7 +33,10 @@ end)
 ---@return claudecode.Proposal
 local function create(proposed)
   local proposal = proposed --[[@as claudecode.Proposal]]
+  proposal.old_side = OldSide.new(proposed)
+  proposal.text = proposed.text == "" and "\n" or proposed.text -- a buffer always has a line
   proposal.layout = proposed.heavy and "unified" or config.get().diff_opts.layout
+  proposal.old = proposal.layout ~= "unified" and proposal.old_side:text() or nil
   proposal.kind, proposal.unfocused = settle.kind, proposed.waited
   proposal.seen, proposal.waiting, proposal.tick, proposal.hunks_tick = {}, {}, 0, 0
   for _, buf in ipairs(proposal.merged and buffers.of(proposal.path) or {}) do

@@ -14,7 +14,7 @@ local M = { defer = pending.defer, on = pending.on }
 ---@field new_path string
 ---@field is_new boolean
 ---@field session string
----@field old string
+---@field removed string
 ---@field text string
 ---@field hunks claudecode.ProposedHunk[]
 ---@field conflicts integer
@@ -23,12 +23,12 @@ local M = { defer = pending.defer, on = pending.on }
 ---@field waited boolean
 
 ---@class claudecode.Proposal: claudecode.Proposed, claudecode.Pending
+---@field old_side claudecode.OldSide
 ---@field tick integer Counts the user's edits.
 ---@field hunks_tick integer The tick that `hunks` describes.
 ---@field seen table<string, boolean>
 ---@field waiting fun()[] Actions that wait for fresh hunks.
 ---@field dirty? { head: integer, tail: integer } The lines at each end that the binary still has right.
----@field old_starts? integer[] The byte at which each old line starts, as far as it has been needed.
 ---@field merged_from? string The unsaved text of the file's buffer that the proposal includes.
 ---@field redraw? fun()
 
@@ -55,13 +55,7 @@ end
 ---@param most? integer
 ---@return string[]
 function M.removed_lines(proposal, hunk, most)
-  local starts = proposal.old_starts or { 1 }
-  proposal.old_starts = starts
-  for index = #starts, hunk.old_start do
-    starts[index + 1] = proposal.old:find("\n", starts[index], true) + 1
-  end
-  local count = math.min(hunk.old_count, most or math.huge)
-  return (require("claudecode.util.encoding").split_lines(proposal.old, starts[hunk.old_start + 1], count))
+  return proposal.old_side:lines(hunk.old_start, math.min(hunk.old_count, most or math.huge))
 end
 
 return M

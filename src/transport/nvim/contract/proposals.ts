@@ -18,7 +18,8 @@ export interface ProposalView {
   new_path: string;
   is_new: boolean;
   session: string;
-  old: Buffer;
+  /** The old lines of the hunks. With these Lua makes the old text from `text`, which halves what is sent. */
+  removed: Buffer;
   text: Buffer;
   hunks: HunkView[];
   /** How many conflict blocks the merge with unsaved edits put in the text. */
