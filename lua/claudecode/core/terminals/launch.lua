@@ -19,18 +19,20 @@ local bridge
 ---@type { plugin_dir: boolean }?
 local flags
 
----Splits like a shell, with quotes, backslashes and a leading `~`, but expands nothing else.
+---Splits like a shell, with quotes, backslashes and a leading `~`, but expands nothing else. On Windows a backslash is
+---part of a path, and escapes nothing.
 ---@param line string
 ---@return string[]? words
 ---@return string? problem
 function M.split(line)
   local words, word, quote = {}, nil, nil
-  local at = 1
+  local at, is_windows = 1, platform.is_windows()
   while at <= #line do
     local char, following = line:sub(at, at), line:sub(at + 1, at + 1)
+    local is_escape = char == "\\" and following ~= "" and not is_windows
     if char == quote then
       quote = nil
-    elseif char == "\\" and following ~= "" and (not quote or (quote == '"' and following:find('["\\$`]'))) then
+    elseif is_escape and (not quote or (quote == '"' and following:find('["\\$`]'))) then
       word, at = (word or "") .. following, at + 1
     elseif quote then
       word = word .. char
@@ -38,7 +40,7 @@ function M.split(line)
       word, quote = word or "", char
     elseif char:find("%s") then
       words[#words + 1], word = word, nil
-    elseif char == "~" and not word and following:find("^[/%s]?$") then
+    elseif char == "~" and not word and following:find(is_windows and "^[/\\%s]?$" or "^[/%s]?$") then
       word = vim.uv.os_homedir()
     else
       word = (word or "") .. char
@@ -60,7 +62,8 @@ end
 ---@param word string
 ---@return string
 function M.quote(word)
-  return word:find("^[%w_./:=@,+-]+$") and word or "'" .. word:gsub("'", [['\'']]) .. "'"
+  local apostrophe = platform.is_windows() and [['"'"']] or [['\'']]
+  return word:find("^[%w_./:=@,+-]+$") and word or "'" .. word:gsub("'", apostrophe) .. "'"
 end
 
 ---@param program string
@@ -75,7 +78,9 @@ function M.locate(program, env)
   if path == "" then
     return nil, ("`%s` was not found. Install Claude Code, or set terminal_cmd to its path."):format(program)
   end
-  return vim.fn.fnamemodify(path, ":p")
+  -- Beside its `claude.cmd`, npm puts a script that only Git Bash can run. Neovim finds that if 'shell' is a bash.
+  local is_shimmed = platform.is_windows() and vim.uv.fs_stat(path .. ".cmd")
+  return vim.fn.fnamemodify(is_shimmed and path .. ".cmd" or path, ":p")
 end
 
 ---@param options table The `terminal` options.
