@@ -33,9 +33,7 @@ local function neovim_files()
   for _, option in ipairs({ "directory", "undodir", "backupdir" }) do
     vim.list_extend(places, vim.split(vim.o[option], ","))
   end
-  return vim.tbl_filter(function(place)
-    return vim.startswith(place, "/")
-  end, places)
+  return vim.tbl_filter(paths.is_absolute, places)
 end
 
 ---The first message that a new process gets: `Greeting` in src/transport/nvim/contract/core.ts.

@@ -8,7 +8,10 @@ return setmetatable(M, {
   __index = function(_, key)
     if key == "lock_dir" then
       local config = vim.env.CLAUDE_CONFIG_DIR
-      return require("claudecode.util.paths").absolute(((config and config ~= "") and config or "~/.claude") .. "/ide")
+      -- On Windows, Neovim's `~` follows $HOME, which the CLI ignores.
+      local home = require("claudecode.util.platform").HOST == "win32" and vim.uv.os_homedir() or "~"
+      local folder = (config and config ~= "") and config or home .. "/.claude"
+      return require("claudecode.util.paths").absolute(folder .. "/ide")
     end
   end,
 })

@@ -1,4 +1,4 @@
----Paths: the plugin's own, and the forms that a user's path can take.
+---Paths: the plugin's own, and the forms that a user's path can take. On Windows, what comes from here is `spelled`.
 local platform = require("claudecode.util.platform")
 
 local M = {}
@@ -18,6 +18,23 @@ function M.log_file()
   return M.state_dir() .. "/claudecode.log"
 end
 
+---The plugin's one spelling of a path on Windows, `C:/proj/a.ts`, in which the binary sends paths too.
+---`slashed` in src/lib/system/spelling.ts must give the same answer.
+---@param path string
+---@return string
+function M.spelled(path)
+  if (path:find("^%a:[\\/]") or path:find("^[\\/][\\/][^\\/]")) and platform.is_windows() then
+    return (path:gsub("\\", "/"):gsub("^%l", string.upper))
+  end
+  return path
+end
+
+---@param path string
+---@return boolean
+function M.is_absolute(path)
+  return path:find("^/") ~= nil or ((path:find("^%a:[\\/]") or path:find("^\\")) ~= nil and platform.is_windows())
+end
+
 ---An absolute path, with a leading `~` expanded. Nothing else in it is special.
 ---@param path string
 ---@return string
@@ -25,7 +42,8 @@ function M.absolute(path)
   local full = vim.fn.fnamemodify(path, ":p")
   -- A `~name` that is no user's stays as it is, and relative.
   full = vim.startswith(full, "~") and vim.fn.fnamemodify("./" .. path, ":p") or full
-  return (vim.fn.simplify(full):gsub("(.)/$", "%1"))
+  full = M.spelled(vim.fn.simplify(full))
+  return full:find("^%u:/$") and full or (full:gsub("(.)/$", "%1"))
 end
 
 local MAX_LINKS = 40
@@ -36,7 +54,7 @@ local MAX_LINKS = 40
 local function resolve_links(path, budget)
   local real, parent = vim.uv.fs_realpath(path), vim.fs.dirname(path)
   if real or parent == path then
-    return real or path
+    return M.spelled(real or path)
   end
   local folder = resolve_links(parent, budget)
   local in_folder = vim.fs.normalize(vim.fs.joinpath(folder, vim.fs.basename(path)), { expand_env = false })
@@ -44,8 +62,7 @@ local function resolve_links(path, budget)
   if not target then
     return in_folder
   end
-  local is_absolute = target:find("^/") or (platform.is_windows() and target:find("^%a:"))
-  target = is_absolute and target or vim.fs.joinpath(folder, target)
+  target = M.is_absolute(target) and target or vim.fs.joinpath(folder, target)
   return resolve_links(vim.fs.normalize(target, { expand_env = false }), budget - 1)
 end
 

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { basename, sep } from "node:path";
+import { slashed } from "../../lib/system/spelling";
 
 /** The `exclude` option's default, for the command line, which has no Neovim to ask. */
 export const DEFAULT_EXCLUDE = [
@@ -24,7 +25,7 @@ const literal = (text: string): string => text.replace(/[\\*?[\]{}!]/g, "\\$&");
 const compile = (globs: string[]): Bun.Glob[] => globs.map((glob) => new Bun.Glob(fold(glob)));
 
 const anchored = (glob: string): string =>
-  /^~?\//.test(glob) ? glob.replace(/^~/, () => literal(homedir())) : `**/${glob.replace(/^\.\//, "")}`;
+  /^~?\//.test(glob) ? glob.replace(/^~/, () => literal(slashed(homedir()))) : `**/${glob.replace(/^\.\//, "")}`;
 
 /**
  * Gives a test of paths against the globs of the `exclude` option. `*.pem` has no slash, so it matches a file's
@@ -36,7 +37,7 @@ export function excludeMatcher(globs: string[]): (path: string) => boolean {
     globs.filter((glob) => glob.includes("/")).map((glob) => anchored(glob.replace(/\/$/, "/**"))),
   );
   return (given) => {
-    const path = fold(given.split(sep).join("/"));
+    const path = fold(slashed(given).split(sep).join("/"));
     const name = basename(path);
     return byName.some((glob) => glob.match(name)) || byPath.some((glob) => glob.match(path));
   };

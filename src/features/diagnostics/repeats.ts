@@ -21,7 +21,9 @@ export function withoutRepeats(tool: Tool, reporter: ProblemReporter, sessions: 
         files.flatMap(({ uri, diagnostics }) => {
           const path = uri.slice(rawUri("").length);
           const isOld = reporter.judgedFor(session, path);
-          const groups = Map.groupBy(diagnostics, (found) => (isOld(found) ? rawUri(`localhost${path}`) : uri));
+          const groups = Map.groupBy(diagnostics, (found) =>
+            isOld(found) ? rawUri(`localhost${path.replace(/^\/?/, "/")}`) : uri,
+          );
           return [...groups].map(([spelling, group]) => ({ uri: spelling, diagnostics: group }));
         }),
       );

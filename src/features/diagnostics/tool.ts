@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { z } from "zod";
 import type { Workspace } from "../../core/workspace/workspace";
 import { realPath } from "../../lib/system/files";
+import { withoutUriRoot } from "../../lib/system/spelling";
 import { defineTool, json, rawUri, type Tool } from "../../transport/http/tool";
 import * as lua from "../../transport/nvim/contract/documents";
 import type { Editor } from "../../transport/nvim/editor";
@@ -9,9 +10,9 @@ import type { Editor } from "../../transport/nvim/editor";
 const MAX_SPELLINGS = 1000;
 
 /** The CLI sends a raw path; other clients percent-encode it. */
-function pathOf(uri: string): string {
+export function pathOf(uri: string): string {
   if (!uri.startsWith("file://")) return uri;
-  const raw = uri.slice("file://".length);
+  const raw = withoutUriRoot(uri.slice("file://".length));
   const decoded = URL.parse(uri) && /%[0-9a-f]{2}/i.test(raw) && !existsSync(raw) ? tryDecode(raw) : raw;
   return existsSync(decoded) ? decoded : raw;
 }

@@ -1,5 +1,7 @@
 // The parts of the Language Server Protocol's answers that the tools read.
+
 import { z } from "zod";
+import { native } from "../../lib/system/spelling";
 import type { Encoding } from "../../transport/nvim/contract/language";
 
 const Position = z.object({ line: z.int(), character: z.int() });
@@ -45,7 +47,7 @@ const KINDS = `file module namespace package class method property field constru
 export const kindName = (kind: number): string => KINDS[kind - 1] ?? "symbol";
 
 /** A URI that names no file, such as one into an archive, stays as it is. */
-export const pathOf = (uri: string): string => (uri.startsWith("file:///") ? Bun.fileURLToPath(uri) : uri);
+export const pathOf = (uri: string): string => (uri.startsWith("file:///") ? native(Bun.fileURLToPath(uri)) : uri);
 
 /** The length of a text in each of the encodings that servers count columns in. */
 export const widths = (text: string): Record<Encoding, number> => ({

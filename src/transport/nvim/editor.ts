@@ -2,11 +2,17 @@
 import { Transport } from "neovim/lib/utils/transport";
 import { z } from "zod";
 import { messageOf } from "../../lib/system/errors";
+import { platform } from "../../lib/system/platform";
+import { native, slashed } from "../../lib/system/spelling";
 import * as core from "./contract/core";
 import type { Call, Notice } from "./method";
+import { withPaths } from "./paths";
 
 const ENTRY = "require('claudecode.app.calls').receive(...)";
 const DEFAULT_TIMEOUT_MS = 4000;
+
+const respelled = (spell: (path: string) => string, value: unknown): unknown =>
+  platform() === "win32" ? withPaths(spell, value) : value;
 
 const Answer = z.object({ id: z.int(), value: z.unknown().optional(), error: z.string().optional() });
 
@@ -31,7 +37,10 @@ export class Editor {
   }
 
   on<Payload>({ name, payload }: Notice<Payload>, handler: (payload: Payload) => unknown): void {
-    this.#handlers.set(name, [...(this.#handlers.get(name) ?? []), (raw) => handler(payload.parse(raw))]);
+    this.#handlers.set(name, [
+      ...(this.#handlers.get(name) ?? []),
+      (raw) => handler(payload.parse(respelled(native, raw))),
+    ]);
   }
 
   /** Lua skips a call that it reads after the timeout, so a failed call has no late effect. */
@@ -49,7 +58,7 @@ export class Editor {
       });
     });
     this.#send({ name: method.name, params, id, expires: bounded ? Date.now() + timeoutMs : undefined });
-    return answered.then((value) => method.result.parse(value ?? undefined));
+    return answered.then((value) => method.result.parse(respelled(native, value ?? undefined)));
   }
 
   /** A call whose answer is not needed. It runs whenever Neovim is free. */
@@ -67,7 +76,7 @@ export class Editor {
   }
 
   #send(message: object): void {
-    this.#nvim.notify("nvim_exec_lua", [ENTRY, [withoutNulls(message)]]);
+    this.#nvim.notify("nvim_exec_lua", [ENTRY, [withoutNulls(respelled(slashed, message))]]);
   }
 
   async #run(name: string, handler: (payload: unknown) => unknown, payload: unknown): Promise<void> {

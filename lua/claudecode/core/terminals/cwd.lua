@@ -15,7 +15,7 @@ local M = {}
 ---@return string?
 function M.git_root(dir)
   local folder = type(dir) == "string" and dir ~= "" and vim.uv.fs_realpath(paths.absolute(dir))
-  return folder and paths.repository_of(folder) or nil
+  return folder and paths.repository_of(paths.spelled(folder)) or nil
 end
 
 ---@return claudecode.CwdContext

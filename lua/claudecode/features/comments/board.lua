@@ -78,7 +78,8 @@ local function with_moved_file(comment)
     return comment
   end
   local buf = marks.buffer_of(comment.id)
-  local renamed = buf and vim.uv.fs_realpath(vim.api.nvim_buf_get_name(buf))
+  local real = buf and vim.uv.fs_realpath(vim.api.nvim_buf_get_name(buf))
+  local renamed = real and paths.spelled(real)
   local identity = (store.read(comment.id, "place") or {}).identity
   if renamed then
     store.update(comment.id, { path = renamed })

@@ -1,6 +1,7 @@
 ---Keeps track of what each language server has reported on, and when. `DiagnosticChanged` cannot tell:
 ---it names neither the server nor the text's version, and it also fires when Neovim clears a buffer.
 local language_servers = require("claudecode.core.language_servers")
+local spelled = require("claudecode.util.paths").spelled
 
 local M = {}
 
@@ -24,9 +25,9 @@ end
 ---@param params { uri: string, version?: integer, diagnostics: table[] }
 local function record(client, reports, params)
   reports.last, reports.silent = M.now(), nil
-  local path = vim.uri_to_fname(params.uri)
+  local path = spelled(vim.uri_to_fname(params.uri))
   for buf in pairs(client.attached_buffers) do
-    if vim.api.nvim_buf_is_loaded(buf) and vim.api.nvim_buf_get_name(buf) == path then
+    if vim.api.nvim_buf_is_loaded(buf) and spelled(vim.api.nvim_buf_get_name(buf)) == path then
       local version = type(params.version) == "number" and params.version or vim.lsp.util.buf_versions[buf]
       reports.files[buf] = { version = version, empty = #params.diagnostics == 0, at = reports.last }
     end

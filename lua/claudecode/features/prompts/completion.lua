@@ -35,7 +35,8 @@ end
 ---@return string[]
 local function matching_paths(typed, root, files)
   local folder, start = typed:match("^(.-)([^/]*)$")
-  local place = folder:find("^~?/") and paths.absolute(folder) or vim.fs.joinpath(root, folder)
+  local place = (paths.is_absolute(folder) or folder:find("^~/")) and paths.absolute(folder)
+    or vim.fs.joinpath(root, folder)
   local found = {}
   for name in vim.fs.dir(place) do
     if #found >= MAX_MATCHES then

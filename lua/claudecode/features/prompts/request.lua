@@ -65,7 +65,7 @@ end
 function M.path_for(path, session)
   local folder = session and paths.real(session.cwd) .. "/"
   local inside = folder
-    and vim.iter({ path, paths.real(path) }):find(function(form)
+    and vim.iter({ paths.spelled(path), paths.real(path) }):find(function(form)
       return vim.startswith(form, folder)
     end)
   return inside and inside:sub(#folder + 1) or path
@@ -109,7 +109,8 @@ local function without_mentions(text, folder)
   return (
     text:gsub('%f[%S]@("?)([^%s#"]+)', function(quote, name)
       local path = name:gsub("[^%w_/\128-\255]+$", "")
-      local full = path:find("^~?/") and paths.absolute(path) or vim.fs.joinpath(folder, path)
+      local full = (paths.is_absolute(path) or path:find("^~/")) and paths.absolute(path)
+        or vim.fs.joinpath(folder, path)
       return (quote ~= "" or (path ~= "" and vim.uv.fs_stat(full))) and "\\@" .. quote .. name or nil
     end)
   )

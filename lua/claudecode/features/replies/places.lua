@@ -1,5 +1,7 @@
 ---Finds the places that an answer names. Prose has no rule for where a path begins or ends, so the disk decides: a
 ---place is the longest piece of a line that names a file.
+local paths = require("claudecode.util.paths")
+
 local M = {}
 
 ---How far before its end a path may begin.
@@ -27,7 +29,7 @@ local function resolver(folders)
   ---@param name string
   ---@return string?
   local function look_up(name)
-    for _, folder in ipairs(name:find("^~?/") and { "" } or folders) do
+    for _, folder in ipairs((paths.is_absolute(name) or name:find("^~/")) and { "" } or folders) do
       local path = folder ~= "" and folder .. "/" .. name or (name:gsub("^~", { ["~"] = vim.uv.os_homedir() }))
       if (vim.uv.fs_stat(path) or {}).type == "file" then
         return vim.fs.normalize(path, { expand_env = false })
@@ -36,6 +38,7 @@ local function resolver(folders)
   end
   return function(written)
     local name = written:gsub("^//+", "/") -- what follows `file:`
+    name = paths.is_absolute(name:sub(2)) and name:match("^/(%a:.*)") or name
     if known[name] == nil then
       known[name] = look_up(name) or (name:find("%%%x%x") and look_up(vim.uri_decode(name))) or false
     end
