@@ -8,6 +8,7 @@ import { type Difference, joined } from "../../core/projects/snapshot/difference
 import { type Finish, Snapshots } from "../../core/projects/snapshot/snapshots";
 import { type Places, unlistedIn } from "../../core/projects/unlisted";
 import { repositoryOf } from "../../lib/git/git";
+import { forecastOf } from "../../lib/shell/forecasts";
 import { messageOf } from "../../lib/system/errors";
 import { realPath } from "../../lib/system/files";
 import type { Commits } from "./commits";
@@ -86,9 +87,7 @@ export class CommandWatch {
     if (!base) gaps.tooWide(project);
     const finishes = base ? await begin(base) : [];
 
-    // The parser is loaded for the first command.
-    const { forecast } = require("../../lib/shell/writes") as typeof import("../../lib/shell/writes");
-    const folders = new Set([call.cwd, ...forecast(call.command ?? "", call.cwd).folders].map(realPath));
+    const folders = new Set([call.cwd, ...(forecastOf(call)?.folders ?? [])].map(realPath));
     const isUnlisted = unlistedIn(project, places);
     const others = new Set<string>();
     for (const folder of folders) {

@@ -3,12 +3,12 @@ import { basename, dirname, join } from "node:path";
 import { git, repositoryOf } from "../../lib/git/git";
 import { UNKNOWN, type Write } from "../../lib/shell/paths";
 import { isInside, perFolder, realPath } from "../../lib/system/files";
+import { native, slashed } from "../../lib/system/spelling";
 import { within } from "../../lib/system/time";
 import type { Place } from "./commands";
 
 /** A hook that runs late lets the command through. So past this time, a file counts as not ignored. */
 const GIT_MS = 800;
-const PATHS_PER_CALL = 1000;
 
 /** An edit goes through a link. A removal, a move or a new link is about the link itself. */
 const written = ({ path, effect, program }: Write): string =>
@@ -17,11 +17,12 @@ const written = ({ path, effect, program }: Write): string =>
 async function ignoredAmong(paths: string[]): Promise<Set<string>> {
   const ignored = new Set<string>();
   const ask = async (repository: string, files: string[]): Promise<void> => {
-    const args = ["--no-literal-pathspecs", "-c", "core.quotePath=false", "check-ignore", "--"];
-    for (let at = 0; at < files.length; at += PATHS_PER_CALL) {
-      const output = await git(repository, [...args, ...files.slice(at, at + PATHS_PER_CALL)], { allow: 1 });
-      for (const path of output.toString().split("\n")) ignored.add(path);
-    }
+    const input = files.map((path) => `${slashed(path)}\0`).join("");
+    const output = await git(repository, ["--no-literal-pathspecs", "check-ignore", "-z", "--stdin"], {
+      input,
+      allow: 1,
+    });
+    for (const path of output.toString().split("\0")) ignored.add(native(path));
   };
   const groups = Map.groupBy(
     paths,

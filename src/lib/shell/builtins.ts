@@ -1,4 +1,3 @@
-import { isAbsolute, resolve } from "node:path";
 import { readOptions } from "./options";
 import { isKnown, locate, physical, type Survey, UNKNOWN } from "./paths";
 import { type Scope, valuesOf } from "./scope";
@@ -12,9 +11,9 @@ function destination(args: string[], scope: Scope, survey: Survey): string {
   const options = readOptions(args, { ordered: true });
   const [operand = valuesOf(scope, "HOME").join("")] = options.operands;
   const name = operand === "-" ? valuesOf(scope, "OLDPWD").join("") : operand;
-  if (!isKnown(name) || !(isAbsolute(name) || isKnown(scope.cwd))) return locate(scope.cwd, name);
   // Unlike the system, `cd` first tries taking `..` off the name by which it came.
-  const logical = resolve(scope.cwd, name);
+  const logical = locate(scope.cwd, name || ".", true);
+  if (!isKnown(logical)) return locate(scope.cwd, name);
   return !options.has("P") && survey.isFolder(logical) ? logical : physical(locate(scope.cwd, name));
 }
 

@@ -1,6 +1,6 @@
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { readOptions } from "./options";
-import { exists, isLink, locate, type Survey } from "./paths";
+import { beneath, exists, isLink, locate, type Survey } from "./paths";
 
 /** What `cp`, `mv`, `install` and `ln` write: they agree on how sources and a destination are named. */
 export function copyWrites(program: string, args: string[], cwd: string, survey: Survey): void {
@@ -34,7 +34,7 @@ export function copyWrites(program: string, args: string[], cwd: string, survey:
       if (!keepsExisting || !exists(path)) survey.write(path);
     } else if (program === "cp" && options.has("r R recursive a archive")) {
       // A copy merges into its destination: what the source lacks is left alone.
-      const files = survey.filesBeneath(source).map((file) => join(path, file));
+      const files = survey.filesBeneath(source).map((file) => beneath(path, file));
       if (survey.exhausted && !keepsExisting) survey.write(path, { recursive: true, sure: false });
       else for (const file of files) if (!keepsExisting || !exists(file)) survey.write(file);
       survey.makeFolder(path);

@@ -6,9 +6,10 @@ const known = new WeakMap<object, Forecast>();
  * The forecast for a tool call, or undefined if it is no command. All who ask about one call share one parse. The same
  * command in a later call is parsed again, since the files may have changed. The parser is loaded for the first command.
  */
-export function forecastOf(call: { command?: string | undefined; cwd: string }): Forecast | undefined {
+export function forecastOf(call: { name: string; command?: string | undefined; cwd: string }): Forecast | undefined {
   if (call.command === undefined) return undefined;
   const { forecast } = require("./writes") as typeof import("./writes");
-  if (!known.has(call)) known.set(call, forecast(call.command, call.cwd));
+  const shell = call.name === "PowerShell" ? "powershell" : "bash";
+  if (!known.has(call)) known.set(call, forecast(call.command, call.cwd, shell));
   return known.get(call);
 }

@@ -4,7 +4,7 @@ import { repositoryOf } from "../git/git";
 import { copyWrites } from "./copies";
 import { isGlob, matcher } from "./glob";
 import { type Options, readOptions } from "./options";
-import { attempt, exists, isKnown, locate, physical, type Survey, type Target, UNKNOWN } from "./paths";
+import { attempt, beneath, exists, isKnown, locate, physical, type Survey, type Target, UNKNOWN } from "./paths";
 
 const WHOLE_TREE = [":/"];
 
@@ -96,8 +96,8 @@ function writePathspecs(texts: string[], cwd: string, root: string, effect: Targ
     const isPattern = spec.glob && !exists(spec.path);
     if (isPattern || (isFolder && excluded.length > 0)) {
       let folder = spec.path;
-      while (!survey.isFolder(folder)) folder = resolve(folder, "..");
-      const files = survey.filesBeneath(folder).map((file) => join(folder, file));
+      while (!survey.isFolder(folder) && dirname(folder) !== folder) folder = dirname(folder);
+      const files = survey.filesBeneath(folder).map((file) => beneath(folder, file));
       const own = files.filter(covers(spec)).filter((file) => repositoryOf(dirname(file)) === repositoryOf(folder));
       for (const file of own)
         if (!excluded.some((test) => test(file))) survey.write(file, { byGit: true, effect, sure: false });

@@ -1,5 +1,9 @@
+// In this folder, paths have forward slashes on every system. `forecast` hands them out in the system's spelling.
 import { lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, join, posix } from "node:path";
+import { platform } from "../system/platform";
+import { slashed } from "../system/spelling";
+import { fromGitBash, WINDOWS_ROOT } from "./git-bash";
 
 export interface Target {
   path: string;
@@ -36,22 +40,32 @@ export function attempt<T>(action: () => T): T | undefined {
 
 export const exists = (path: string): boolean => attempt(() => lstatSync(path)) !== undefined;
 export const isLink = (path: string): boolean => attempt(() => lstatSync(path).isSymbolicLink()) ?? false;
-export const physical = (path: string): string => attempt(() => realpathSync(path)) ?? path;
+export const physical = (path: string): string => slashed(attempt(() => realpathSync(path)) ?? path);
+export const beneath = (folder: string, name: string): string => slashed(join(folder, name));
 
 /**
  * An absolute path with its links left alone, except that `..` leaves the folder which a link leads to.
- * It keeps unknown parts, unless they leave open where it starts.
+ * With `isLogical`, not even then. It keeps unknown parts, unless they leave open where it starts.
  */
-export function locate(cwd: string, name: string): string {
-  const whole = isAbsolute(name) ? name : `${cwd}/${name}`;
+export function locate(cwd: string, given: string, isLogical = false): string {
+  const isWindows = !/^\/(?!\/)/.test(cwd) && platform() === "win32";
+  const name = isWindows ? (fromGitBash(cwd, given) ?? UNKNOWN) : given;
+  const isAbsolute = name.startsWith("/") || (isWindows && WINDOWS_ROOT.test(name));
+  const whole = isAbsolute ? name : `${cwd}/${name}`;
   const isAdrift =
     name.startsWith(UNKNOWN) || whole.startsWith(UNKNOWN) || /\uffff.*\/\.\.(\/|$)/s.test(whole.slice(0, 4096));
   if (name === "" || isAdrift || whole.length > 4096 || whole.includes("\0")) return UNKNOWN;
-  let path = "/";
-  for (const step of whole.split("/")) {
-    path = step === ".." ? dirname(isLink(path) ? physical(path) : path) : join(path, step);
+  const rootOf = (path: string): string => (isWindows && WINDOWS_ROOT.exec(path)?.[1]) || "";
+  let [root, path] = [rootOf(whole), "/"];
+  for (const step of whole.slice(root.length).split("/")) {
+    if (step === ".." && !isLogical && isLink(root + path)) {
+      const real = physical(root + path);
+      root = rootOf(real);
+      path = real.slice(root.length);
+    }
+    path = posix.join(path, step);
   }
-  return path;
+  return root + path;
 }
 
 const DEVICE = /^\/dev\/(null|zero|full|tty|std(in|out|err)|(fd|tcp|udp)\/.*)$/;
@@ -128,7 +142,7 @@ export class Survey {
       for (const name of this.list(join(root, folder))) {
         if (name === ".git") continue;
         const isFolder = attempt(() => lstatSync(join(root, folder, name)).isDirectory());
-        (isFolder ? folders : files).push(join(folder, name));
+        (isFolder ? folders : files).push(posix.join(folder, name));
       }
     }
     return files;

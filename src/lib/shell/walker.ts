@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { AndOr, Assignment, Command, For, If, SyntaxNode, Word } from "unbash";
 import { forEachChild, parse } from "unbash";
+import { platform } from "../system/platform";
 import { runBuiltin } from "./builtins";
 import { inlineWrites } from "./inline";
 import { inputOf } from "./input";
@@ -20,6 +21,7 @@ export class Walker {
   /** What the last command printed, and what the next one reads, where the script spells it out. */
   #printed = "";
   #piped = "";
+  readonly #extension = platform() === "win32" ? /\.exe$/i : "";
   #depth = 0;
   #steps = 100_000;
   #characters = 2_000_000;
@@ -232,7 +234,7 @@ export class Walker {
 
   #run([name, ...args]: string[], scope: Scope, input: string): void {
     if (name === undefined) return;
-    const program = basename(name);
+    const program = basename(name).replace(this.#extension, "");
     const body = scope.functions.get(name);
     const wrapped = unwrap(program, args);
     const perFile = commandsPerFile(program, args);

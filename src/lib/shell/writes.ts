@@ -1,4 +1,7 @@
+import { platform } from "../system/platform";
+import { native, slashed } from "../system/spelling";
 import { attempt, Survey, type Target, type Write } from "./paths";
+import { followPowerShell } from "./powershell";
 import { newScope } from "./scope";
 import { Walker } from "./walker";
 
@@ -14,11 +17,22 @@ export interface Forecast {
   folders: string[];
 }
 
+export type Shell = "bash" | "powershell";
+
+const inNativeSpelling = <Item extends Target | Write>(item: Item): Item => ({
+  ...item,
+  path: native(item.path),
+  ...(item.from && { from: native(item.from) }),
+});
+
 /** It runs nothing and never throws: a part that cannot be parsed, or known beforehand, gives no target. */
-export function forecast(command: string, cwd: string): Forecast {
+export function forecast(command: string, cwd: string, shell: Shell = "bash"): Forecast {
   const survey = new Survey();
-  attempt(() => new Walker(survey).script(command, newScope(cwd)));
-  return { targets: [...survey.targets.values()], writes: survey.writes, folders: [...survey.folders] };
+  if (shell === "powershell") attempt(() => followPowerShell(command, slashed(cwd), survey));
+  else attempt(() => new Walker(survey).script(command, newScope(slashed(cwd))));
+  const [targets, writes, folders] = [[...survey.targets.values()], survey.writes, [...survey.folders]];
+  if (platform() !== "win32") return { targets, writes, folders };
+  return { targets: targets.map(inNativeSpelling), writes: writes.map(inNativeSpelling), folders: folders.map(native) };
 }
 
 export const writesOf = (command: string, cwd: string): Target[] => forecast(command, cwd).targets;
