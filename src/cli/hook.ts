@@ -1,6 +1,7 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readCliSettings } from "../core/bridge/cli-settings";
-import { ADDRESS_FILE, type Answer, type Route, relay, SESSION_VARIABLE } from "../core/bridge/mod/relay";
+import { ADDRESS_FILE, type Answer, MOD_VARIABLE, type Route, relay, SESSION_VARIABLE } from "../core/bridge/mod/relay";
 import { DIALOG_HEADER } from "../core/bridge/protocol";
 import { ask } from "../transport/http/request";
 import { subcommand } from "./support/subcommand";
@@ -10,9 +11,14 @@ export const hook = subcommand({
   name: "hook",
   description: "Pass a hook's payload on, with Claude's pid",
   hidden: true,
-  args: { folder: { type: "positional", required: true } },
-  async run({ folder }) {
+  args: {
+    folder: { type: "positional", required: true },
+    untaken: { type: "boolean", description: "Do nothing if the mod passes this Claude's hooks on" },
+    needs: { type: "string", description: "Do nothing unless this file exists" },
+  },
+  async run({ folder, untaken, needs }) {
     const { env } = process;
+    if ((untaken && (env[MOD_VARIABLE] || "none") === env.CLAUDE_PID) || (needs && !existsSync(needs))) return;
     // `claude -p` and the SDKs name other entry points.
     const dialog = env.CLAUDE_CODE_ENTRYPOINT === "cli" && { [DIALOG_HEADER]: "1" };
     const route: Route = {

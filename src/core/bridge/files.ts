@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import { MIB, makePrivateFolder, readRegularFile, writeAtomically } from "../../lib/system/files";
+import { platform } from "../../lib/system/platform";
 import { VERSION } from "../../lib/version";
 import { TOKEN_HEADER } from "../../transport/http/listener";
 import type { Settings } from "../../transport/nvim/contract/core";
@@ -41,21 +42,34 @@ function eventsFor({ diagnostics_wait }: Settings): Record<string, { ms: number;
   };
 }
 
-/**
- * The route for a CLI that runs no mods. It uses commands, since HTTP hooks do not get out of the CLI's sandbox.
- * Where the mod has taken an event, the shell ends at its first test, and our binary is not started.
- */
-function commandHooks(folder: string, settings: Settings): object {
+type Commands = Record<"always" | "unlessTaken" | "whileAsking", { command: string; args?: string[] }>;
+
+/** Where the mod has taken an event, the shell ends at its first test, and our binary is not started. */
+function shellCommands(folder: string): Commands {
   const run = `BUN_OPTIONS= BUN_BE_BUN= ${shellWord(process.execPath)} hook ${shellWord(folder)} || true`;
-  const unlessTaken = `[ "\${${relay.MOD_VARIABLE}:-none}" = "$CLAUDE_PID" ] || ${run}`;
-  const whileAsking = `[ ! -e ${shellWord(askingFileOf(folder))} ] || ${run}`;
+  return {
+    always: { command: run },
+    unlessTaken: { command: `[ "\${${relay.MOD_VARIABLE}:-none}" = "$CLAUDE_PID" ] || ${run}` },
+    whileAsking: { command: `[ ! -e ${shellWord(askingFileOf(folder))} ] || ${run}` },
+  };
+}
+
+/** On Windows the CLI's shell is Git Bash or PowerShell. A hook with `args` gets neither, so the binary makes the tests. */
+function directCommands(folder: string): Commands {
+  const run = (...flags: string[]) => ({ command: process.execPath, args: ["hook", folder, ...flags] });
+  return { always: run(), unlessTaken: run("--untaken"), whileAsking: run(`--needs=${askingFileOf(folder)}`) };
+}
+
+/** The route for a CLI that runs no mods. It uses commands, since HTTP hooks do not get out of the CLI's sandbox. */
+function commandHooks(folder: string, settings: Settings): object {
+  const { always, unlessTaken, whileAsking } = (platform() === "win32" ? directCommands : shellCommands)(folder);
   const entries = Object.entries(eventsFor(settings)).map(([event, { ms, tools }]) => {
     // The mod leaves this one alone: it may not keep an event waiting for as long as a user takes.
-    const command = event === "PermissionRequest" ? run : unlessTaken;
-    const hook = { type: "command", command, timeout: Math.ceil((ms + START_MS) / 1000) };
+    const command = event === "PermissionRequest" ? always : unlessTaken;
+    const hook = { type: "command", ...command, timeout: Math.ceil((ms + START_MS) / 1000) };
     const names = tools && `(${tools.join("|")})$`;
     const own = { matcher: names && `^${names}`, hooks: [hook] };
-    const others = { matcher: `^(?!${names})`, hooks: [{ ...hook, command: whileAsking }] };
+    const others = { matcher: `^(?!${names})`, hooks: [{ ...hook, ...whileAsking }] };
     return [event, event.startsWith("PostToolUse") ? [own, others] : [own]];
   });
   return Object.fromEntries(entries);
