@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { managedSettingsFolder } from "../../lib/system/platform";
+import { HOST, managedSettingsFolder } from "../../lib/system/platform";
 
 type Fields = Record<string, unknown>;
 type Environment = Record<string, string | undefined>;
@@ -19,7 +19,7 @@ export interface SettingsSource {
 const MANAGED_FOLDER = managedSettingsFolder();
 
 export const configFolder = (env: Environment): string =>
-  resolve(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude"));
+  resolve(env.CLAUDE_CONFIG_DIR || join((HOST !== "win32" && env.HOME) || homedir(), ".claude"));
 
 const isFields = (value: unknown): value is Fields =>
   typeof value === "object" && value !== null && !Array.isArray(value);

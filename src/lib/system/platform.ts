@@ -18,6 +18,9 @@ export const hasInotify = (): boolean => platform() === "linux";
 /** Whether a file's mode says who may read it. Windows keeps that in access lists. */
 export const hasPermissionBits = (): boolean => platform() !== "win32";
 
+/** Whether a file's mode says that it is a program. On Windows only git's index knows. */
+export const hasExecutableBit = (): boolean => platform() !== "win32";
+
 const MANAGED_FOLDERS: Record<Platform, string> = {
   linux: "/etc/claude-code",
   darwin: "/Library/Application Support/ClaudeCode",

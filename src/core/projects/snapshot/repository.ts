@@ -1,12 +1,11 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, type Stats, utimesSync, writeFileSync } from "node:fs";
-import { devNull } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { gitPath } from "../../../lib/git/git";
 import { gitFolderOf } from "../../../lib/git/git-folder";
 import { statOf } from "../../../lib/system/file-state";
 import { readRegularFile, realPath } from "../../../lib/system/files";
 import { GitIndex, trustedFrom } from "./git-index";
-import { type GitOptions, runGit } from "./run-git";
+import { type GitOptions, NULL_DEVICE, runGit } from "./run-git";
 import { securedFolder } from "./secured";
 
 const FILTERS = "!filter !ident !working-tree-encoding";
@@ -115,7 +114,7 @@ export class Repository {
     const sources = [this.secured, join(this.commonFolder, "objects")];
     const env = {
       GIT_DIR: this.scratch,
-      GIT_CONFIG_GLOBAL: devNull,
+      GIT_CONFIG_GLOBAL: NULL_DEVICE,
       GIT_CONFIG_NOSYSTEM: "1",
       GIT_CONFIG_COUNT: "0",
       GIT_CONFIG_PARAMETERS: "",

@@ -1,12 +1,14 @@
-import { devNull, setPriority } from "node:os";
+import { setPriority } from "node:os";
 
+/** Git knows this name on Windows too, where it refuses the system's own. */
+export const NULL_DEVICE = "/dev/null";
 const TIMEOUT_MS = 10_000;
 const BACKGROUND_TIMEOUT_MS = 600_000;
 const LOWEST_PRIORITY = 19;
 /** Any other variable of git's could point it at another repository, or change what a pathspec means. */
 const FOREIGN = /^GIT_(?!CONFIG|EXEC_PATH$|ATTR_NOSYSTEM$)/;
 /** Even a command that only reads would start the user's file-system monitor, or fetch in a partial clone. */
-const NO_PROGRAMS = ["-c", "core.fsmonitor=", "-c", `core.hooksPath=${devNull}`, "-c", "protocol.allow=never"];
+const NO_PROGRAMS = ["-c", "core.fsmonitor=", "-c", `core.hooksPath=${NULL_DEVICE}`, "-c", "protocol.allow=never"];
 
 export interface GitOptions {
   env?: Record<string, string>;

@@ -3,6 +3,7 @@ import { type FileWeave, observe, presentOf } from "../../../core/history/fold";
 import { isUnsaved, type Version, withLineEnds } from "../../../core/history/version";
 import { Dependencies } from "../../../core/history/weave/dependencies";
 import { awaitsVerdict, type Edit, linesIn, onIn, type Weave } from "../../../core/history/weave/weave";
+import { hasExecutableBit } from "../../../lib/system/platform";
 
 /** Later than any operation. */
 const NOW = Number.MAX_SAFE_INTEGER;
@@ -16,8 +17,12 @@ export interface StagePlan {
   obstacle?: string | undefined;
 }
 
-export const gitMode = (head: string): string =>
+const gitMode = (head: string): string =>
   head === "link" ? "120000" : Number.parseInt(head, 8) & 0o100 ? "100755" : "100644";
+
+/** Where the disk has no executable bit, a file keeps the mode that it has in the index, as with `git add`. */
+export const modeToStage = (head: string, staged: string | undefined): string =>
+  staged !== undefined && head !== "link" && !hasExecutableBit() ? staged : gitMode(head);
 
 /** Edits that cancel each other count too, since a kept one may build on them. */
 const isKept = (weave: Weave, edit: Edit | undefined): boolean =>

@@ -15,7 +15,7 @@ import type { Editor } from "../../../transport/nvim/editor";
 import type { Coverage } from "../coverage";
 import { asOnDisk } from "../git/as-on-disk";
 import { type IndexEntry, ignoredAmong, readIndex, storeBlob, writeIndex } from "./index-file";
-import { gitMode, hasKept, planStage } from "./plan";
+import { hasKept, modeToStage, planStage } from "./plan";
 
 interface Parts {
   editor: Editor;
@@ -60,7 +60,7 @@ async function stageIn(repository: string, looks: Look[], { history, workspace }
       ? asOnDisk(entry, read(entry), known)
       : { path: file.path, head: undefined, lines: [] };
     const { next, obstacle } = planStage(weave, staged, touched.has(staged.path));
-    const mode = next?.head === undefined ? "0" : gitMode(next.head);
+    const mode = next?.head === undefined ? "0" : modeToStage(next.head, entry?.mode);
     const isSameText = next !== undefined && sameLines(next.lines, staged.lines);
     const isDone = !next || (isSameText && mode === entry?.mode && next.path === entry.path);
     if (isDone && !obstacle) return {};

@@ -1,6 +1,6 @@
 /** Reads what a tree has done since its base: the commit that it shares with the user, and what was applied since. */
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { Advance } from "../../../core/history/applied";
 import type { History } from "../../../core/history/history";
 import { readInPlace } from "../../../core/history/in-place";
@@ -11,6 +11,7 @@ import { checkedOut, git, gitFiles, gitPath } from "../../../lib/git/git";
 import { gitFolderOf } from "../../../lib/git/git-folder";
 import { ABSENT, bytesOf, type FileState, isWhole, lstatIfThere } from "../../../lib/system/file-state";
 import { isInside } from "../../../lib/system/files";
+import { hasExecutableBit } from "../../../lib/system/platform";
 import { isAlike, mergeFile } from "./merge-file";
 
 /** A file that the tree has changed. The path is that of the user's copy. */
@@ -53,7 +54,7 @@ async function sharedCommit(tree: Worktree): Promise<string> {
 /** Untracked files, without those that git ignores. */
 export async function untrackedIn(repository: string): Promise<string[]> {
   const paths = await gitFiles(repository, ["ls-files", "-z", "--others", "--exclude-standard"]);
-  return paths.map((path) => path.replace(/\/$/, "")).filter((path) => !isInside(worktreeFolderOf(repository), path));
+  return paths.map((path) => resolve(path)).filter((path) => !isInside(worktreeFolderOf(repository), path));
 }
 
 const hasCrlf = (state: FileState): boolean => state.kind === "file" && state.bytes.includes("\r\n");
@@ -70,7 +71,9 @@ async function withCheckoutEnds(tree: Worktree, file: TreeFile, work: FileWork):
 }
 
 function stateInCommit({ mode }: TreeFile, bytes: Buffer): FileState {
-  return mode === "120000" ? { kind: "link", bytes } : { kind: "file", mode: mode === "100755" ? 0o755 : 0o644, bytes };
+  return mode === "120000"
+    ? { kind: "link", bytes }
+    : { kind: "file", mode: mode === "100755" && hasExecutableBit() ? 0o755 : 0o644, bytes };
 }
 
 /** The file with what was applied of it. Where a newer commit disagrees with that, the commit knows better. */
