@@ -51,7 +51,7 @@ end
 
 local parts = {}
 
-parts.options = vim.tbl_map(function(option)
+parts["options-list"] = vim.tbl_map(function(option)
   local default = option.default == nil and "unset" or vim.inspect(option.default, { newline = " ", indent = "" })
   local range = option.range and option.range[2] < 2 ^ 30 and (", %s to %s"):format(unpack(option.range)) or ""
   local doc = option[3] .. (option.top_level and " Also accepted at the top level." or "")
@@ -62,23 +62,39 @@ parts.options = vim.tbl_map(function(option)
   }, "\n")
 end, options)
 
-parts.commands = vim.tbl_map(function(command)
+-- Each task's section ends with its commands, and one index names them all.
+local tasks, names = {}, {}
+for _, command in ipairs(commands) do
   local usage = (":%s%s%s"):format(command.range and "[range]" or "", command.name, command.bang and "[!]" or "")
   local plug = command.plug and (" Mapping: <Plug>(%s)"):format(command.name) or ""
-  return tagged(vim.trim(usage .. " " .. (command.args or "")), ":" .. command.name)
-    .. "\n"
-    .. wrap(command.desc .. "." .. plug, "    ")
-end, commands)
+  local part = command.task .. "-commands"
+  if not parts[part] then
+    parts[part], names[command.task], tasks[#tasks + 1] = {}, {}, command.task
+  end
+  local heading = tagged(vim.trim(usage .. " " .. (command.args or "")), ":" .. command.name)
+  table.insert(parts[part], heading .. "\n" .. wrap(command.desc .. "." .. plug, "    "))
+  table.insert(names[command.task], ("|:%s|"):format(command.name))
+end
 
 local function read(path)
   return vim.uv.fs_stat(path) and table.concat(vim.fn.readfile(path), "\n") .. "\n" or ""
 end
 
 local help = read("doc/claudecode.txt")
+
+parts["commands-list"] = vim.tbl_map(function(task)
+  local tag = "claudecode-" .. task
+  local title = assert(help:match("\n(%u[%u ,'-]*%u) +%*" .. vim.pesc(tag) .. "%*"), "The help has no section " .. tag)
+  title = (title:sub(1, 1) .. title:sub(2):lower()):gsub("claude", "Claude")
+  return ("%-40s%38s\n%s"):format(title, "|" .. tag .. "|", wrap(table.concat(names[task], " "), "    "))
+end, tasks)
+
 for name, entries in pairs(parts) do
-  help = help:gsub("(%*claudecode%-" .. name .. "%-list%*\n).-(\n====)", function(before, after)
+  local found
+  help, found = help:gsub("(%*claudecode%-" .. vim.pesc(name) .. "%*\n).-(\n====)", function(before, after)
     return before .. table.concat(entries, "\n\n") .. "\n" .. after
   end)
+  assert(found == 1, "The help needs the tag claudecode-" .. name)
 end
 
 local files = {

@@ -8,6 +8,7 @@ const words = (text: string) => text.trim().split(/\s+/);
 
 const COMMANDS: Record<string, string> = {
   "": "* ",
+  Menu: "0 range",
   New: "* ",
   Worktree: "+ ",
   Holds: "0 ",
@@ -59,7 +60,7 @@ const PLUGS = [
   ...words(
     "Focus Open Close SelectModel Send TreeAdd DiffAccept DiffDeny HunkNext HunkPrev HunkAccept HunkReject HunkPreview Inline",
   ),
-  ...words("New Sessions Changes Keep Revert History"),
+  ...words("New Sessions Changes Keep Revert History Menu"),
 ];
 
 /** The mappings that also work outside Normal mode. */

@@ -3,6 +3,7 @@ local M = {}
 
 ---@class claudecode.Command
 ---@field name string
+---@field task string The help has it in the section that is tagged `claudecode-<task>`.
 ---@field desc string
 ---@field run [string, string] A module, and a function in its table `commands`.
 ---@field args? string As the help writes them: `{required}`, `[optional]`.
@@ -16,62 +17,66 @@ local M = {}
 -- stylua: ignore
 ---@type claudecode.Command[]
 M.list = {
-  { name = "ClaudeCodeStart", run = { "claudecode.app.control", "start" }, desc = "Start the binary, so that Claude can connect" },
-  { name = "ClaudeCodeStop", run = { "claudecode.app.control", "stop" }, desc = "Stop the binary" },
-  { name = "ClaudeCodeStatus", run = { "claudecode.app.control", "status" }, desc = "Say whether the binary is running, and how many sessions are connected" },
-  { name = "ClaudeCodeLog", run = { "claudecode.app.control", "log" }, desc = "Open the log" },
-  { name = "ClaudeCodeInstall", run = { "claudecode.app.control", "install" }, desc = "Download or build the binary" },
+  { name = "ClaudeCodeMenu", task = "start", run = { "claudecode.app.menu", "open" }, range = true, plug = { "n", "x", "t" }, desc = "Pick from what you can do right now, the most urgent first. With a range, it offers what you can do with those lines" },
 
-  { name = "ClaudeCode", run = { "claudecode.core.terminals.commands", "toggle" }, args = "[args]", plug = { "n", "t" }, desc = "Show or hide Claude's terminal" },
-  { name = "ClaudeCodeFocus", run = { "claudecode.core.terminals.commands", "focus" }, args = "[args]", plug = { "n", "t" }, desc = "Focus the terminal, or hide it if it has the focus" },
-  { name = "ClaudeCodeOpen", run = { "claudecode.core.terminals.commands", "open" }, args = "[args]", plug = { "n" }, desc = "Open and focus the terminal" },
-  { name = "ClaudeCodeClose", run = { "claudecode.core.terminals.commands", "close" }, plug = { "n", "t" }, desc = "Close the terminal's window. Claude keeps running" },
-  { name = "ClaudeCodeSelectModel", run = { "claudecode.core.terminals.commands", "select_model" }, args = "[args]", plug = { "n" }, desc = "Pick a model, and start Claude with it" },
-  { name = "ClaudeCodeNew", run = { "claudecode.app.session_picker", "new" }, args = "[args]", plug = { "n" }, desc = "Start one more session" },
-  { name = "ClaudeCodeWorktree", run = { "claudecode.features.worktrees", "start" }, args = "{name} [args]", complete = "complete", desc = "Start one more session, in the git worktree `.claude/worktrees/{name}`. A new one starts from your HEAD. See |claudecode-worktrees|" },
-  { name = "ClaudeCodeResume", run = { "claudecode.features.resume", "resume" }, args = "[args]", bang = true, plug = { "n" }, desc = "Pick one of this project's earlier conversations, and resume it as a new session. With a !, use Claude's own picker. See |claudecode-resuming|" },
-  { name = "ClaudeCodeReply", run = { "claudecode.features.replies.commands", "reply" }, bang = true, plug = { "n" }, desc = "Show Claude's last answer as a Markdown buffer, where `gf` follows `path:line` and `q` closes. With a !, put the places that it names in the quickfix list instead" },
-  { name = "ClaudeCodeSessions", run = { "claudecode.app.session_picker", "pick" }, plug = { "n" }, desc = "Pick a session to show, rename or end" },
-  { name = "ClaudeCodeSendText", run = { "claudecode.core.terminals.commands", "send_text" }, args = "{text}", bang = true, desc = "Type text into Claude's prompt, and submit it. With a !, only type it. It waits while a dialog is open" },
-  { name = "ClaudeCodeAnswer", run = { "claudecode.app.answers", "answer" }, plug = { "n", "t" }, desc = "Answer the question or permission that the active session is waiting for, or else the session that has waited longest" },
+  { name = "ClaudeCode", task = "running", run = { "claudecode.core.terminals.commands", "toggle" }, args = "[args]", plug = { "n", "t" }, desc = "Show or hide Claude's terminal" },
+  { name = "ClaudeCodeFocus", task = "running", run = { "claudecode.core.terminals.commands", "focus" }, args = "[args]", plug = { "n", "t" }, desc = "Focus the terminal, or hide it if it has the focus" },
+  { name = "ClaudeCodeOpen", task = "running", run = { "claudecode.core.terminals.commands", "open" }, args = "[args]", plug = { "n" }, desc = "Open and focus the terminal" },
+  { name = "ClaudeCodeClose", task = "running", run = { "claudecode.core.terminals.commands", "close" }, plug = { "n", "t" }, desc = "Close the terminal's window. Claude keeps running" },
+  { name = "ClaudeCodeSelectModel", task = "running", run = { "claudecode.core.terminals.commands", "select_model" }, args = "[args]", plug = { "n" }, desc = "Pick a model, and start Claude with it" },
+  { name = "ClaudeCodeResume", task = "running", run = { "claudecode.features.resume", "resume" }, args = "[args]", bang = true, plug = { "n" }, desc = "Pick one of this project's earlier conversations, and resume it as a new session. With a !, use Claude's own picker" },
 
-  { name = "ClaudeCodeAsk", run = { "claudecode.features.prompts.commands", "ask" }, range = true, args = "[text]", complete = "complete_words", plug = { "n", "x" }, operator = "start_operator", desc = "Send the text as a prompt, with the range's lines as they are in the buffer. Without text, write it in the composer. The mapping is an operator, which opens the composer. See |claudecode-asking|" },
-  { name = "ClaudeCodePrompt", run = { "claudecode.features.prompts.commands", "prompt" }, range = true, args = "[name]", complete = "complete_template", plug = { "n", "x" }, desc = "Send a template from the prompts option, with the range's lines. Without a name, pick one" },
-  { name = "ClaudeCodeFix", run = { "claudecode.features.prompts.commands", "fix" }, range = true, plug = { "n", "x" }, desc = "Ask Claude to fix the diagnostics of the cursor's line or the range" },
+  { name = "ClaudeCodeAsk", task = "asking", run = { "claudecode.features.prompts.commands", "ask" }, range = true, args = "[text]", complete = "complete_words", plug = { "n", "x" }, operator = "start_operator", desc = "Send the text as a prompt, with the range's lines as they are in the buffer. Without text, write it in the composer. The mapping is an operator, which opens the composer" },
+  { name = "ClaudeCodePrompt", task = "asking", run = { "claudecode.features.prompts.commands", "prompt" }, range = true, args = "[name]", complete = "complete_template", plug = { "n", "x" }, desc = "Send a template from the prompts option, with the range's lines. Without a name, pick one" },
+  { name = "ClaudeCodeFix", task = "asking", run = { "claudecode.features.prompts.commands", "fix" }, range = true, plug = { "n", "x" }, desc = "Ask Claude to fix the diagnostics of the cursor's line or the range" },
+  { name = "ClaudeCodeAdd", task = "asking", run = { "claudecode.app.mentions", "add" }, args = "{path} [first] [last]", complete = "complete", desc = "Mention a file or folder" },
+  { name = "ClaudeCodeSend", task = "asking", run = { "claudecode.app.mentions", "send" }, range = true, plug = { "n", "x" }, desc = "Mention the range or selection" },
+  { name = "ClaudeCodeTreeAdd", task = "asking", run = { "claudecode.app.mentions", "tree_add" }, range = true, plug = { "n", "x" }, desc = "In a file explorer, mention the selected files, the marked ones, or the one under the cursor" },
+  { name = "ClaudeCodeSendText", task = "asking", run = { "claudecode.core.terminals.commands", "send_text" }, args = "{text}", bang = true, desc = "Type text into Claude's prompt, and submit it. With a !, only type it. It waits while a dialog is open" },
+  { name = "ClaudeCodeReply", task = "asking", run = { "claudecode.features.replies.commands", "reply" }, bang = true, plug = { "n" }, desc = "Show Claude's last answer as a Markdown buffer, where `gf` follows `path:line` and `q` closes. With a !, put the places that it names in the quickfix list instead" },
 
-  { name = "ClaudeCodeAdd", run = { "claudecode.app.mentions", "add" }, args = "{path} [first] [last]", complete = "complete", desc = "Mention a file or folder" },
-  { name = "ClaudeCodeSend", run = { "claudecode.app.mentions", "send" }, range = true, plug = { "n", "x" }, desc = "Mention the range or selection" },
-  { name = "ClaudeCodeTreeAdd", run = { "claudecode.app.mentions", "tree_add" }, range = true, plug = { "n", "x" }, desc = "In a file explorer, mention the selected files, the marked ones, or the one under the cursor" },
+  { name = "ClaudeCodeReview", task = "changes", run = { "claudecode.features.changes.panel", "open" }, args = "[turn|N]", complete = "complete", plug = { "n" }, desc = "Review Claude's unreviewed hunks in a tab of their own, one key a hunk: all of them, or those of the last turn. With N, it shows turn N, reviewed hunks included. `g?` lists the keys" },
+  { name = "ClaudeCodeChanges", task = "changes", run = { "claudecode.features.changes.commands", "list" }, args = "[turn|N]", complete = "complete", plug = { "n" }, desc = "List Claude's unreviewed hunks in the quickfix list: all of them, those of the last turn, or those of turn N" },
+  { name = "ClaudeCodeHunkNext", task = "changes", run = { "claudecode.app.hunks", "next" }, plug = { "n" }, desc = "Go to the next hunk. From a mapping, it takes a count" },
+  { name = "ClaudeCodeHunkPrev", task = "changes", run = { "claudecode.app.hunks", "previous" }, plug = { "n" }, desc = "Go to the previous hunk. From a mapping, it takes a count" },
+  { name = "ClaudeCodeHunkAccept", task = "changes", run = { "claudecode.app.hunks", "accept" }, range = true, plug = { "n", "x" }, repeats = true, desc = "Keep the hunk, and go to the next one" },
+  { name = "ClaudeCodeHunkReject", task = "changes", run = { "claudecode.app.hunks", "reject" }, range = true, args = "[reason]", bang = true, plug = { "n", "x" }, repeats = true, desc = "Put the hunk's old lines back. With a !, also if you have edited the hunk since; `:ClaudeCodeRevert undo` brings your text back" },
+  { name = "ClaudeCodeHunkPreview", task = "changes", run = { "claudecode.app.hunks", "preview" }, plug = { "n" }, desc = "Show the hunk's old lines" },
+  { name = "ClaudeCodeInline", task = "changes", run = { "claudecode.features.changes.inline", "toggle" }, plug = { "n" }, desc = "Show or hide the old lines and changed words of all unreviewed hunks, in the files themselves" },
+  { name = "ClaudeCodeKeep", task = "changes", run = { "claudecode.features.changes.commands", "keep" }, range = true, args = "[file|lines|turn|all|N|undo]", complete = "complete", plug = { "n", "x" }, desc = "Keep Claude's unreviewed hunks in this file (the default), in the last turn, in turn N, or all of them. `lines`, the default with a range, keeps those lines alone. `undo` takes back the last keep" },
+  { name = "ClaudeCodeStage", task = "changes", run = { "claudecode.features.changes.commands", "stage" }, plug = { "n" }, desc = "Put the hunks that you have kept into git's index. Unreviewed hunks and your own lines stay out" },
+  { name = "ClaudeCodeConflict", task = "changes", run = { "claudecode.core.buffers.follow", "conflict" }, desc = "Resolve a conflict between your unsaved edits and what Claude wrote. It opens as a proposal" },
 
-  { name = "ClaudeCodeDiffAccept", run = { "claudecode.app.pending", "accept" }, plug = { "n" }, desc = "Accept the proposal, or approve the plan" },
-  { name = "ClaudeCodeDiffDeny", run = { "claudecode.app.pending", "deny" }, args = "[reason]", plug = { "n" }, desc = "Reject the proposal, or send the plan back with your comments on it" },
-  { name = "ClaudeCodeCloseAllDiffs", run = { "claudecode.app.pending", "close_all" }, desc = "Reject all proposals. Text that you accepted but Claude never wrote goes into the file's buffer, unsaved" },
-  { name = "ClaudeCodeDiffRecover", run = { "claudecode.app.pending", "recover" }, desc = "Show the last edited proposal or plan that you threw away" },
+  { name = "ClaudeCodeComment", task = "comments", run = { "claudecode.features.comments", "comment" }, range = true, args = "[text]", plug = { "n", "x" }, desc = "Comment on the lines, for Claude. Without text, write the comment in a small buffer" },
+  { name = "ClaudeCodeSendComments", task = "comments", run = { "claudecode.app.comments", "send" }, args = "[note]", bang = true, plug = { "n" }, desc = "Send all draft comments as one prompt. With a !, send again those that Claude passed over" },
+  { name = "ClaudeCodeComments", task = "comments", run = { "claudecode.features.comments", "list" }, plug = { "n" }, desc = "List the comments in the quickfix list" },
+  { name = "ClaudeCodeCommentEdit", task = "comments", run = { "claudecode.features.comments", "edit" }, range = true, plug = { "n" }, desc = "Edit the comment on this line. A sent comment becomes a draft again" },
+  { name = "ClaudeCodeCommentDelete", task = "comments", run = { "claudecode.features.comments", "delete" }, range = true, plug = { "n", "x" }, desc = "Delete the comment on this line, or all comments in the range" },
+  { name = "ClaudeCodeCommentDismiss", task = "comments", run = { "claudecode.features.comments", "dismiss" }, range = true, plug = { "n", "x" }, desc = "Dismiss all sent comments, or those in the range. Drafts stay" },
 
-  { name = "ClaudeCodeHunkNext", run = { "claudecode.app.hunks", "next" }, plug = { "n" }, desc = "Go to the next hunk. From a mapping, it takes a count" },
-  { name = "ClaudeCodeHunkPrev", run = { "claudecode.app.hunks", "previous" }, plug = { "n" }, desc = "Go to the previous hunk. From a mapping, it takes a count" },
-  { name = "ClaudeCodeHunkAccept", run = { "claudecode.app.hunks", "accept" }, range = true, plug = { "n", "x" }, repeats = true, desc = "Keep the hunk, and go to the next one" },
-  { name = "ClaudeCodeHunkReject", run = { "claudecode.app.hunks", "reject" }, range = true, args = "[reason]", bang = true, plug = { "n", "x" }, repeats = true, desc = "Put the hunk's old lines back. With a !, also if you have edited the hunk since; `:ClaudeCodeRevert undo` brings your text back" },
-  { name = "ClaudeCodeHunkPreview", run = { "claudecode.app.hunks", "preview" }, plug = { "n" }, desc = "Show the hunk's old lines" },
-  { name = "ClaudeCodeInline", run = { "claudecode.features.changes.inline", "toggle" }, plug = { "n" }, desc = "Show or hide the old lines and changed words of all unreviewed hunks, in the files themselves" },
+  { name = "ClaudeCodeHistory", task = "history", run = { "claudecode.features.changes.timeline", "open" }, plug = { "n" }, desc = "List the project's turns, to read, revert or rewind them" },
+  { name = "ClaudeCodeRevert", task = "history", run = { "claudecode.features.changes.commands", "revert" }, range = true, args = "[file|lines|turn|all|N|undo] [reason]", bang = true, complete = "complete", plug = { "n", "x" }, desc = "Revert Claude's unreviewed hunks in this file (the default), in the last turn, or all of them. `lines`, the default with a range, reverts those lines alone. With N, take back that turn even if you kept it. `undo` takes back the last revert or rewind. It asks first about files that another program may have changed; with a !, it does not ask" },
+  { name = "ClaudeCodeRewind", task = "history", run = { "claudecode.features.changes.commands", "rewind" }, args = "{N} [reason]", bang = true, complete = "complete", desc = "Take back turn N and every turn after it. Your own lines stay. It shows the files and asks first; with a !, it does not ask" },
 
-  { name = "ClaudeCodeReview", run = { "claudecode.features.changes.panel", "open" }, args = "[turn|N]", complete = "complete", plug = { "n" }, desc = "Review Claude's unreviewed hunks in a tab of their own, one key a hunk: all of them, or those of the last turn. With N, it shows turn N, reviewed hunks included. `g?` lists the keys" },
-  { name = "ClaudeCodeChanges", run = { "claudecode.features.changes.commands", "list" }, args = "[turn|N]", complete = "complete", plug = { "n" }, desc = "List Claude's unreviewed hunks in the quickfix list: all of them, those of the last turn, or those of turn N" },
-  { name = "ClaudeCodeKeep", run = { "claudecode.features.changes.commands", "keep" }, range = true, args = "[file|lines|turn|all|N|undo]", complete = "complete", plug = { "n", "x" }, desc = "Keep Claude's unreviewed hunks in this file (the default), in the last turn, in turn N, or all of them. `lines`, the default with a range, keeps those lines alone. `undo` takes back the last keep" },
-  { name = "ClaudeCodeRevert", run = { "claudecode.features.changes.commands", "revert" }, range = true, args = "[file|lines|turn|all|N|undo] [reason]", bang = true, complete = "complete", plug = { "n", "x" }, desc = "Revert Claude's unreviewed hunks in this file (the default), in the last turn, or all of them. `lines`, the default with a range, reverts those lines alone. With N, take back that turn even if you kept it. `undo` takes back the last revert or rewind. It asks first about files that another program may have changed; with a !, it does not ask" },
-  { name = "ClaudeCodeRewind", run = { "claudecode.features.changes.commands", "rewind" }, args = "{N} [reason]", bang = true, complete = "complete", desc = "Take back turn N and every turn after it. Your own lines stay. It shows the files and asks first; with a !, it does not ask" },
-  { name = "ClaudeCodeStage", run = { "claudecode.features.changes.commands", "stage" }, plug = { "n" }, desc = "Put the hunks that you have kept into git's index. Unreviewed hunks and your own lines stay out" },
-  { name = "ClaudeCodeHistory", run = { "claudecode.features.changes.timeline", "open" }, plug = { "n" }, desc = "List the project's turns, to read, revert or rewind them" },
-  { name = "ClaudeCodeApply", run = { "claudecode.features.worktrees.apply", "apply" }, args = "[name]", bang = true, complete = "complete", plug = { "n" }, desc = "Merge a worktree's work, committed or not, into your files, around your own edits. By default it takes the active session's tree. It makes no commit, and is a turn that `:ClaudeCodeRevert N` takes back. With a !, it also brings what was applied before" },
-  { name = "ClaudeCodeConflict", run = { "claudecode.core.buffers.follow", "conflict" }, desc = "Resolve a conflict between your unsaved edits and what Claude wrote. It opens as a proposal" },
-  { name = "ClaudeCodeHolds", run = { "claudecode.features.holds", "list" }, desc = "List the files that sessions hold, and release one" },
+  { name = "ClaudeCodeDiffAccept", task = "proposals", run = { "claudecode.app.pending", "accept" }, plug = { "n" }, desc = "Accept the proposal, or approve the plan" },
+  { name = "ClaudeCodeDiffDeny", task = "proposals", run = { "claudecode.app.pending", "deny" }, args = "[reason]", plug = { "n" }, desc = "Reject the proposal, or send the plan back with your comments on it" },
+  { name = "ClaudeCodeDiffRecover", task = "proposals", run = { "claudecode.app.pending", "recover" }, desc = "Show the last edited proposal or plan that you threw away" },
+  { name = "ClaudeCodeCloseAllDiffs", task = "proposals", run = { "claudecode.app.pending", "close_all" }, desc = "Reject all proposals. Text that you accepted but Claude never wrote goes into the file's buffer, unsaved" },
 
-  { name = "ClaudeCodeComment", run = { "claudecode.features.comments", "comment" }, range = true, args = "[text]", plug = { "n", "x" }, desc = "Comment on the lines, for Claude. Without text, write the comment in a small buffer" },
-  { name = "ClaudeCodeCommentEdit", run = { "claudecode.features.comments", "edit" }, range = true, plug = { "n" }, desc = "Edit the comment on this line. A sent comment becomes a draft again" },
-  { name = "ClaudeCodeCommentDelete", run = { "claudecode.features.comments", "delete" }, range = true, plug = { "n", "x" }, desc = "Delete the comment on this line, or all comments in the range" },
-  { name = "ClaudeCodeCommentDismiss", run = { "claudecode.features.comments", "dismiss" }, range = true, plug = { "n", "x" }, desc = "Dismiss all sent comments, or those in the range. Drafts stay" },
-  { name = "ClaudeCodeComments", run = { "claudecode.features.comments", "list" }, plug = { "n" }, desc = "List the comments in the quickfix list" },
-  { name = "ClaudeCodeSendComments", run = { "claudecode.app.comments", "send" }, args = "[note]", bang = true, plug = { "n" }, desc = "Send all draft comments as one prompt. With a !, send again those that Claude passed over" },
+  { name = "ClaudeCodeAnswer", task = "answers", run = { "claudecode.app.answers", "answer" }, plug = { "n", "t" }, desc = "Answer the question or permission that the active session is waiting for, or else the session that has waited longest" },
+
+  { name = "ClaudeCodeNew", task = "sessions", run = { "claudecode.app.session_picker", "new" }, args = "[args]", plug = { "n" }, desc = "Start one more session" },
+  { name = "ClaudeCodeSessions", task = "sessions", run = { "claudecode.app.session_picker", "pick" }, plug = { "n" }, desc = "Pick a session to show, rename or end" },
+  { name = "ClaudeCodeHolds", task = "sessions", run = { "claudecode.features.holds", "list" }, desc = "List the files that sessions hold, and release one" },
+
+  { name = "ClaudeCodeWorktree", task = "worktrees", run = { "claudecode.features.worktrees", "start" }, args = "{name} [args]", complete = "complete", desc = "Start one more session, in the git worktree `.claude/worktrees/{name}`. A new one starts from your HEAD" },
+  { name = "ClaudeCodeApply", task = "worktrees", run = { "claudecode.features.worktrees.apply", "apply" }, args = "[name]", bang = true, complete = "complete", plug = { "n" }, desc = "Merge a worktree's work, committed or not, into your files, around your own edits. By default it takes the active session's tree. It makes no commit, and is a turn that `:ClaudeCodeRevert N` takes back. With a !, it also brings what was applied before" },
+
+  { name = "ClaudeCodeStatus", task = "trouble", run = { "claudecode.app.control", "status" }, desc = "Say whether the binary is running, and how many sessions are connected" },
+  { name = "ClaudeCodeLog", task = "trouble", run = { "claudecode.app.control", "log" }, desc = "Open the log" },
+  { name = "ClaudeCodeInstall", task = "trouble", run = { "claudecode.app.control", "install" }, desc = "Download or build the binary" },
+  { name = "ClaudeCodeStart", task = "trouble", run = { "claudecode.app.control", "start" }, desc = "Start the binary, so that Claude can connect" },
+  { name = "ClaudeCodeStop", task = "trouble", run = { "claudecode.app.control", "stop" }, desc = "Stop the binary" },
 }
 
 ---@param command claudecode.Command
