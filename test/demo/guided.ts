@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Claude } from "../support/claude";
 import { PLUGIN, Sandbox } from "../support/sandbox";
 import { foreground } from "./foreground";
-import { FILE, ORIGINAL, prepareSample } from "./sample";
+import { COMMENT, FILE, ORIGINAL, prepareSample, TURNS } from "./sample";
 
 const TERMINAL_VARIABLES = /^(TERM|TERMINFO|TERMINFO_DIRS|COLORTERM)$/;
 
@@ -15,7 +15,8 @@ export async function guidedDemo(): Promise<boolean> {
     ...box.env,
     ...Object.fromEntries(terminal),
     PLUGIN,
-    PLUGIN_OPTIONS: JSON.stringify(Claude.options("manual")),
+    PLUGIN_OPTIONS: JSON.stringify(Claude.options()),
+    DEMO_SCRIPT: JSON.stringify({ turns: TURNS, comment: COMMENT.text }),
   };
   const succeeded = await foreground(
     [box.nvim, "--clean", "-u", join(import.meta.dir, "guide.lua"), FILE],

@@ -1,7 +1,8 @@
 import { Claude } from "../support/claude";
+import type { Editor } from "../support/editor";
 import { Sandbox } from "../support/sandbox";
 import { until } from "../support/until";
-import { BUG, FILE, FIX, ORIGINAL, prepareSample } from "./sample";
+import { COMMENT, FILE, prepareSample, TURNS } from "./sample";
 
 const AMENDMENT = "// Amended in the review.";
 
@@ -9,32 +10,64 @@ function report(step: string, text = ""): void {
   console.log(text ? `${step}\n${text.trimEnd().replace(/^/gm, "     | ")}` : step);
 }
 
+const shown = (editor: Editor) =>
+  editor.lua<string>(`return table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), "\\n")`);
+
+/** Runs `start`, and waits for the end of the turn that follows. */
+async function turn(editor: Editor, start: () => Promise<unknown>): Promise<void> {
+  await editor.lua(`_G.finished = false
+    vim.api.nvim_create_autocmd("User", {
+      pattern = "ClaudeCodeTurnFinished", once = true, callback = function() _G.finished = true end })`);
+  await start();
+  await until("the turn to end", () => editor.lua("return _G.finished"));
+}
+
 /** Plays the user's part of the guided demo. Every line is printed after the thing it tells of was seen. */
 export async function headlessDemo(): Promise<boolean> {
   await using box = new Sandbox();
-  const { path } = prepareSample(box);
-  const editor = await Claude.editor(box, "manual");
+  const path = prepareSample(box);
+  const editor = await Claude.editor(box);
   await editor.edit(path);
-  report(`1. There is no terminal, so Neovim runs headless. It opened ${FILE} in a throwaway project:`, box.read(FILE));
+  report(`There is no terminal, so Neovim runs headless. It opened ${FILE} in a throwaway project:`, box.read(FILE));
 
-  const claude = await Claude.open(box, editor, "1,3ClaudeCodeSend");
-  await claude.shows(`@${FILE}#L1-3`);
-  report("2. :1,3ClaudeCodeSend started Claude, and put the mention in its prompt:", await claude.input());
+  await Claude.open(box, editor);
+  await editor.command("stopinsert | wincmd p");
+  for (const [index, { prompt, to }] of TURNS.slice(0, 3).entries()) {
+    await turn(editor, () => editor.command(`ClaudeCodeAsk ${prompt}`));
+    await until(`the edit for "${prompt}"`, () => box.read(FILE).includes(to));
+    report(`${index + 1}. After :ClaudeCodeAsk ${prompt}, Claude wrote this without asking:`, to.replace(/^.*{\n/, ""));
+  }
 
-  await claude.say("fix this");
+  await editor.command("ClaudeCodeReview");
+  await until("the panel's three hunks", async () => /length.*console.*toFixed/s.test(await shown(editor)));
+  report("4. :ClaudeCodeReview listed the 3 hunks in the panel:", await shown(editor));
+
+  await editor.keys("c");
+  await until("the comment's buffer", () => editor.lua(`return vim.fn.mode() == "i"`));
+  await editor.keys(`${COMMENT.text}<Esc>:wq<CR>`);
+  const state = () => editor.lua<string>(`return (require("claudecode").comments()[1] or {}).state`);
+  await until("the draft", async () => (await state()) === "draft");
+  await turn(editor, () => editor.keys("S"));
+  await until("Claude to change the comment's line", async () => (await state()) === "changed");
+  const answer = `[changed] ${COMMENT.text}\n${box.read(FILE).split("\n")[1]}`;
+  report("5. c wrote a comment on the first hunk, and S sent it. Claude changed its line:", answer);
+  await editor.keys("q");
+  await until("the panel to close", () => editor.lua(`return vim.fn.tabpagenr("$") == 1`));
+
+  const reverted = box.read(FILE).replace(TURNS[0].to, TURNS[0].from);
+  await editor.command("ClaudeCodeRevert 1");
+  await until("the revert", () => box.read(FILE) === reverted);
+  report("6. :ClaudeCodeRevert 1 took back the log line. The later turns stay:", reverted);
+
+  await editor.setup(box, { ...Claude.options(), review: "before" });
+  await editor.command(`ClaudeCodeAsk ${TURNS[3].prompt}`);
   await editor.enterProposal();
-  const proposal = await editor.lua<string[]>("return vim.api.nvim_buf_get_lines(0, 0, -1, false)");
-  report(`3. Asked to "fix this", Claude proposed an edit, and Neovim opened it for review:`, proposal.join("\n"));
-
   await editor.lua("vim.fn.append(0, ...)", AMENDMENT);
   await editor.command("write");
-  report("4. A comment was added to the proposal, and :w accepted it.");
-
-  const expected = `${AMENDMENT}\n${ORIGINAL.replace(BUG, FIX)}`;
-  await until(`the amended edit to reach ${FILE} on disk`, () => box.read(FILE) === expected);
-  report("5. Claude wrote the amended edit to disk:", box.read(FILE));
-
-  await until("the buffer to reload", async () => `${(await editor.lines(path))?.join("\n")}\n` === expected);
-  report("6. The buffer in Neovim shows the same text.");
+  const amended = `${AMENDMENT}\n${reverted.replace(TURNS[3].from, TURNS[3].to)}`;
+  await until(`the amended edit to reach ${FILE} on disk`, () => box.read(FILE) === amended);
+  await until("the buffer to follow", async () => `${(await editor.lines(path))?.join("\n")}\n` === amended);
+  report(`7. With review = "before", the next edit opened as a proposal. It got one more line, and :w accepted it.`);
+  report("   Claude wrote that to disk:", amended);
   return true;
 }

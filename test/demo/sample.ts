@@ -1,34 +1,62 @@
 import { type Block, type Message, ScriptedModel } from "../support/model";
 import type { Sandbox } from "../support/sandbox";
 
-export const FILE = "average.js";
-export const BUG = "sum(numbers) / 2";
-export const FIX = "sum(numbers) / numbers.length";
-export const ORIGINAL = `export function average(numbers) {
-  return ${BUG};
+export const FILE = "stats.js";
+export const ORIGINAL = `export function average(list) {
+  return sum(list) / 2;
 }
 
-function sum(numbers) {
-  return numbers.reduce((a, b) => a + b, 0);
+function sum(list) {
+  return list.reduce((a, b) => a + b, 0);
+}
+
+export function format(number) {
+  return String(number);
 }
 `;
 
-/** The tool that the model called last, unless the call failed or the user rejected it. */
-function finishedTool(messages: Message[]): string | undefined {
-  const recent = messages.slice(messages.findLastIndex(({ role }) => role === "assistant"));
-  const blocks = recent.flatMap(({ content }) => (Array.isArray(content) ? content : []));
-  return blocks.some((block) => block.is_error) ? undefined : blocks.find((block) => block.type === "tool_use")?.name;
+type Edit = { from: string; to: string };
+
+/** What the user asks for, and the edit that the model then makes. The last one comes as a proposal. */
+export const TURNS = [
+  { prompt: "log each sum", from: "function sum(list) {\n", to: "function sum(list) {\n  console.log(list);\n" },
+  { prompt: "fix the average", from: "sum(list) / 2", to: "sum(list) / list.length" },
+  { prompt: "show two decimals", from: "String(number)", to: "number.toFixed(2)" },
+  { prompt: "export sum", from: "\nfunction sum(", to: "\nexport function sum(" },
+] as const;
+
+/** The user's comment on the second turn's line, and the model's edit for it. */
+export const COMMENT = { text: "avoid NaN", from: "/ list.length", to: "/ (list.length || 1)" };
+
+/** What the CLI has sent since the model last spoke, with what the model said then. */
+function latest(messages: Message[]): Message[] {
+  const reply = messages.findLastIndex(({ role }) => role === "assistant");
+  return messages.slice(Math.max(reply, 0));
 }
 
-/** Writes the sample project, and starts a model that answers any prompt by proposing the fix. */
-export function prepareSample(box: Sandbox): { path: string; model: ScriptedModel } {
+/** Writes the sample project, and starts a model that makes its next edit, whatever the words of the prompt. */
+export function prepareSample(box: Sandbox): string {
   const path = box.write(FILE, ORIGINAL);
-  const reply = (messages: Message[]): Block => {
-    const tool = finishedTool(messages);
-    if (tool === "Edit") return { text: "(Scripted model) The edit is on disk, as you accepted it." };
-    if (!box.read(FILE).includes(BUG)) return { text: "(Scripted model) That one fix is all I know." };
-    if (tool === "Read") return { tool: "Edit", input: { file_path: path, old_string: BUG, new_string: FIX } };
-    return { tool: "Read", input: { file_path: path } };
-  };
-  return { path, model: new ScriptedModel(box, reply) };
+  const made = new Set<Edit>();
+  let edit: Edit | undefined;
+  const say = (text: string) => ({ text: `(Scripted model) ${text}` });
+  new ScriptedModel(box, (messages): Block => {
+    const blocks = latest(messages).flatMap(({ content }) => (Array.isArray(content) ? content : [{ text: content }]));
+    const tool = blocks.find((block) => block.type === "tool_use")?.name;
+    const hasFailed = blocks.some((block) => block.is_error);
+    if (edit && tool === "Read" && !hasFailed) {
+      return { tool: "Edit", input: { file_path: path, old_string: edit.from, new_string: edit.to } };
+    }
+    if (edit && tool === "Edit" && !hasFailed) {
+      made.add(edit);
+      return say("Done.");
+    }
+    // After a refusal, the next prompt may come in the same request.
+    if (hasFailed && !blocks.some((block) => block.text && !block.text.startsWith("<"))) return say("I left it.");
+    const isComment = blocks.some((block) => block.text?.includes("review comments"));
+    const choices: readonly Edit[] = isComment ? [COMMENT] : TURNS;
+    edit = choices.find((one) => !made.has(one) && box.read(FILE).includes(one.from));
+    return edit ? { tool: "Read", input: { file_path: path } } : say("I know no more edits.");
+  });
+  return path;
 }

@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { chmodSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { PLUGIN, Sandbox, Tmux } from "../support";
+import { COMMENT, TURNS } from "../demo/sample";
+import { PLUGIN, Sandbox, Tmux, until } from "../support";
 
 // What `npm start` runs, less the build: that would replace the binary under the other test files.
 const demo = (file: string, call: string) => [
@@ -10,39 +11,53 @@ const demo = (file: string, call: string) => [
   `import * as demo from ${JSON.stringify(join(PLUGIN, "test/demo", file))}; process.exit((await demo.${call}) ? 0 : 1)`,
 ];
 
-test("the headless demo gets an amended edit to the disk, and leaves nothing behind", async () => {
+test("the headless demo undoes its first turn alone, gets an amended proposal to the disk, and leaves nothing behind", async () => {
   await using box = new Sandbox();
   const child = Bun.spawn(demo("headless.ts", "headlessDemo()"), { env: box.env });
   const output = await child.stdout.text();
-  expect(output).toContain("@average.js#L1-3");
-  expect(output).toMatch(/to disk:\n.*Amended in the review.*\n.*\n.*numbers\.length/);
+  const [before, after] = output.split(":ClaudeCodeRevert 1");
+  expect(before).toMatch(/console\.log.*3 hunks.*\[changed\] avoid NaN/s);
+  expect(after).not.toContain("console.log");
+  expect(after).toMatch(/list\.length \|\| 1.*toFixed.*to disk:\n.*Amended in the review.*export function sum/s);
   expect(await child.exited).toBe(0);
   expect(readdirSync(box.env.TMPDIR!).filter((name) => name.startsWith("cc-"))).toEqual([]);
 });
 
-test.skipIf(Tmux.missing)("doing what the guide says leads through a rejection to an accepted edit", async () => {
+test.skipIf(Tmux.missing)("doing what the guide says leads through all of its steps", async () => {
   await using box = new Sandbox();
   // tmux can miss the end of a pane's program, and then never learns its exit code.
   const reporting = ["sh", "-c", `"$@"; echo "exit code $?."; exec cat`, "sh"];
   const screen = new Tmux(box, [...reporting, ...demo("guided.ts", "guidedDemo()")], { columns: 80, rows: 24 });
   await screen.shows("scripted model");
-  await screen.shows(":1,3ClaudeCodeSend");
-  screen.command("1,3ClaudeCodeSend");
-  const propose = async (prompt: string) => {
-    await screen.shows("2/4");
-    if (screen.capture().includes(":ClaudeCodeOpen")) screen.command("ClaudeCodeOpen");
-    await screen.shows("2/4 Ask");
-    screen.type(prompt);
-    await screen.shows(prompt);
-    screen.keys("Enter");
-    await screen.shows("3/4 Edit the proposal");
+  const guide = () => screen.capture().split("\n")[0]!;
+  /** Waits for the step. Wherever the focus has gone meanwhile, it leaves Terminal mode as the guide says. */
+  const reach = (step: string) =>
+    until(`the guide to say "${step}"`, () => {
+      const line = guide();
+      if (line.includes("Ctrl-N")) screen.keys("C-\\", "C-n");
+      return line.includes(step);
+    }).catch((error) => Promise.reject(new Error(`${error.message}\n${screen.capture()}`)));
+  const obey = async (command: string) => {
+    await reach(`:${command}`);
+    screen.command(command);
   };
-  await propose("fixit");
-  screen.command("ClaudeCodeDiffDeny");
-  await screen.shows("ejected");
-  await propose("again");
+  for (const { prompt } of TURNS.slice(0, 3)) await obey(`ClaudeCodeAsk ${prompt}`);
+  await obey("ClaudeCodeReview");
+  await reach("Press c");
+  await screen.shows("sum(list) / 2");
+  screen.keys("c");
+  await reach(`Type "${COMMENT.text}"`);
+  screen.type(`${COMMENT.text}\x1b:wq\r`);
+  await reach("Press S");
+  screen.keys("S");
+  await reach("Press q");
+  await screen.shows("|| 1");
+  screen.keys("q");
+  await obey("ClaudeCodeRevert 1");
+  await obey(`ClaudeCodeAsk ${TURNS[3].prompt}`);
+  await reach(":w accepts");
   screen.command("w");
-  await screen.shows("4/4");
+  await reach("That is all");
   screen.keys("C-\\", "C-n");
   screen.command("qa!");
   await screen.shows(/exit code \d+\./);
