@@ -4,6 +4,7 @@ import { chmodSync } from "node:fs";
 import { slashed } from "../../src/lib/system/spelling";
 import { Editor, HookedSession, Sandbox } from "../support";
 import { useWindowsRules } from "../support/platform";
+import { PromptedSession } from "../support/prompted";
 
 useWindowsRules();
 const raw = String.raw;
@@ -48,6 +49,15 @@ test("the plugin spells a path as the binary sends it", async () => {
       isAbsolute,
     ]);
   }
+});
+
+test("an excluded file stays out of a prompt, though the binary answers in another spelling", async () => {
+  await using box = new Sandbox();
+  const { editor, ask } = await PromptedSession.start(box, { exclude: [".env"] });
+  await editor.lua(`vim.fn.setline(1, "A=hush"); vim.b.claudecode_path = ...`, raw`c:\proj\.env`);
+  const prompt = await ask("1ClaudeCodeAsk why?");
+  expect(prompt).toContain("lines are private");
+  expect(prompt).not.toContain("hush");
 });
 
 test("a hold stops PowerShell's cmdlets, and its commands are not read as bash", async () => {

@@ -6,6 +6,7 @@ import { dirname, join, win32 } from "node:path";
 import { PassThrough } from "node:stream";
 import fc from "fast-check";
 import { Transport } from "neovim/lib/utils/transport";
+import { unlistedIn } from "../../src/core/projects/unlisted";
 import { excludeMatcher } from "../../src/core/workspace/exclude";
 import { modeToStage } from "../../src/features/changes/staging/plan";
 import { pathOf } from "../../src/features/diagnostics/tool";
@@ -150,6 +151,11 @@ test("`exclude` matches a path with backslashes", () => {
   const matches = excludeMatcher(["secrets/*.json", "D:/keys/"]);
   const paths = [raw`C:\proj\secrets\a.json`, raw`d:\keys\x\y`, raw`C:\proj\a.json`];
   expect(paths.map(matches)).toEqual([true, true, false]);
+});
+
+test("the temporary folder is scratch, though it is inside the home folder", () => {
+  const isUnlisted = unlistedIn("/me/app", { home: "/me", config: "/me/.claude", temporary: ["/me/Temp"], own: [] });
+  expect(["/me/Temp/a", "/me/a"].map(isUnlisted)).toEqual([true, false]);
 });
 
 test("staging keeps the executable bit that only the index has", () => {

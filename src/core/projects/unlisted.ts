@@ -3,6 +3,7 @@ import { homedir, tmpdir } from "node:os";
 import { basename, dirname, sep } from "node:path";
 import { stateFolder } from "../../lib/store/store";
 import { isInside, realPath } from "../../lib/system/files";
+import { platform } from "../../lib/system/platform";
 import type { Hello } from "../../transport/nvim/contract/core";
 
 /** Real paths. */
@@ -58,10 +59,12 @@ export function unlistedIn(project: string, { home, config, temporary, own }: Pl
     return temporary.some((folder) => /^claude-(\d+(\/|$)|\w+-cwd$)/.test(below(folder, path)));
   };
   const isAmongBookkeeping = isBookkeeping(project);
+  // On Windows, the temporary folder is inside the home folder.
+  const worked = platform() === "win32" ? [project, config] : [project, home, config];
   // To a session in `/`, the temporary folder is still no part of its work.
   const isScratch = (path: string): boolean =>
     temporary.some((folder) => isInside(folder, path)) &&
-    ![project, home, config].some((folder) => folder !== sep && isInside(folder, path)) &&
+    !worked.some((folder) => folder !== sep && isInside(folder, path)) &&
     !isAlwaysListed(path);
   return (path) =>
     NEOVIM_NAME.test(basename(path)) ||

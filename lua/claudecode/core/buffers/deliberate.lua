@@ -9,6 +9,7 @@
 ---must come from `create`. Wiping the buffer removes the guard and the autocommands.
 local autosave = require("claudecode.core.buffers.autosave")
 local messages = require("claudecode.util.messages")
+local paths = require("claudecode.util.paths")
 local scratch = require("claudecode.core.buffers.scratch")
 
 local M = {}
@@ -105,7 +106,7 @@ function M.on_write(buf, action, rules)
   local function on_write(event)
     if is_over() then
       vim.bo[buf].modified = false
-    elseif event.match ~= name then
+    elseif paths.spelled(event.match) ~= paths.spelled(name) then -- on Windows, only the match has slashes
       if not rules.may_copy_to or rules.may_copy_to(event.match) then
         scratch.write_copy(buf, event.match)
       end

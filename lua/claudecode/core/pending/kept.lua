@@ -1,6 +1,7 @@
 ---Keeps edits that would otherwise be lost with their pending text.
 local messages = require("claudecode.util.messages")
 local mksession = require("claudecode.core.pending.mksession")
+local paths = require("claudecode.util.paths")
 local scratch = require("claudecode.core.buffers.scratch")
 
 local M = {}
@@ -24,7 +25,7 @@ function M.create(noun, path, text)
   vim.api.nvim_create_autocmd("BufWriteCmd", {
     buffer = buf,
     callback = function(event)
-      if event.match == name then
+      if paths.spelled(event.match) == paths.spelled(name) then
         messages.warn("This %s has ended. :w <file> saves it; :bd! drops it.", noun)
       elseif scratch.write_copy(buf, event.match) then
         vim.bo[buf].modified = false

@@ -1,4 +1,6 @@
 ---Writes the one prompt that has all comments.
+local paths = require("claudecode.util.paths")
+
 local M = {}
 
 local MAX_LINES, MAX_LINE_BYTES = 200, 1000
@@ -44,7 +46,7 @@ function M.compose(comments, options)
     local path = is_near and file:sub(#options.cwd + 2) or file
     local is_unsaved = comment.buf and vim.api.nvim_buf_is_loaded(comment.buf) and vim.bo[comment.buf].modified
     local is_excluded = vim.list_contains(options.excluded, comment.path)
-      or vim.list_contains(options.excluded, comment.name)
+      or vim.list_contains(options.excluded, paths.spelled(comment.name))
     local lines = comment.is_gone and GONE
       or (is_excluded and "(This file's lines are private, and are left out.)" or quoted(comment))
     local remark = (is_unsaved and " (in my editor, which has unsaved edits)" or "")

@@ -138,7 +138,7 @@ local function write(request, delivery)
     remark = copies.remark,
     may_see = function(files)
       local private = vim.iter(files):find(function(path)
-        return vim.list_contains(excluded, path)
+        return vim.list_contains(excluded, paths.spelled(path))
       end)
       if private then
         withheld[paths.short(private)] = true
