@@ -87,6 +87,7 @@ export function startFeatures(foundation: Foundation): void {
     if (verdict === "accepted" && session && draft)
       recorder.noteAccepted(session, target, { proposed: contents, isIn: (bytes) => draft.isIn(bytes) });
   });
+  recorder.on("read", (call, path, state) => holds.noteWritten(call, path, state));
   recorder.on("changed", (call, paths) => holds.after(call, paths));
   writer.on("written", (changes) => holds.recheck(changes.flatMap(({ from, path }) => [from ?? path, path])));
   commits.on("moved", (repository) => holds.dropCommitted(repository));

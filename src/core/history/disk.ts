@@ -9,7 +9,7 @@ import { type FileState, lstatIfThere, stampOf } from "../../lib/system/file-sta
 import { forgetListings, noteListed } from "../../lib/system/letter-case";
 import { type Stored, sameContent, storedAs } from "./blobs";
 import type { FolderChange } from "./folders";
-import { isInPlace, readInPlace } from "./in-place";
+import { inPlaceTest, isInPlace, readInPlace } from "./in-place";
 import { isUnsaved } from "./version";
 
 export interface FileStep {
@@ -51,9 +51,9 @@ function holds(path: string, wanted: Stored): boolean {
   return sameContent(found, wanted) || (isUnsaved(found.head ?? undefined) && isUnsaved(wanted.head ?? undefined));
 }
 
-function isAsPlanned({ before, stamp }: FileStep): boolean {
+function isAsPlanned({ before, stamp }: FileStep, isAtItsPath = isInPlace): boolean {
   const stat = lstatIfThere(before.path);
-  return (stat && stampOf(stat) === stamp && isInPlace(before.path)) || holds(before.path, before);
+  return (stat && stampOf(stat) === stamp && isAtItsPath(before.path)) || holds(before.path, before);
 }
 
 /** How far an earlier run got. */
@@ -118,10 +118,10 @@ function land(temporary: string, path: string): void {
 }
 
 /** The part of a step that touches the old path: the file there is rewritten, removed, or set aside for a move. */
-function vacate(step: FileStep, isRewritten: boolean): void {
+function vacate(step: FileStep, isRewritten: boolean, isAtItsPath: typeof isInPlace): void {
   const { before, after } = step;
   if (before.head === null) return;
-  if (!isRewritten && !isAsPlanned(step)) throw new Error("it changed at that moment");
+  if (!isRewritten && !isAsPlanned(step, isAtItsPath)) throw new Error("it changed at that moment");
   if (after.head === null) fs.unlinkSync(before.path);
   else if (isRewrite(step) && !isRewritten) fs.renameSync(newOf(step), before.path);
   if (isMove(step)) move(before.path, parkedOf(step));
@@ -198,7 +198,8 @@ export function carryOut<Step extends FileStep>(
   };
   if (isResumed) steps.forEach(discard);
   each(["none"], (step) => isRewrite(step) && prepare(step, stateOf(step.after)), true);
-  each(["none", "rewritten"], (step) => vacate(step, progress.get(step) === "rewritten"));
+  const isAtItsPath = inPlaceTest();
+  each(["none", "rewritten"], (step) => vacate(step, progress.get(step) === "rewritten", isAtItsPath));
   const changed = changeFolders(folders);
   each(["none", "rewritten", "parked"], arrive);
   for (const step of failures.keys()) discard(step);

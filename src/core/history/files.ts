@@ -4,7 +4,7 @@ import { isInside } from "../../lib/system/files";
 import { type Blobs, type Stored, sameContent, storedAs } from "./blobs";
 import { type FileWeave, observe, startWith } from "./fold";
 import { hunksOf, isOpen } from "./hunks";
-import { isInPlace } from "./in-place";
+import { inPlaceTest } from "./in-place";
 import { RecentLooks } from "./recent-looks";
 import { type Version, versionOf } from "./version";
 import { fromJson, toJson } from "./weave-json";
@@ -66,7 +66,8 @@ export class Files {
     return this.open().filter((file) => file.project === project || isInside(project, file.path));
   }
 
-  look(file: FileRecord): Look {
+  /** Looks at many files at one moment can share `isInPlace`. */
+  look(file: FileRecord, isInPlace = inPlaceTest()): Look {
     const [recent, found] = [
       this.#recent.get(file.id, file.operation),
       isInPlace(file.path) && lstatIfThere(file.path),

@@ -1,7 +1,7 @@
 /** A project is a git work tree, or a folder outside git. */
 import { readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { repositoryOf } from "../../lib/git/git";
+import { join } from "node:path";
+import { repositoryFinder, repositoryOf } from "../../lib/git/git";
 import { isInside, realPath } from "../../lib/system/files";
 
 export function projectAt(folder: string): string {
@@ -26,8 +26,8 @@ function isLinkedWorktree(repository: string): boolean {
  * The project in which a file's change counts, when a session in `home` makes it. A submodule or a nested repository
  * is part of `home`, and so is a file outside every repository. A linked worktree is a project of its own.
  */
-export function projectOfFile(path: string, home: string): string {
-  const repository = repositoryOf(dirname(path));
+export function projectOfFile(path: string, home: string, repositoryAt = repositoryFinder()): string {
+  const repository = repositoryAt(path);
   if (!repository || repository === home || (isInside(repository, home) && !isLinkedWorktree(home))) return home;
   return isInside(home, repository) && !isLinkedWorktree(repository) ? home : repository;
 }

@@ -4,6 +4,7 @@ import { type Doubt, FROM_ELSEWHERE } from "../../core/history/weave/weave";
 import { projectOfFile } from "../../core/projects/projects";
 import type { Difference } from "../../core/projects/snapshot/difference";
 import type { Workspace } from "../../core/workspace/workspace";
+import { repositoryFinder } from "../../lib/git/git";
 import { ABSENT, type FileState, sameState, stampOf } from "../../lib/system/file-state";
 import { CLOCK_TICK_MS, foldersAbove, perFolder, realPath } from "../../lib/system/files";
 import { Found } from "./found";
@@ -104,7 +105,8 @@ export function* changesBy(
   const origins = new Set(moves.values());
   const { gone = [], there = [] } = Object.groupBy(found.paths, (path) => (found.isFile(path) ? "there" : "gone"));
   const [folder, isExcluded] = [realPath(workspace.root), workspace.excluder()];
-  const projectOf = perFolder((path) => projectOfFile(path, run.project));
+  const repositoryAt = repositoryFinder();
+  const projectOf = perFolder((path) => projectOfFile(path, run.project, repositoryAt));
   for (const path of [...gone.filter((one) => !origins.has(one)), ...there]) {
     const [from, after, stat] = [moves.get(path) ?? path, found.after(path), found.stat(path)];
     const before = from === path ? found.before(path, after) : startOfMove(found.before(from), after);

@@ -1,7 +1,6 @@
 import { EventEmitter } from "node:events";
-import { dirname } from "node:path";
 import type { History } from "../../core/history/history";
-import { checkedOut, repositoryOf } from "../../lib/git/git";
+import { checkedOut, repositoryFinder } from "../../lib/git/git";
 import { stampOfCommits, watchGit } from "../../lib/git/git-folder";
 import { commitsMade } from "../../lib/git/made-commits";
 import { isInside } from "../../lib/system/files";
@@ -113,5 +112,4 @@ export class Commits extends EventEmitter<{
   }
 }
 
-const repositoriesOf = (paths: string[]): Set<string | undefined> =>
-  new Set([...new Set(paths.map(dirname))].map(repositoryOf));
+const repositoriesOf = (paths: string[]): Set<string | undefined> => new Set(paths.map(repositoryFinder()));

@@ -1,7 +1,6 @@
 /** Files that a program writes and nobody reads line by line. Lists show them last, as one entry each. */
-import { basename, dirname, join } from "node:path";
-import { git, gitPath, repositoryOf } from "../../lib/git/git";
-import { perFolder } from "../../lib/system/files";
+import { basename, join } from "node:path";
+import { git, gitPath, repositoryFinder } from "../../lib/git/git";
 
 const LOCK_FILE =
   /(\.lock|\.lockb|\.lockfile|[-.]lock\.(json|ya?ml|hcl|toml))$|^(npm-shrinkwrap\.json|go\.(work\.)?sum|Package\.resolved)$/;
@@ -17,7 +16,7 @@ async function declaredIn(repository: string, paths: string[]): Promise<[string,
 
 /** Lock files, and files with git's attribute `linguist-generated`. `-linguist-generated` makes a lock file a usual one. */
 export async function generatedAmong(paths: string[]): Promise<Set<string>> {
-  const repositoryAt = perFolder((path) => repositoryOf(dirname(path)));
+  const repositoryAt = repositoryFinder();
   const asked = [...Map.groupBy(paths, (path) => repositoryAt(path))].map(([repository, own]) =>
     // It decides only the order of a list, which must open without git too.
     repository ? declaredIn(repository, own).catch(() => []) : [],

@@ -46,7 +46,12 @@ interface Parts {
 }
 
 /** Notes each file's bytes before and after every tool that can write, and logs the difference. */
-export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]]; working: [project: string] }> {
+export class Recorder extends EventEmitter<{
+  /** One of the files that `changed` is about to name, as the tool left it. */
+  read: [ToolCall, path: string, FileState];
+  changed: [ToolCall, paths: string[]];
+  working: [project: string];
+}> {
   /** Settles once the commands that a killed binary left behind are in the history. */
   readonly recovered: Promise<void>;
   readonly #runs = new Map<string, LiveRun>();
@@ -241,7 +246,11 @@ export class Recorder extends EventEmitter<{ changed: [ToolCall, paths: string[]
         if (target && !isAfterEdit && call.session !== run.call.session && Date.now() - startedAt < LANDING_MS)
           for (const known of [difference, run.targets]) known?.files.delete(target);
       let written: FileState | undefined;
-      if (mayHaveWritten) changed = await this.#record(run, difference, ({ after }) => (written = after));
+      const onChange = ({ path, after }: NewChange): void => {
+        written = after;
+        this.emit("read", run.call, path, after);
+      };
+      if (mayHaveWritten) changed = await this.#record(run, difference, onChange);
       const next = hooksFollow && watchAfterEdit(run, written, this.parts.history);
       if (next) this.#runs.set(next.call.id, next);
     } catch (error) {

@@ -1,7 +1,9 @@
 import { EventEmitter } from "node:events";
 import type { Look } from "../../core/history/files";
+import type { FileWeave } from "../../core/history/fold";
 import type { History } from "../../core/history/history";
 import { hunksOf, turnsOf } from "../../core/history/hunks";
+import { inPlaceTest } from "../../core/history/in-place";
 import { isBlobLine } from "../../core/history/version";
 import * as buffers from "../../transport/nvim/contract/buffers";
 import * as lua from "../../transport/nvim/contract/changes";
@@ -13,10 +15,19 @@ import { place } from "./placement";
 
 const MAX_PREVIEW_LINES = 5000;
 
+/** What Lua's mirror has of a file. */
+interface Shown {
+  path: string;
+  starts: number[];
+  sizes: lua.Size[];
+  turns: number[][];
+}
+
 /** Keeps Lua's mirror of the hunks, and the signs in its buffers, up to date. */
 export class ChangesView extends EventEmitter<{ looked: [file: number]; updated: [] }> {
-  /** By file id: what Lua's mirror has of it. */
-  readonly #shown = new Map<number, { path: string; starts: number[]; sizes: lua.Size[]; turns: number[][] }>();
+  /** By file id. */
+  readonly #shown = new Map<number, Shown>();
+  readonly #shownFor = new WeakMap<FileWeave, Shown>();
   #ranges = "[]";
 
   constructor(
@@ -33,15 +44,17 @@ export class ChangesView extends EventEmitter<{ looked: [file: number]; updated:
     const open = new Map(this.coverage.files().map((file) => [file.id, file]));
     // Another Neovim may have given the verdict on a file that is shown here, or forgotten it.
     const left = new Set([...open.keys(), ...this.#shown.keys()]);
-    const isCovered = this.coverage.test();
+    const [isCovered, isInPlace] = [this.coverage.test(), inPlaceTest()];
+    const isShown = ({ file, weave }: Look): boolean =>
+      this.#shown.has(file.id) && this.#shown.get(file.id) === this.#shownFor.get(weave);
     function* looks(): Generator<Look> {
       for (const look of fresh) {
         left.delete(look.file.id);
-        if (isCovered(look.file)) yield look;
+        if (isCovered(look.file) && !isShown(look)) yield look;
       }
       for (const id of left) {
         const file = open.get(id) ?? files.get(id);
-        if (file) yield files.look(file);
+        if (file) yield files.look(file, isInPlace);
       }
     }
     this.show(
@@ -74,7 +87,9 @@ export class ChangesView extends EventEmitter<{ looked: [file: number]; updated:
         const hasLines = whole !== "moved" && whole !== "replaced";
         return { added: hasLines ? count : 0, removed: hasLines ? old.length : 0, kind: whole ?? "lines" };
       });
-      this.#shown.set(file.id, { path: file.path, starts, sizes, turns: hunks.map((hunk) => turnsOf([hunk])) });
+      const shown = { path: file.path, starts, sizes, turns: hunks.map((hunk) => turnsOf([hunk])) };
+      this.#shown.set(file.id, shown);
+      this.#shownFor.set(weave, shown);
       paths.add(file.path);
     }
     // A deleted file shares its path with one that was moved there.

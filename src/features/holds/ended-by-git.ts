@@ -1,6 +1,4 @@
-import { dirname } from "node:path";
-import { dirtyFiles, git, gitPath, repositoryOf } from "../../lib/git/git";
-import { perFolder } from "../../lib/system/files";
+import { dirtyFiles, git, gitPath, repositoryFinder } from "../../lib/git/git";
 import { digest, digestOfFile, identifyAll } from "./identity";
 import { dependsOnGit, type Hold } from "./rules";
 import type { HoldTable } from "./table";
@@ -8,7 +6,7 @@ import type { HoldTable } from "./table";
 /** Which of these holds git has ended: the file is clean, or the holder's version was committed before others edited it. */
 export async function endedByGit(holds: Hold[]): Promise<Hold[]> {
   const ended: Hold[] = [];
-  const repositoryAt = perFolder((path) => repositoryOf(dirname(path)));
+  const repositoryAt = repositoryFinder();
   for (const [repository, group] of Map.groupBy(holds.filter(dependsOnGit), ({ path }) => repositoryAt(path))) {
     const dirty = repository
       ? await dirtyFiles(

@@ -1,4 +1,3 @@
-import { dirname } from "node:path";
 import type { Bridge, Decision, ToolCall } from "../../core/bridge/bridge";
 import { EDIT_TOOLS } from "../../core/bridge/protocol";
 import type { Follower } from "../../core/buffers/follower";
@@ -6,15 +5,16 @@ import type { Foundation } from "../../core/foundation";
 import type { Activity } from "../../core/sessions/activity";
 import type { Session } from "../../core/sessions/session";
 import type { Sessions } from "../../core/sessions/sessions";
-import { repositoryOf } from "../../lib/git/git";
+import { repositoryFinder, repositoryOf } from "../../lib/git/git";
 import { forecastOf } from "../../lib/shell/forecasts";
 import type { Store } from "../../lib/store/store";
 import { messageOf } from "../../lib/system/errors";
-import { perFolder, realPath, shortPath } from "../../lib/system/files";
+import type { FileState } from "../../lib/system/file-state";
+import { realPath, shortPath } from "../../lib/system/files";
 import { startTimeOf } from "../../lib/system/process";
 import * as lua from "../../transport/nvim/contract/holds";
 import { endedByGit, gitRechecker, stillHeld } from "./ended-by-git";
-import { digestOfFile, identify, identifyAll } from "./identity";
+import { digestOfFile, digestOfState, identify, identifyAll } from "./identity";
 import { holderNotifier } from "./notices";
 import { describe, type Hold, type Holder } from "./rules";
 import { HoldTable } from "./table";
@@ -40,6 +40,8 @@ interface Claims {
   others: Hold[];
   /** For a command: the digests of the files that it would write, by real path. */
   digests: Map<string, string>;
+  /** Filled in as it is recorded: the digests of the files that it has written. */
+  written: Map<string, string>;
 }
 
 /** Keeps two sessions from writing one file. It fails open: whatever goes wrong here, the edit goes through. */
@@ -104,7 +106,7 @@ export class Holds {
     return this.#guarded(async () => {
       if (EDIT_TOOLS.includes(call.name) && !call.path)
         throw new Error(`the path that ${call.name} was given is not a string`);
-      const claims: Claims = { keys: [], others: [], digests: new Map() };
+      const claims: Claims = { keys: [], others: [], digests: new Map(), written: new Map() };
       const byCall = this.#claimed.get(call.session) ?? new Map<string, Claims>();
       this.#claimed.set(call.session, byCall.set(call.id, claims));
       const refusals = call.path
@@ -117,11 +119,16 @@ export class Holds {
     });
   }
 
+  /** Spares `after` a second reading of the file. */
+  noteWritten({ session, id }: ToolCall, path: string, state: FileState): void {
+    this.#claimed.get(session)?.get(id)?.written.set(path, digestOfState(state));
+  }
+
   /** `changed` are the real paths that the tool did change. */
   after(call: ToolCall, changed: string[]): Promise<unknown> {
     return this.#guarded(() => {
       const me = this.#holderOf(call.session);
-      const { keys = [], others = [], digests = [] } = this.#claimed.get(call.session)?.get(call.id) ?? {};
+      const { keys = [], others = [], digests = [], written } = this.#claimed.get(call.session)?.get(call.id) ?? {};
       // Where commands overlap, a write is recorded for the one that ends first.
       const foretold = [...digests]
         .filter(([path]) => !changed.includes(path))
@@ -129,10 +136,10 @@ export class Holds {
         .map(([path]) => path);
       const heldBefore = new Map(others.map((hold) => [hold.key, hold]));
       // Outside git nothing can be committed, so a landed edit holds nothing.
-      const files = identifyAll([...changed, ...foretold].filter(perFolder((path) => repositoryOf(dirname(path)))));
+      const files = identifyAll([...changed, ...foretold].filter(repositoryFinder()));
       const trampled = this.#table
         .land(
-          files.map((file) => ({ file, content: digestOfFile(file.path) })),
+          files.map((file) => ({ file, content: written?.get(file.path) ?? digestOfFile(file.path) })),
           keys,
           me,
         )

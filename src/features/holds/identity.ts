@@ -1,4 +1,4 @@
-import { bytesOf, readState } from "../../lib/system/file-state";
+import { bytesOf, type FileState, readState } from "../../lib/system/file-state";
 import { perFolder, realPath } from "../../lib/system/files";
 import { ignoresCase } from "../../lib/system/letter-case";
 
@@ -20,7 +20,7 @@ export function identifyAll(paths: string[]): { key: string; path: string }[] {
 export const digest = (bytes: Buffer): string =>
   Bun.hash(bytes.toString("latin1").replaceAll("\r\n", "\n")).toString(36);
 
-export function digestOfFile(path: string): string {
-  const state = readState(path);
-  return state.kind === "absent" ? "absent" : state.kind === "unsaved" ? state.stamp : digest(bytesOf(state));
-}
+export const digestOfState = (state: FileState): string =>
+  state.kind === "absent" ? "absent" : state.kind === "unsaved" ? state.stamp : digest(bytesOf(state));
+
+export const digestOfFile = (path: string): string => digestOfState(readState(path));

@@ -1,8 +1,8 @@
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { git, repositoryOf } from "../../lib/git/git";
+import { git, repositoryFinder } from "../../lib/git/git";
 import { UNKNOWN, type Write } from "../../lib/shell/paths";
-import { isInside, perFolder, realPath } from "../../lib/system/files";
+import { isInside, realPath } from "../../lib/system/files";
 import { native, slashed } from "../../lib/system/spelling";
 import { within } from "../../lib/system/time";
 import type { Place } from "./commands";
@@ -24,10 +24,7 @@ async function ignoredAmong(paths: string[]): Promise<Set<string>> {
     });
     for (const path of output.toString().split("\0")) ignored.add(native(path));
   };
-  const groups = Map.groupBy(
-    paths,
-    perFolder((path) => repositoryOf(dirname(path))),
-  );
+  const groups = Map.groupBy(paths, repositoryFinder());
   await within(
     GIT_MS,
     Promise.allSettled([...groups].map(([repository, files]) => repository && ask(repository, files))),

@@ -1,16 +1,27 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
+import { perFolder } from "../system/files";
 
 const TIMEOUT_MS = 10_000;
 
+function isWorkTree(folder: string): boolean {
+  // In a linked worktree or a submodule, `.git` is a file.
+  const marker = join(folder, ".git");
+  return existsSync(marker) && (existsSync(join(marker, "HEAD")) || statSync(marker).isFile());
+}
+
 /** The work tree that holds a path, found without starting git. */
 export function repositoryOf(path: string): string | undefined {
-  for (let folder = path; ; folder = dirname(folder)) {
-    // In a linked worktree or a submodule, `.git` is a file.
-    const marker = join(folder, ".git");
-    if (existsSync(marker) && (statSync(marker).isFile() || existsSync(join(marker, "HEAD")))) return folder;
-    if (dirname(folder) === folder) return undefined;
-  }
+  return isWorkTree(path) ? path : dirname(path) === path ? undefined : repositoryOf(dirname(path));
+}
+
+/** Gives the work tree that holds a file, for many files at one moment. It looks at each folder once. */
+export function repositoryFinder(): (file: string) => string | undefined {
+  const find: (path: string) => string | undefined = perFolder((path) => {
+    const folder = dirname(path);
+    return isWorkTree(folder) ? folder : dirname(folder) === folder ? undefined : find(folder);
+  });
+  return find;
 }
 
 export const gitPath = (repository: string, path: string): string => relative(repository, path).split(sep).join("/");

@@ -11,6 +11,9 @@ const PATIENCE_MS = 1000;
 const RETRY_MS = 2;
 const USER_VERSION_OFFSET = 60;
 
+// Bun keeps 20 prepared statements. One edit uses more, so it would compile most of them again each time.
+Object.assign(Database, { MAX_QUERY_CACHE_SIZE: 200 });
+
 export const stateFolder = (): string =>
   join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "claudecode-nvim");
 

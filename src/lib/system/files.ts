@@ -94,8 +94,9 @@ function resolveLinks(path: string, budget: number): string {
 export function perFolder<Answer>(ask: (path: string) => Answer): (path: string) => Answer {
   const answers = new Map<string, Answer>();
   return (path) => {
-    if (!answers.has(dirname(path))) answers.set(dirname(path), ask(path));
-    return answers.get(dirname(path)) as Answer;
+    const folder = dirname(path);
+    if (!answers.has(folder)) answers.set(folder, ask(path));
+    return answers.get(folder) as Answer;
   };
 }
 
@@ -107,7 +108,7 @@ export function foldersAbove(paths: Iterable<string>): Set<string> {
 }
 
 export function isInside(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+  return path.startsWith(folder) && ((path[folder.length] ?? sep) === sep || folder.endsWith(sep));
 }
 
 /** A path as a person wants to read it: relative where it is inside `folder`. */

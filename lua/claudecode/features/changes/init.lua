@@ -30,8 +30,9 @@ end
 
 ---@param buf integer
 local function refresh_marks(buf)
-  if buffers.is_file(buf) and mirror.get(path_of(buf)) then
-    link.notify("changes_marks_wanted", { path = path_of(buf) })
+  local path = buffers.is_file(buf) and path_of(buf)
+  if path and mirror.get(path) then
+    link.notify("changes_marks_wanted", { path = path })
   else
     clear_marks(buf)
   end

@@ -1,11 +1,9 @@
 /** A revert never writes git's index, so the next commit may still have what it took out of the file. */
-import { dirname } from "node:path";
 import type { NewChange } from "../../../core/history/history";
 import { takeBack } from "../../../core/history/take-back";
 import { type Version, versionOf } from "../../../core/history/version";
 import { readFiles, stagedDifferences, type TreeFile } from "../../../lib/git/differences";
-import { repositoryOf } from "../../../lib/git/git";
-import { perFolder } from "../../../lib/system/files";
+import { repositoryFinder } from "../../../lib/git/git";
 import { asOnDisk } from "./as-on-disk";
 
 async function stagedIn(repository: string, reverts: NewChange[]): Promise<string[]> {
@@ -35,7 +33,7 @@ async function stagedIn(repository: string, reverts: NewChange[]): Promise<strin
 
 /** The files among these in which the index still has a hunk that was reverted. */
 export async function stillStaged(changes: NewChange[]): Promise<string[]> {
-  const repositoryAt = perFolder((path) => repositoryOf(dirname(path)));
+  const repositoryAt = repositoryFinder();
   const reverts = changes.filter(({ verdict }) => verdict);
   const groups = Map.groupBy(reverts, ({ from, path }) => repositoryAt(from ?? path));
   const found = [...groups].map(([repository, own]) => (repository ? stagedIn(repository, own).catch(() => []) : []));

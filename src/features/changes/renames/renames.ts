@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import type { FileRecord } from "../../../core/history/files";
 import type { History, NewChange } from "../../../core/history/history";
 import type { FileChange } from "../../../core/history/operations";
-import { repositoryOf } from "../../../lib/git/git";
+import { repositoryFinder } from "../../../lib/git/git";
 import { stampOfCommits } from "../../../lib/git/git-folder";
 import { readState, statOf } from "../../../lib/system/file-state";
 import { isInside, perFolder } from "../../../lib/system/files";
@@ -79,7 +79,7 @@ export class Renames extends EventEmitter<{ followed: [NewChange[]] }> {
   async #follow(files: FileRecord[]): Promise<void> {
     const isCaseless = perFolder(ignoresCase);
     const spell = (path: string): string => (isCaseless(path) ? asListed(path) : path);
-    const rootOf = perFolder((path) => repositoryOf(dirname(path)));
+    const rootOf = repositoryFinder();
     const rootFor = ({ path, project }: FileRecord): string =>
       rootOf(path) ?? (isInside(project, path) ? project : dirname(path));
     const { there = [], gone = [] } = Object.groupBy(

@@ -1,6 +1,7 @@
 import type { FileRecord, Look } from "../../../core/history/files";
 import type { History } from "../../../core/history/history";
 import { hunksOf, type Pick } from "../../../core/history/hunks";
+import { inPlaceTest } from "../../../core/history/in-place";
 import { APPLY_SESSION } from "../../../core/history/turns";
 import type { Sessions } from "../../../core/sessions/sessions";
 import { realPath } from "../../../lib/system/files";
@@ -60,10 +61,11 @@ export class Selector {
       scope.kind === "rows" ? new Map([[realPath(scope.path), scope.buffer]]) : await this.unsaved();
     const { files, isOwn } = this.#resolve(request);
     const pick: Pick = ({ claude }) => claude !== undefined && isOwn(claude.turn) && !isLate(claude.startedAt, request);
+    const isInPlace = inPlaceTest();
     const found = files
       .values()
       .map((file) => {
-        const look = this.history.files.look(file);
+        const look = this.history.files.look(file, isInPlace);
         const buffer = unsaved.get(file.path);
         const placed = place(hunksOf(look.weave, pick), look.state, buffer);
         return { look, buffer, placed: scope.kind === "rows" ? inRows(placed, scope.first, scope.last) : placed };
