@@ -1,10 +1,11 @@
 import { EventEmitter } from "node:events";
-import { environmentValue, isAlive } from "../../lib/system/process";
+import { isAlive } from "../../lib/system/process";
 import type { Client, Clients } from "../../transport/http/clients";
 import * as lua from "../../transport/nvim/contract/sessions";
 import type { Editor } from "../../transport/nvim/editor";
 import type { Workspace } from "../workspace/workspace";
-import { SESSION_VARIABLE, Session } from "./session";
+import { launchOf } from "./launch-of";
+import { Session } from "./session";
 
 /** How often a Claude with no connection to watch is looked for. */
 const ALIVE_CHECK_MS = 300;
@@ -73,12 +74,16 @@ export class Sessions extends EventEmitter<{
   }
 
   /** The session of a Claude that has this pid or launch id, as far as they are known. */
-  identify(pid: number | undefined, launch: string | undefined): Session {
+  identify(pid: number | undefined, told: string | undefined): Session {
     const known = pid && this.all.find((session) => session.pid === pid || session.terminalPid === pid);
+    const launch = told && told !== `pid-${pid}` ? told : !known && pid ? launchOf(pid, this.all) : undefined;
     // A Claude that another Claude starts inherits the launch id, and is a session of its own.
     const owner = launch && this.#sessions.get(launch)?.pid;
     const isNested = pid !== undefined && owner && isAlive(owner);
-    const session = known || this.#ensure(launch && !isNested ? launch : `pid-${pid}`);
+    const id = launch && !isNested ? launch : `pid-${pid}`;
+    // It connected before anything told us its launch.
+    const isGhost = known && known.id === `pid-${pid}` && known.id !== id && !known.bridged && this.#sessions.has(id);
+    const session = isGhost ? this.#absorb(known, this.#ensure(id)) : known || this.#ensure(id);
     if (pid !== undefined && session.pid !== pid) {
       session.pid = pid;
       this.emit("identified", session);
@@ -140,10 +145,18 @@ export class Sessions extends EventEmitter<{
 
   #join(client: Client): void {
     const { pid, id } = client;
-    const session = this.identify(
-      pid,
-      pid === undefined ? `connection-${id}` : environmentValue(pid, SESSION_VARIABLE),
-    );
+    this.#attach(this.identify(pid, pid === undefined ? `connection-${id}` : undefined), client);
+  }
+
+  #absorb(ghost: Session, session: Session): Session {
+    session.ready ||= ghost.ready;
+    this.#end(ghost.id);
+    this.#remembered.delete(ghost.id);
+    for (const client of ghost.clients) this.#attach(session, client);
+    return session;
+  }
+
+  #attach(session: Session, client: Client): void {
     session.clients.add(client);
     if (session.state === "starting") session.state = "idle";
     this.#byClient.set(client, session);

@@ -41,8 +41,12 @@ export class Mentions {
       editor.tell(lua.settled, { ids: [id] });
     });
     sessions.on("connected", (session, client) => {
+      // A connection comes again if it turns out to belong to a launch.
+      const hasMoved = this.#clients.has(client.id);
+      if (hasMoved) this.#dispatch({ type: "close", peer: client.id });
       this.#clients.set(client.id, client);
       this.#dispatch({ type: "connect", peer: client.id, session: session.id });
+      if (hasMoved && session.ready) this.#dispatch({ type: "ready", peer: client.id });
     });
     clients.on("ready", (client) => this.#dispatch({ type: "ready", peer: client.id }));
     clients.on("closed", (client) => {

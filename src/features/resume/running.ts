@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Session } from "../../core/sessions/session";
 import { entryOf } from "../../core/sessions/transcript";
 import { MIB, namesIn, readRegularFile } from "../../lib/system/files";
-import { isAlive, startTimeOf } from "../../lib/system/process";
+import { isAlive, isReused } from "../../lib/system/process";
 
 /** The record that each running CLI keeps of itself, in `sessions/<pid>.json`. One that is killed leaves it behind. */
 const SelfRecord = z.object({ pid: z.int().positive(), sessionId: z.string(), procStart: z.string().optional() });
@@ -18,8 +18,7 @@ function liveRecord(path: string): SelfRecord | undefined {
     const record = entryOf(SelfRecord, String(readRegularFile(path, MIB)?.bytes));
     if (!record || !isAlive(record.pid)) return undefined;
     // The pid may be another program's by now. The CLI's start time is known to be like ours only where it is a number.
-    const isReused = /^\d+$/.test(record.procStart ?? "") && record.procStart !== startTimeOf(record.pid);
-    return isReused ? undefined : record;
+    return /^\d+$/.test(record.procStart ?? "") && isReused(record.pid, record.procStart) ? undefined : record;
   } catch {
     return undefined;
   }

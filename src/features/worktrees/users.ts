@@ -6,7 +6,7 @@ import type { Worktree } from "../../core/projects/worktrees";
 import type { Session } from "../../core/sessions/session";
 import { gitFolderOf } from "../../lib/git/git-folder";
 import { isInside, MIB, namesIn, readRegularFile, realPath } from "../../lib/system/files";
-import { isAlive, startTimeOf } from "../../lib/system/process";
+import { isAlive, isReused, startTimeOf } from "../../lib/system/process";
 import { readLocks } from "../../transport/discovery/locks";
 
 const CliRecord = z.object({ pid: z.int().positive(), cwd: z.string(), procStart: z.string().optional() });
@@ -15,11 +15,7 @@ const marksOf = (tree: Worktree): string => join(gitFolderOf(tree.path), "claude
 const textOf = (path: string): string => readRegularFile(path, MIB)?.bytes.toString() ?? "";
 
 /** False only where the process is provably gone, or its pid has gone to a later one. */
-function runs(pid: number, start = ""): boolean {
-  if (!(pid > 0 && isAlive(pid))) return false;
-  const [then, now] = [start, startTimeOf(pid)].map((time) => time.trim().replace(/\s+/g, " "));
-  return !then || !now || then === now;
-}
+const runs = (pid: number, start?: string): boolean => pid > 0 && isAlive(pid) && !isReused(pid, start);
 
 /** A CLI keeps a record of itself in its config folder, whoever started it. */
 function recordedIn(configFolder: string, tree: Worktree): number[] {
