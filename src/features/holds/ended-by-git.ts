@@ -1,4 +1,4 @@
-import { dirtyFiles, git, gitPath, repositoryFinder } from "../../lib/git/git";
+import { dirtyFiles, git, nameInGit, repositoryFinder } from "../../lib/git/git";
 import { digest, digestOfFile, identifyAll } from "./identity";
 import { dependsOnGit, type Hold } from "./rules";
 import type { HoldTable } from "./table";
@@ -22,7 +22,9 @@ export async function endedByGit(holds: Hold[]): Promise<Hold[]> {
 
 async function wasCommitted(repository: string, { path, content }: Hold): Promise<boolean> {
   if (digestOfFile(path) === content) return false;
-  const committed = await git(repository, ["cat-file", "blob", `HEAD:${gitPath(repository, path)}`], { allow: 128 });
+  const committed = await git(repository, ["cat-file", "blob", `HEAD:${await nameInGit(repository, path)}`], {
+    allow: 128,
+  });
   return committed.length > 0 && digest(committed) === content;
 }
 

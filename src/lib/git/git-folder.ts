@@ -1,12 +1,14 @@
 /** Tells that git has been at work in a repository, without starting git. */
-import { type FSWatcher, readFileSync, watch } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { lstatIfThere, stampOf } from "../system/file-state";
+import { watchFolders } from "../system/watcher";
 
 /** Git has usually written all of its files, and the work tree's, by then. */
 const SETTLE_MS = 80;
 /** `git status` and `git fetch` write these, and change no file of the user's. */
 const NOISE = /^(index\.lock|FETCH_HEAD|objects|gc\..*)$/;
+const COMMIT_FILES = ["logs/HEAD", "reftable/tables.list", "COMMIT_EDITMSG"];
 
 /** Where git keeps this work tree's HEAD and index. */
 export function gitFolderOf(repository: string): string {
@@ -18,11 +20,17 @@ export function gitFolderOf(repository: string): string {
   }
 }
 
+/** Where git keeps what all work trees of the repository share. */
+export function commonFolderOf(repository: string): string {
+  const folder = gitFolderOf(repository);
+  const pointer = join(folder, "commondir");
+  return existsSync(pointer) ? resolve(folder, readFileSync(pointer, "utf8").trim()) : folder;
+}
+
 /** Changes whenever a commit is made, also if HEAD is back where it was afterwards. */
 export function stampOfCommits(repository: string): string {
   const folder = gitFolderOf(repository);
-  return ["logs/HEAD", "reftable/tables.list", "COMMIT_EDITMSG"]
-    .map((name) => lstatIfThere(join(folder, name)))
+  return COMMIT_FILES.map((name) => lstatIfThere(join(folder, name)))
     .map((stat) => stat && stampOf(stat))
     .join();
 }
@@ -30,20 +38,17 @@ export function stampOfCommits(repository: string): string {
 /** Calls `onChange` after git has moved HEAD or written the index. Gives the function that stops it. */
 export function watchGit(repository: string, onChange: () => void): () => void {
   let timer: Timer | undefined;
-  const watchers = ["", "logs", "reftable"].flatMap((name): FSWatcher[] => {
-    try {
-      const watcher = watch(join(gitFolderOf(repository), name), (_, file) => {
-        if (NOISE.test(file ?? "")) return;
-        clearTimeout(timer);
-        timer = setTimeout(onChange, SETTLE_MS);
-      });
-      return [watcher.on("error", () => watcher.close())];
-    } catch {
-      return []; // a repository has only some of these folders
-    }
+  const folder = gitFolderOf(repository);
+  // A repository has only some of these.
+  const folders = ["", "logs", "reftable"].map((name) => join(folder, name)).filter(existsSync);
+  const files = ["HEAD", "index", ...COMMIT_FILES].map((name) => join(folder, name));
+  const stop = watchFolders(folders, [...files, join(commonFolderOf(repository), "refs", "heads")], (name = "") => {
+    if (NOISE.test(name)) return;
+    clearTimeout(timer);
+    timer = setTimeout(onChange, SETTLE_MS);
   });
   return () => {
     clearTimeout(timer);
-    for (const watcher of watchers) watcher.close();
+    stop();
   };
 }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { perFolder } from "../system/files";
+import { composed, nameKey, nameRulesOf, pathsIn } from "./names";
 
 const TIMEOUT_MS = 10_000;
 
@@ -52,11 +53,27 @@ export async function git(
 
 /** The absolute paths that a git command lists with `-z`. */
 export async function gitFiles(repository: string, args: string[]): Promise<string[]> {
-  return (await git(repository, args))
-    .toString()
-    .split("\0")
-    .filter(Boolean)
-    .map((name) => join(repository, name));
+  return (await git(repository, args)).toString().split("\0").filter(Boolean).map(pathsIn(repository));
+}
+
+/** Runs a command on these files, under whichever spelling git has them. */
+function gitOn(repository: string, args: string[], paths: string[]): Promise<Buffer> {
+  const rules = nameRulesOf(repository);
+  const names = paths.map((path) => gitPath(repository, path));
+  const specs = [...new Set([...names, ...names.map((name) => composed(rules, name))])];
+  const magic = rules.ignoresCase ? ":(literal,icase)" : ":(literal)";
+  // Git folds the case of ASCII letters only, so it is asked about all files where another letter has two cases.
+  const isBeyondGit = rules.ignoresCase && names.some((name) => /(?![a-z])\p{Cased}/iu.test(name));
+  const named = isBeyondGit || paths.length > MAX_PATHS ? [] : specs.map((name) => magic + name);
+  return git(repository, ["--no-literal-pathspecs", ...args, "--", ...named]);
+}
+
+/** A file's name in git's index, or else the name that git would give it. */
+export async function nameInGit(repository: string, path: string): Promise<string> {
+  const rules = nameRulesOf(repository);
+  const name = composed(rules, gitPath(repository, path));
+  const names = rules.ignoresCase ? String(await gitOn(repository, ["ls-files", "-z"], [path])).split("\0") : [];
+  return names.includes(name) ? name : (names.find((one) => nameKey(rules, one) === nameKey(rules, name)) ?? name);
 }
 
 /** Starting git would add milliseconds to every hook, and the usual case is in two small files. Any other is left to git. */
@@ -81,22 +98,18 @@ const MAX_PATHS = 200;
 
 /** Which of these files differ from the last commit, or are new. An ignored file never does. */
 export async function dirtyFiles(repository: string, paths: string[]): Promise<Set<string>> {
-  const named = paths.length > MAX_PATHS ? [] : paths.map((path) => gitPath(repository, path));
-  const status = await git(repository, [
-    "status",
-    "--porcelain",
-    "-z",
-    "--no-renames",
-    "--untracked-files=all",
-    "--",
-    ...named,
-  ]);
+  const rules = nameRulesOf(repository);
+  const status = await gitOn(
+    repository,
+    ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"],
+    paths,
+  );
   const dirty = new Set(
     status
       .toString()
       .split("\0")
       .filter(Boolean)
-      .map((entry) => join(repository, entry.slice(3))),
+      .map((entry) => nameKey(rules, join(repository, entry.slice(3)))),
   );
-  return new Set(paths.filter((path) => dirty.has(path)));
+  return new Set(paths.filter((path) => dirty.has(nameKey(rules, path))));
 }

@@ -15,6 +15,11 @@ const read = (path: string): string =>
 function isRef(root: string, name: string): boolean {
   const own = resolve(root, read(join(root, ".git")).replace("gitdir: ", "") || ".git");
   const common = resolve(own, read(join(own, "commondir")));
+  // A reftable repository keeps its names in a binary format, which only git reads.
+  if (exists(join(common, "reftable"))) {
+    const ask = ["git", "-C", root, "show-ref", "--quiet", "--heads", "--tags", "--", name];
+    return attempt(() => Bun.spawnSync(ask, { timeout: 1000 }).success) ?? false;
+  }
   const packed = `${read(join(common, "packed-refs"))}\n`;
   return [`refs/heads/${name}`, `refs/tags/${name}`].some(
     (ref) => read(`${common}/${ref}`) !== "" || packed.includes(` ${ref}\n`),

@@ -47,5 +47,14 @@ export function asListed(path: string): string {
   return parent === path ? path : join(asListed(parent), listedName(parent, basename(path)));
 }
 
+/** The path in the Unicode form that its folders list. The letter case stays. */
+export function asStored(path: string): string {
+  const [parent, name] = [dirname(path), basename(path)];
+  if (path.normalize("NFD") === path.normalize() || parent === path) return path;
+  const folder = asStored(parent);
+  const forms = namesLike(folder, name).filter((one) => one.normalize() === name.normalize());
+  return join(folder, forms.includes(name) ? name : (forms[0] ?? name));
+}
+
 /** Whether the file, or a folder above it, exists only under another spelling. Ask `ignoresCase` first, which is quicker. */
 export const isMisspelled = (path: string): boolean => asListed(path) !== path;

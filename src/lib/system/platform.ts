@@ -15,6 +15,12 @@ export function platform(): Platform {
 /** Whether the system reports every write in a watched folder, in order. Only Linux's inotify does. */
 export const hasInotify = (): boolean => platform() === "linux";
 
+/** Whether the system tells of changes in folders at all. A forced macOS has no events, which is the worst that it can do. */
+export const hasFolderEvents = (): boolean => platform() !== "darwin" || HOST === "darwin";
+
+/** The longest path of a socket, in bytes. A longer one is cut off without an error. */
+export const maxSocketPath = (): number => (platform() === "darwin" ? 103 : 107);
+
 /** Whether a file's mode says who may read it. Windows keeps that in access lists. */
 export const hasPermissionBits = (): boolean => platform() !== "win32";
 

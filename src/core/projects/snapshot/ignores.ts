@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { git, repositoryOf } from "../../../lib/git/git";
+import { composed, type NameRules, nameKey, nameRulesOf } from "../../../lib/git/names";
 import { MIB, readRegularFile } from "../../../lib/system/files";
 import { isAlwaysListed } from "../unlisted";
 
@@ -25,6 +26,7 @@ export class Ignores {
   /** Tracked files that a pattern matches all the same, and the folders above them. */
   readonly #tracked = new Set<string>();
 
+  readonly #names: NameRules;
   #general: string;
 
   private constructor(
@@ -32,6 +34,7 @@ export class Ignores {
     /** Reads the rules that are in no .gitignore. */
     private readonly readGeneral: () => string,
   ) {
+    this.#names = nameRulesOf(root);
     this.#general = readGeneral();
   }
 
@@ -56,7 +59,8 @@ export class Ignores {
 
   /** Git never ignores a file that it tracks. */
   track(file: string): void {
-    for (let path = file; path.length > this.root.length; path = dirname(path)) this.#tracked.add(path);
+    for (let path = file; path.length > this.root.length; path = dirname(path))
+      this.#tracked.add(nameKey(this.#names, path));
   }
 
   /** An ignore file has changed. */
@@ -74,14 +78,14 @@ export class Ignores {
 
   has(folder: string, name: string, isFolder: boolean): boolean {
     const path = join(folder, name);
-    if (NEVER.has(name) || this.#tracked.has(path)) return NEVER.has(name);
+    if (NEVER.has(name) || this.#tracked.has(nameKey(this.#names, path))) return NEVER.has(name);
     // Each worktree there is a project of its own, whether or not git ignores the folder.
     if (name === "worktrees" && basename(folder) === ".claude") return true;
     if (isAlwaysListed(path)) return false;
     // The nearest ignore file with an opinion decides.
     for (let above = folder; above.length >= this.root.length; above = dirname(above)) {
       const verdict = this.#rulesIn(above)?.test(
-        path.slice(above.length).replaceAll(sep, "/").replace(/^\//, "") + (isFolder ? "/" : ""),
+        composed(this.#names, path.slice(above.length)).replaceAll(sep, "/").replace(/^\//, "") + (isFolder ? "/" : ""),
       );
       if (verdict?.ignored || verdict?.unignored) return verdict.ignored;
       if (above === this.root) break;
@@ -94,7 +98,9 @@ export class Ignores {
       const text = `${folder === this.root ? this.#general : ""}\n${textOf(join(folder, ".gitignore"))}`;
       this.#rules.set(
         folder,
-        /^[^#\s]/m.test(text) ? ignore({ ignorecase: false, allowRelativePaths: true }).add(text) : undefined,
+        /^[^#\s]/m.test(text)
+          ? ignore({ ignorecase: this.#names.ignoresCase, allowRelativePaths: true }).add(text)
+          : undefined,
       );
     }
     return this.#rules.get(folder);

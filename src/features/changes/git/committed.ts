@@ -7,6 +7,7 @@ import { isUnsaved, type Version } from "../../../core/history/version";
 import { visibleLines, type Weave } from "../../../core/history/weave/weave";
 import { diff } from "../../../lib/diff/hunks";
 import { differencesOf, readFiles, type TreeFile } from "../../../lib/git/differences";
+import { lookupIn } from "../../../lib/git/names";
 import { overlaps } from "../placement";
 import { asOnDisk } from "./as-on-disk";
 
@@ -35,7 +36,7 @@ export async function keepsOfCommit(history: History, repository: string, commit
   const { files, operations, blobs } = history;
   const open = files.openIn(repository);
   if (!open.length) return [];
-  const differences = await differencesOf(repository, commit);
+  const differences = (await differencesOf(repository, commit)).map((one) => lookupIn(repository, one));
   const touched = open.flatMap((file) => {
     // The newest name first.
     const paths = [
@@ -45,7 +46,7 @@ export async function keepsOfCommit(history: History, repository: string, commit
         .toReversed()
         .map(({ before }) => before.path),
     ];
-    const sides = differences.map((difference) => paths.flatMap((path) => difference.get(path) ?? []));
+    const sides = differences.map((sidesOf) => paths.flatMap((path) => sidesOf(path) ?? []));
     if (sides.some((found) => !found.length)) return [];
     const parents = sides.map((found) => found.find(({ before }) => before)?.before);
     return { file, committed: sides[0]?.find(({ after }) => after)?.after, parents };
@@ -63,8 +64,13 @@ export async function keepsOfCommit(history: History, repository: string, commit
     const weave = file && files.cached(file, file, blobs.version(file))?.weave;
     if (!file || !weave) return [];
     const known = { heads: everyLine(weave.head), lines: everyLine(weave.body) };
+    const names = new Map(everyLine(weave.place).map((path) => [path, path]));
+    const ownName = lookupIn(repository, names);
+    const ownSpelling = (path: string): string => ownName(path) ?? path;
     const versionIn = (one: TreeFile | undefined): Version =>
-      one ? asOnDisk(one, read(one), known) : { ...presentOf(weave), head: undefined, lines: [] };
+      one
+        ? asOnDisk({ ...one, path: ownSpelling(one.path) }, read(one), known)
+        : { ...presentOf(weave), head: undefined, lines: [] };
     const verdict = hunksOf(weave).some(({ whole }) => whole === "no undo")
       ? keepOf(weave, hunksOf(weave))
       : keepOfCommit(weave, versionIn(committed), parents.map(versionIn));

@@ -4,12 +4,13 @@ import { takeBack } from "../../../core/history/take-back";
 import { type Version, versionOf } from "../../../core/history/version";
 import { readFiles, stagedDifferences, type TreeFile } from "../../../lib/git/differences";
 import { repositoryFinder } from "../../../lib/git/git";
+import { lookupIn } from "../../../lib/git/names";
 import { asOnDisk } from "./as-on-disk";
 
 async function stagedIn(repository: string, reverts: NewChange[]): Promise<string[]> {
-  const differences = await stagedDifferences(repository);
+  const sidesOf = lookupIn(repository, await stagedDifferences(repository));
   const staged = reverts.flatMap((revert) => {
-    const sides = differences.get(revert.from ?? revert.path);
+    const sides = sidesOf(revert.from ?? revert.path);
     return sides ? { revert, ...sides } : [];
   });
   const read = await readFiles(
@@ -24,7 +25,7 @@ async function stagedIn(repository: string, reverts: NewChange[]): Promise<strin
       const both = [write.after, write.before];
       const known = { heads: both.flatMap(({ head }) => head ?? []), lines: both.flatMap(({ lines }) => lines) };
       const versionIn = (file: TreeFile | undefined): Version =>
-        file ? asOnDisk(file, read(file), known) : { path, head: undefined, lines: [] };
+        file ? asOnDisk({ ...file, path }, read(file), known) : { path, head: undefined, lines: [] };
       const hunksIn = (file: TreeFile | undefined): number => takeBack([write], versionIn(file)).hunks;
       return hunksIn(next) > hunksIn(committed);
     })

@@ -1,8 +1,10 @@
 /** The places where a file that has left its path may be now. */
+
 import { readdir } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { stagedDifferences } from "../../../lib/git/differences";
 import { git, gitFiles } from "../../../lib/git/git";
+import { pathsIn } from "../../../lib/git/names";
 import { statOf } from "../../../lib/system/file-state";
 import { namesIn } from "../../../lib/system/files";
 
@@ -52,13 +54,14 @@ export interface GitsView {
 
 /** What git knows of the time since `since`, in which the files at `gone` went. */
 export async function gitsView(repository: string, gone: string[], since: number): Promise<GitsView> {
+  const pathOf = pathsIn(repository);
   const log = async (args: string[]): Promise<{ time: number; added: string[]; deleted: string[] }[]> => {
     const options = ["-z", "--no-show-signature", "--no-renames", "--root", "--name-status", "--format=%x01%ct"];
     const output = String(await git(repository, ["log", ...options, ...args, "--"], { allow: 128 }));
     return output.split("\x01").map((commit) => {
       const entries = [...commit.matchAll(/\n?([A-Z])\0([^\0]+)\0/g)];
       const paths = (status: string): string[] =>
-        entries.flatMap(([, one, name = ""]) => (one === status ? join(repository, name) : []));
+        entries.flatMap(([, one, name = ""]) => (one === status ? pathOf(name) : []));
       return { time: (Number.parseInt(commit, 10) + 1) * 1000, added: paths("A"), deleted: paths("D") };
     });
   };

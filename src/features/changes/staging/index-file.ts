@@ -2,10 +2,13 @@
 import { join } from "node:path";
 import type { TreeFile } from "../../../lib/git/differences";
 import { git, gitPath } from "../../../lib/git/git";
+import { composed, nameRulesOf } from "../../../lib/git/names";
 import { messageOf } from "../../../lib/system/errors";
 
 export interface IndexEntry extends TreeFile {
   isUnmerged: boolean;
+  /** The path as the index spells it, which `path` need not. */
+  stored: string;
 }
 
 /** By absolute path. */
@@ -14,7 +17,7 @@ export async function readIndex(repository: string): Promise<Map<string, IndexEn
   return new Map(
     listing.matchAll(/(\d+) (\w+) (\d)\t([^\0]+)\0/g).map(([, mode = "", id = "", stage, name = ""]) => {
       const path = join(repository, name);
-      return [path, { path, mode, id, isUnmerged: stage !== "0" }];
+      return [path, { path, stored: path, mode, id, isUnmerged: stage !== "0" }];
     }),
   );
 }
@@ -52,9 +55,11 @@ export async function storeBlob(
 
 /** In one step. An entry with the mode 0 is removed. */
 export async function writeIndex(repository: string, entries: TreeFile[]): Promise<void> {
+  // Git composes the names on its command line, but not those that it reads.
+  const rules = nameRulesOf(repository);
   const input = entries
     .toSorted((a, b) => Number(a.mode) - Number(b.mode))
-    .map(({ mode, id, path }) => `${mode} ${id}\t${gitPath(repository, path)}\0`)
+    .map(({ mode, id, path }) => `${mode} ${id}\t${composed(rules, gitPath(repository, path))}\0`)
     .join("");
   try {
     if (input) await git(repository, ["update-index", "-z", "--index-info"], { input });

@@ -8,6 +8,7 @@ import type { Workspace } from "../../../core/workspace/workspace";
 import { diff, sameLines } from "../../../lib/diff/hunks";
 import { readFiles, stagedDifferences, type TreeFile } from "../../../lib/git/differences";
 import { repositoryOf } from "../../../lib/git/git";
+import { lookupIn } from "../../../lib/git/names";
 import { messageOf } from "../../../lib/system/errors";
 import { bytesOf, lstatIfThere } from "../../../lib/system/file-state";
 import { named } from "../../../lib/system/text";
@@ -34,15 +35,21 @@ interface Outcome {
 const everyLine = ({ segments }: Weave): string[] => segments.flatMap(({ lines }) => lines);
 
 /** A moved file may still be there under an earlier name, and its new name may be that of a file which it replaced. */
-function entryOf({ file, weave }: Look, index: Map<string, IndexEntry>): IndexEntry | undefined {
-  const earlier = everyLine(weave.place).flatMap((path) => (path !== file.path && index.get(path)) || []);
-  return earlier.findLast(({ path }) => !lstatIfThere(path)) ?? index.get(file.path) ?? earlier.at(-1);
+function entryOf({ file, weave }: Look, find: (path: string) => IndexEntry | undefined): IndexEntry | undefined {
+  const at = (path: string): IndexEntry | undefined => {
+    const entry = find(path);
+    return entry && { ...entry, path };
+  };
+  const earlier = everyLine(weave.place).flatMap((path) => (path !== file.path && at(path)) || []);
+  const own = at(file.path);
+  const exact = own?.stored === file.path ? own : undefined;
+  return earlier.findLast(({ path }) => !lstatIfThere(path)) ?? exact ?? earlier.at(-1) ?? own;
 }
 
 async function stageIn(repository: string, looks: Look[], { history, workspace }: Parts): Promise<Outcome[]> {
   const paths = looks.map(({ file }) => file.path);
   const [index, touched, ignored] = await Promise.all([
-    readIndex(repository),
+    readIndex(repository).then((entries) => lookupIn(repository, entries)),
     stagedDifferences(repository),
     ignoredAmong(repository, paths),
   ]);
@@ -59,7 +66,7 @@ async function stageIn(repository: string, looks: Look[], { history, workspace }
     const staged: Version = entry
       ? asOnDisk(entry, read(entry), known)
       : { path: file.path, head: undefined, lines: [] };
-    const { next, obstacle } = planStage(weave, staged, touched.has(staged.path));
+    const { next, obstacle } = planStage(weave, staged, touched.has(entry?.stored ?? staged.path));
     const mode = next?.head === undefined ? "0" : modeToStage(next.head, entry?.mode);
     const isSameText = next !== undefined && sameLines(next.lines, staged.lines);
     const isDone = !next || (isSameText && mode === entry?.mode && next.path === entry.path);
@@ -67,7 +74,8 @@ async function stageIn(repository: string, looks: Look[], { history, workspace }
     if (file.excluded || workspace.isExcluded(file.path)) return { obstacle: "it matches `exclude`" };
     if (ignored.has(file.path)) return { obstacle: "git ignores it" };
     if (isDone) return { obstacle };
-    const removal = entry && (mode === "0" || entry.path !== next.path) ? [{ ...entry, mode: "0" }] : [];
+    const removal =
+      entry && (mode === "0" || entry.path !== next.path) ? [{ ...entry, path: entry.stored, mode: "0" }] : [];
     // Another file may have taken the name of a deleted one.
     if (mode === "0") return history.files.at(file.path)[0]?.id === file.id ? { entries: removal } : {};
     const bytesIn = (version: Version): Buffer => bytesOf(stateOfVersion(version, history.blobs.get));
@@ -80,7 +88,10 @@ async function stageIn(repository: string, looks: Look[], { history, workspace }
             isLink: next.head === "link",
             staged: entry && !isRewritten ? { id: entry.id, bytes: bytesIn(staged) } : undefined,
           });
-    return { entries: [...removal, { path: next.path, mode, id }], obstacle };
+    return {
+      entries: [...removal, { path: next.path === entry?.path ? entry.stored : next.path, mode, id }],
+      obstacle,
+    };
   };
 
   const outcomes: Outcome[] = [];
