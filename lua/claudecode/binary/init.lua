@@ -58,7 +58,8 @@ function M.stop()
   -- While this file exists, a running Claude takes a silent binary for a fault, and may refuse to edit.
   local address = (supervisor.current() or supervisor.last_stopped() or {}).address
   if address then
-    vim.uv.fs_unlink(("%s/claudecode-bridge-%d/address.json"):format(vim.fs.dirname(vim.fn.tempname()), address.port))
+    local folder = require("claudecode.util.temp").folder()
+    vim.uv.fs_unlink(("%s/claudecode-bridge-%d/address.json"):format(folder, address.port))
   end
   return supervisor.stop()
 end

@@ -48,7 +48,7 @@ function M.hello(run, source_hash)
     pid = vim.fn.getpid(),
     lock_dir = run.lock_dir,
     log_file = paths.log_file(),
-    temp_dir = vim.fs.dirname(vim.fn.tempname()),
+    temp_dir = require("claudecode.util.temp").folder(),
     neovim_files = neovim_files(),
     port_range = config.get().port_range,
     previous = run.address,

@@ -4,6 +4,8 @@ local paths = require("claudecode.util.paths")
 local M = {}
 
 local TIMEOUT_MS = 5000
+---Every system takes a path of this many bytes. The binary refuses one that is too long for this system.
+local SAFE_LENGTH = 103
 
 ---@param path string
 ---@param options { force?: boolean }
@@ -15,7 +17,7 @@ function M.start(path, options)
     return path
   end
   -- Neovim takes a name without a slash for a host and port, or for part of an address that it makes up.
-  if path:find("/") and vim.uv.fs_lstat(path) then
+  if path:find("/") and (vim.uv.fs_lstat(path) or #path > SAFE_LENGTH) then
     local command = { "free-socket", "--log=" .. paths.log_file(), options.force and "--force" or nil }
     local result = require("claudecode.binary.executable").run(vim.list_extend(command, { "--", path }), TIMEOUT_MS)
     if result.code ~= 0 then

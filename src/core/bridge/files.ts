@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { MIB, makePrivateFolder, readRegularFile, writeAtomically } from "../../lib/system/files";
 import { platform } from "../../lib/system/platform";
+import { restoreTempFolder } from "../../lib/system/temp-folder";
 import { VERSION } from "../../lib/version";
 import { TOKEN_HEADER } from "../../transport/http/listener";
 import type { Settings } from "../../transport/nvim/contract/core";
@@ -77,13 +78,13 @@ function commandHooks(folder: string, settings: Settings): object {
 
 /**
  * Writes the files from which the CLI loads the bridge. The token goes into these private files and not into the
- * environment, since a terminal provider may put the environment on a command line.
+ * environment, since a terminal provider may put the environment on a command line. Gives the paths that must stay.
  */
 export function writeBridgeFiles(
   folder: string,
   { port, token }: { port: number; token: string },
   settings: Settings,
-): void {
+): string[] {
   const origin = `http://127.0.0.1:${port}`;
   const address: relay.Address = {
     port,
@@ -104,6 +105,7 @@ export function writeBridgeFiles(
     "hooks/hooks.json": JSON.stringify({ modules: ["./register.ts"], hooks: commandHooks(folder, settings) }),
     [relay.ADDRESS_FILE]: JSON.stringify(address),
   };
+  restoreTempFolder(dirname(folder));
   makePrivateFolder(folder);
   makePrivateFolder(address.missedFolder);
   for (const [name, text] of Object.entries(files)) {
@@ -112,4 +114,5 @@ export function writeBridgeFiles(
     makePrivateFolder(dirname(path));
     writeAtomically(path, text, 0o600);
   }
+  return [address.missedFolder, ...Object.keys(files).map((name) => join(folder, name))];
 }

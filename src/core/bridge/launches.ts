@@ -6,6 +6,7 @@ import * as core from "../../transport/nvim/contract/core";
 import * as lua from "../../transport/nvim/contract/sessions";
 import type { Foundation } from "../foundation";
 import { missedFolderOf, writeBridgeFiles } from "./files";
+import { Keeper } from "./keeper";
 import { ADDRESS_FILE } from "./protocol";
 
 /** In Neovim's own temporary folder, which is private and goes with it. A restarted binary takes the same path. */
@@ -20,19 +21,33 @@ export function serveLaunches(foundation: Foundation): () => string | undefined 
   const { editor, workspace, listener, withoutEditor, token } = foundation;
   const folder = bridgeFolderOf(foundation);
   let written = false;
+  let isInUse = false;
+  // Lua has them written again, since only it can tell a cleaner from a stop.
+  const keeper = new Keeper(() => editor.tell(lua.bridgeLost, undefined));
   const write = (): void => {
+    let paths: string[] = [];
     written = false;
     try {
-      if (workspace.settings.hooks) writeBridgeFiles(folder, { port: listener.port, token }, workspace.settings);
+      if (workspace.settings.hooks)
+        paths = writeBridgeFiles(folder, { port: listener.port, token }, workspace.settings);
       else rmSync(join(folder, ADDRESS_FILE), { force: true });
       written = workspace.settings.hooks;
     } catch (error) {
       editor.notify("warn", `Claude will run without the bridge: ${messageOf(error)}. Free some space, or set TMPDIR.`);
     }
     editor.tell(lua.bridged, { folder: written ? folder : undefined });
+    keeper.keep(isInUse ? paths : []);
+  };
+  const use = (): void => {
+    isInUse = true;
+    write();
   };
   write();
   editor.on(core.configure, write);
+  editor.on(lua.bridgeWanted, use);
+  // A restarted binary learns of the running Claudes in this way.
+  editor.on(lua.launched, () => isInUse || use());
+  foundation.undo.defer(() => keeper.keep([]));
   for (const path of [folder, missedFolderOf(folder)])
     withoutEditor.defer(() => rmSync(path, { recursive: true, force: true }));
   listener.route(LAUNCH_ROUTE, async () => Response.json(await editor.call(lua.launchPlan, undefined)));

@@ -141,11 +141,12 @@ export class Store {
 
   /** As `write`, but the transaction also survives a power cut. That costs a flush of the disk. */
   writeDurably<Result>(work: (db: Database) => Result): Result {
-    this.read((db) => db.run("PRAGMA synchronous = FULL"));
+    // On macOS a plain fsync leaves the data in the drive's cache.
+    this.read((db) => db.run("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON"));
     try {
       return this.write(work);
     } finally {
-      this.read((db) => db.run("PRAGMA synchronous = NORMAL"));
+      this.read((db) => db.run("PRAGMA synchronous = NORMAL; PRAGMA fullfsync = OFF"));
     }
   }
 

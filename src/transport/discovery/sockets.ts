@@ -1,6 +1,7 @@
 import { lstatSync, type Stats, unlinkSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { codeOf, messageOf } from "../../lib/system/errors";
+import { maxSocketPath } from "../../lib/system/platform";
 import { attachNeovim } from "../nvim/attach";
 
 const CONNECT_MS = 500;
@@ -62,6 +63,10 @@ export function removeSocket(path: string, probed: Stats): void {
 
 /** Makes the path free for `--listen`, or throws. Gives a note of what it removed, if anything. */
 export async function freeSocket(path: string, force: boolean): Promise<string | undefined> {
+  if (Buffer.byteLength(path) > maxSocketPath())
+    throw new Error(
+      `Cannot listen on ${path}: a socket's path has at most ${maxSocketPath()} bytes. Choose a shorter one.`,
+    );
   const probe = await probeSocket(path);
   switch (probe.state) {
     case "missing":

@@ -164,10 +164,7 @@ function M.env()
   end
   offer_editor(env)
   if address and bridge and config.get().hooks then
-    if not vim.uv.fs_stat(bridge .. "/hooks/hooks.json") then
-      -- Cleaners of the temporary folder remove old files. This has the binary write them again.
-      require("claudecode.binary.link").notify("configure", config.for_binary())
-    end
+    require("claudecode.binary.link").notify("bridge_wanted", vim.empty_dict())
     local separator = platform.LIST_SEPARATOR
     -- Inside another Neovim's Claude, that Neovim's bridge is not the user's own plugin.
     local folders = vim.tbl_filter(
@@ -186,6 +183,14 @@ end
 ---@param params { folder?: string }
 function M.calls.bridged(params)
   bridge = params.folder
+  if launches > 0 and config.get().ctrl_g then
+    require("claudecode.util.temp").restore_socket()
+  end
+end
+
+---After a stop, which removes the address file on purpose, this reaches no binary.
+function M.calls.lost()
+  require("claudecode.binary.link").notify("bridge_wanted", vim.empty_dict())
 end
 
 ---@param params { plugin_dir: boolean }

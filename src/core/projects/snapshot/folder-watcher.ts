@@ -1,5 +1,6 @@
-import { type FSWatcher, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
+import { existsSync, type FSWatcher, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { restoreTempFolder } from "../../../lib/system/temp-folder";
 import { within } from "../../../lib/system/time";
 
 /** Well under the length of the kernel's queue, past which it drops events. */
@@ -11,7 +12,7 @@ const ECHO_MS = 20;
 /** Which folders have had a change in them, by inotify. Whenever it cannot be sure, it says that any may have. */
 export class FolderWatcher {
   readonly #watchers = new Map<string, FSWatcher>();
-  readonly #marker: string;
+  #marker = "";
   /** By folder: when its last event came. */
   #dirty = new Map<string, number>();
   #events = 0;
@@ -19,10 +20,7 @@ export class FolderWatcher {
   #flushed: (() => void) | undefined;
   #flushes = 0;
 
-  constructor(tempFolder: string) {
-    this.#marker = mkdtempSync(join(tempFolder, "claudecode-flush-"));
-    this.#listen(this.#marker, (name) => name === String(this.#flushes) && this.#flushed?.());
-  }
+  constructor(private readonly tempFolder: string) {}
 
   /** Call it before reading the folder, so that no change falls between. */
   watch(folder: string): void {
@@ -49,17 +47,24 @@ export class FolderWatcher {
 
   close(): void {
     for (const folder of this.#watchers.keys()) this.unwatch(folder);
-    rmSync(this.#marker, { recursive: true, force: true });
+    if (this.#marker) rmSync(this.#marker, { recursive: true, force: true });
   }
 
   /** Events come in order, so once that of our own write is here, every earlier one is too. */
   #flush(): Promise<true> {
     return new Promise((resolve) => {
+      if (!existsSync(this.#marker)) this.#makeMarker();
       this.#flushed = () => resolve(true);
       const path = join(this.#marker, String(++this.#flushes));
       writeFileSync(path, "");
       rmSync(path);
     });
+  }
+
+  #makeMarker(): void {
+    this.unwatch(this.#marker);
+    this.#marker = mkdtempSync(join(restoreTempFolder(this.tempFolder), "claudecode-flush-"));
+    this.#listen(this.#marker, (name) => name === String(this.#flushes) && this.#flushed?.());
   }
 
   #listen(folder: string, onChange: (name: string | null) => unknown): void {

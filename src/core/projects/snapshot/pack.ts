@@ -1,5 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync, rmSync, writeSync } from "node:fs";
 import { join } from "node:path";
+import { restoreTempFolder } from "../../../lib/system/temp-folder";
 
 export interface Packed {
   offset: number;
@@ -22,7 +23,7 @@ export class Pack {
 
   /** One that cannot outlive the process. */
   static nameless(folder: string): Pack {
-    const path = join(folder, `claudecode-${crypto.randomUUID()}.pack`);
+    const path = join(restoreTempFolder(folder), `claudecode-${crypto.randomUUID()}.pack`);
     const pack = Pack.at(path);
     rmSync(path);
     return pack;

@@ -40,6 +40,11 @@ export class Repositories {
     return this.#giving.size > 0;
   }
 
+  /** Without the copy of an index, every look has to check every file. */
+  get haveLostIndex(): boolean {
+    return this.#giving.keys().some((repository) => !repository.hasIndex);
+  }
+
   /** Undefined where git cannot help, or is not worth starting. Those files are copied. */
   async open(folder: string): Promise<Source | undefined> {
     const { gitFromFiles, gitFromBytes } = this.limits;

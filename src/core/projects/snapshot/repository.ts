@@ -1,9 +1,19 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, type Stats, utimesSync, writeFileSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  type Stats,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { gitPath } from "../../../lib/git/git";
 import { gitFolderOf } from "../../../lib/git/git-folder";
 import { statOf } from "../../../lib/system/file-state";
 import { readRegularFile, realPath } from "../../../lib/system/files";
+import { restoreTempFolder } from "../../../lib/system/temp-folder";
 import { GitIndex, trustedFrom } from "./git-index";
 import { type GitOptions, NULL_DEVICE, runGit } from "./run-git";
 import { securedFolder } from "./secured";
@@ -43,6 +53,7 @@ export function msUntilTrusted(root: string): number {
 export class Repository {
   /** Where its objects are secured. */
   readonly secured: string;
+  #isClosed = false;
 
   private constructor(
     readonly root: string,
@@ -70,12 +81,24 @@ export class Repository {
 
   /** It can only give objects. */
   static withoutIndex({ root, commonFolder, idBytes }: SavedRepository, tempFolder: string): Repository {
-    const scratch = mkdtempSync(join(tempFolder, "claudecode-git-"));
-    for (const name of ["objects", "refs"]) mkdirSync(join(scratch, name));
-    writeFileSync(join(scratch, "HEAD"), "ref: refs/heads/none\n");
-    if (idBytes === 32)
-      writeFileSync(join(scratch, "config"), "[core]\nrepositoryFormatVersion=1\n[extensions]\nobjectFormat=sha256\n");
-    return new Repository(root, commonFolder, scratch, idBytes);
+    const scratch = mkdtempSync(join(restoreTempFolder(tempFolder), "claudecode-git-"));
+    const repository = new Repository(root, commonFolder, scratch, idBytes);
+    repository.furnish();
+    return repository;
+  }
+
+  /** Makes what git needs in our git folder. A cleaner of the temporary folder may remove any of it at any time. */
+  furnish(): void {
+    if (this.#isClosed) return;
+    restoreTempFolder(dirname(this.scratch));
+    for (const name of ["objects", "refs"]) mkdirSync(join(this.scratch, name), { recursive: true, mode: 0o700 });
+    const config = this.idBytes === 32 ? "[core]\nrepositoryFormatVersion=1\n[extensions]\nobjectFormat=sha256\n" : "";
+    for (const [name, text] of Object.entries({ HEAD: "ref: refs/heads/none\n", config }))
+      if (!existsSync(join(this.scratch, name))) writeFileSync(join(this.scratch, name), text);
+  }
+
+  get hasIndex(): boolean {
+    return existsSync(this.#indexCopy);
   }
 
   save(): SavedRepository {
@@ -106,11 +129,15 @@ export class Repository {
   /** The files that are still there, but have been touched since they got their entries in our copy of the index. */
   async touchedFiles(): Promise<string[]> {
     const args = ["diff-files", "-z", "--name-only", "--diff-filter=d", "--ignore-submodules=all"];
-    return this.#paths(await this.run(args, { env: { GIT_WORK_TREE: this.root } }));
+    const output = await this.run(args, { env: { GIT_WORK_TREE: this.root } });
+    // Git takes a missing index for an empty one, in which nothing was touched.
+    if (!this.hasIndex) throw new Error(`${this.#indexCopy} has been removed`);
+    return this.#paths(output);
   }
 
   /** Runs git in our own git folder, with none of the user's settings. It sees the real objects and the secured ones. */
-  run(args: string[], options: GitOptions = {}): Promise<string> {
+  async run(args: string[], options: GitOptions = {}): Promise<string> {
+    this.furnish();
     const sources = [this.secured, join(this.commonFolder, "objects")];
     const env = {
       GIT_DIR: this.scratch,
@@ -125,6 +152,7 @@ export class Repository {
   }
 
   close(): void {
+    this.#isClosed = true;
     rmSync(this.scratch, { recursive: true, force: true });
   }
 

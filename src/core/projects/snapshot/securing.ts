@@ -52,6 +52,7 @@ export class Securing {
     const { scratch, secured } = this.repository;
     const [wanted, missing] = [join(scratch, "wanted"), join(scratch, "missing")];
     const [background, env] = [this.#stop.signal, { GIT_OBJECT_DIRECTORY: secured }];
+    this.repository.furnish();
     await this.#listIds(wanted);
     // The first look and this list leave some 15 MiB of garbage, which an idle process would keep for a long time.
     Bun.gc(true);

@@ -55,7 +55,7 @@ export class Tree {
   /** Old copies are never reclaimed, so a tree that has seen much change is best made anew. */
   get isStale(): boolean {
     if (this.repositories.giveFiles && this.contents.uncopied > MAX_UNCOPIED) return true;
-    if (this.#spool?.isRemoved) return true;
+    if (this.#spool?.isRemoved || this.repositories.haveLostIndex) return true;
     return this.#pack.size + (this.#spool?.size ?? 0) > 2 * (this.limits.smallBytes + this.limits.largeBytes);
   }
 
@@ -161,6 +161,8 @@ export class Tree {
     await this.#look({ ignores, queue: new Set([this.root]), changed: new Delta(), sources });
     for (const { ignored, folders, isConverted } of await this.repositories.findings()) {
       for (const path of ignored) ignores.track(path);
+      // One that the disk spells otherwise than the index has just been left out.
+      this.#hasNewRules ||= ignored.length > 0;
       await this.#look({ ignores, queue: new Set(folders), changed: new Delta(), isConverted });
     }
   }

@@ -35,6 +35,10 @@ export const update = order<{ sessions: SessionView[] }>("sessions.update");
 export const wanted = order<undefined>("sessions.wanted");
 /** The folder of the bridge's files, unless the bridge is off. */
 export const bridged = order<{ folder: string | undefined }>("launch.bridged");
+/** A Claude is going to read the bridge's files, so they must all be there from now on. */
+export const bridgeWanted = notice("bridge_wanted", z.unknown());
+/** One of those files has been removed. */
+export const bridgeLost = order<undefined>("launch.lost");
 
 /** Lua is about to launch this command there, and waits for `flags`. */
 export const launching = notice("launch_prepared", z.object({ cwd: z.string(), args: z.array(z.string()) }));
