@@ -7,7 +7,9 @@ import { ROOT } from "../../test/support/toolchain/locate";
 import { build, run, task } from "../../test/support/toolchain/task";
 
 function pickFiles(filters: string[]): string[] {
-  const all = [...new Bun.Glob("test/{unit,integration,e2e}/**/*.test.ts").scanSync(ROOT)].sort();
+  const all = [...new Bun.Glob("test/{unit,integration,e2e}/**/*.test.ts").scanSync(ROOT)]
+    .map((file) => file.replaceAll("\\", "/"))
+    .sort();
   const files = all.filter((file) => filters.length === 0 || filters.some((filter) => `./${file}`.includes(filter)));
   if (files.length === 0) throw new Error(`No test file has ${filters.join(" or ")} in its path.`);
   return files.map((file) => `./${file}`);

@@ -179,8 +179,10 @@ test("the user's own plugin and hooks keep working, their settings stay, and no 
   await until("both hooks", () => ["by-settings", "by-plugin"].every((name) => existsSync(join(box.project, name))));
   expect(readFileSync(settings, "utf8")).toBe(hooks("by-settings"));
   const pid = await editor.lua("return vim.b[...].terminal_job_pid", claude.buffer);
-  for (const file of ["cmdline", "environ"])
-    expect(readFileSync(`/proc/${pid}/${file}`, "utf8")).not.toContain(editor.lock.authToken);
+  const withEnvironment = process.platform === "darwin" ? "-Eww" : "eww";
+  const shown = Bun.spawnSync(["ps", withEnvironment, "-o", "command=", "-p", String(pid)]).stdout.toString();
+  expect(shown).toContain("CLAUDECODE_NVIM_SESSION=");
+  expect(shown).not.toContain(editor.lock.authToken);
   expect((await box.cli("doctor")).stdout).toMatch(/ok .*bridge.* works\./);
 });
 

@@ -15,7 +15,8 @@ export function limitPath(box: Sandbox, tools = ["git", "curl", "tar", "gzip", "
   const folder = join(box.home, "path");
   mkdirSync(folder);
   symlinkSync(box.nvim, join(folder, "nvim"));
-  for (const tool of tools) {
+  for (const wanted of tools) {
+    const tool = wanted === "sha256sum" && !Bun.which(wanted) ? "shasum" : wanted; // as on macOS
     const found = Bun.which(tool);
     if (!found) throw new Error(`This test needs ${tool} on the PATH.`);
     symlinkSync(found, join(folder, tool));

@@ -18,8 +18,18 @@ function fromProc(pid: number): Process[] {
   }
 }
 
+function fromWindows(): Process[] {
+  const list = "Get-CimInstance Win32_Process | Select-Object ProcessId,ParentProcessId,CommandLine | ConvertTo-Json";
+  const rows: any[] = JSON.parse(Bun.spawnSync(["powershell", "-NoProfile", "-Command", list]).stdout.toString());
+  return rows.map(({ ProcessId: pid, ParentProcessId: parent, CommandLine }) => {
+    return { pid, parent, state: "R", command: (CommandLine ?? "").replaceAll("\\", "/") };
+  });
+}
+
 function fromPs(...selection: string[]): Process[] {
-  const table = Bun.spawnSync(["ps", ...selection, "-o", "pid=,ppid=,state=,command="]).stdout.toString();
+  if (process.platform === "win32")
+    return fromWindows().filter(({ pid }) => !selection[1] || pid === Number(selection[1]));
+  const table = Bun.spawnSync(["ps", "-ww", ...selection, "-o", "pid=,ppid=,state=,command="]).stdout.toString();
   return table.split("\n").flatMap((line) => {
     const [pid, parent, state, ...command] = line.trim().split(/\s+/);
     return state ? [{ pid: Number(pid), parent: Number(parent), state, command: command.join(" ") }] : [];

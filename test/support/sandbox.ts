@@ -1,18 +1,23 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import { HOST } from "../../src/lib/system/platform";
 import { overwrite } from "./overwrite";
 import { neovim, ROOT } from "./toolchain/locate";
 
 export const PLUGIN = ROOT;
 export const CLAUDE_BIN = process.env.CLAUDE_BIN ?? join(ROOT, "node_modules/.bin/claude");
 const PLACEHOLDER_KEY = "scripted-model-placeholder-key";
+/** The usual one on macOS is so long that a socket in a sandbox would pass the limit of 103 bytes. */
+const TEMP = HOST === "darwin" ? "/tmp" : tmpdir();
+/** Programs on Windows do not start without these. */
+const OF_WINDOWS = ["SystemRoot", "ComSpec", "PATHEXT"];
 
 export type Lock = { port: number; path: string; authToken: string; pid: number; workspaceFolders: string[] };
 
 /** A private home with one project in it. Disposing it ends whatever was started there. */
 export class Sandbox {
-  readonly home = realpathSync(mkdtempSync(join(tmpdir(), "cc-")));
+  readonly home = realpathSync(mkdtempSync(join(TEMP, "cc-")));
   readonly project = join(this.home, "project");
   readonly lockDir = join(this.home, "claude", "ide");
   readonly env: Record<string, string> = {
@@ -20,7 +25,7 @@ export class Sandbox {
     TMPDIR: join(this.home, "tmp"),
     CLAUDE_CODE_TMPDIR: join(this.home, "tmp"),
     XDG_RUNTIME_DIR: join(this.home, "run"),
-    LANG: "C.UTF-8",
+    LANG: HOST === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
     TERM: "xterm-256color",
     CLAUDE_CONFIG_DIR: dirname(this.lockDir),
     ANTHROPIC_API_KEY: PLACEHOLDER_KEY,
@@ -32,7 +37,13 @@ export class Sandbox {
   readonly #cleanups: (() => unknown)[] = [];
 
   constructor(readonly nvim = neovim()) {
-    this.env.PATH = [dirname(nvim), process.env.PATH].join(delimiter);
+    const shims = HOST === "darwin" ? [join(import.meta.dir, "macos")] : [];
+    this.env.PATH = [...shims, dirname(nvim), process.env.PATH].join(delimiter);
+    if (HOST === "win32") {
+      for (const name of OF_WINDOWS) this.env[name] = process.env[name] ?? "";
+      const [home, temp] = [this.home, join(this.home, "tmp")];
+      Object.assign(this.env, { USERPROFILE: home, LOCALAPPDATA: home, APPDATA: home, TEMP: temp, TMP: temp });
+    }
     for (const name of ["project", "tmp", "run"]) mkdirSync(join(this.home, name), { mode: 0o700 });
     const onboarded = {
       hasCompletedOnboarding: true,
