@@ -153,6 +153,22 @@ test("the binary refuses an answer that a blocked Neovim gives too late", async 
   expect(await second).toBeUndefined();
 });
 
+test("a reason that the binary dies with is saved", async () => {
+  await using box = new Sandbox();
+  const { editor, picker, asks } = await start(box);
+  const { decision } = await asks("Bash", { command: "ls" });
+  await picker.open();
+  await picker.pick("reason");
+  const [binary] = editor.binaries();
+  process.kill(binary!, "SIGSTOP");
+  await picker.type("my words");
+  process.kill(binary!, "SIGKILL");
+  await told(editor, "before it had confirmed");
+  const folder = `${box.home}/.local/state/claudecode-nvim/unsent`;
+  expect(readdirSync(folder).map((name) => readFileSync(`${folder}/${name}`, "utf8"))).toEqual(["my words"]);
+  expect(await decision).toBeUndefined();
+});
+
 test("with no active session waiting, the one that has waited longest comes first", async () => {
   await using box = new Sandbox();
   const { editor, picker, session } = await start(box);

@@ -5,7 +5,7 @@ local messages = require("claudecode.util.messages")
 local paths = require("claudecode.util.paths")
 local sessions = require("claudecode.core.sessions")
 
-local M = { commands = {}, calls = { closed = answers.calls.closed, late = answers.calls.late } }
+local M = { commands = {}, calls = { closed = answers.calls.closed, received = answers.calls.received } }
 
 local namespace = vim.api.nvim_create_namespace("claudecode.answers.keys")
 

@@ -58,6 +58,6 @@ export function serveAnswers(editor: Editor, sessions: Sessions, requests: Permi
 
   editor.on(lua.given, ({ id, answer }) => {
     const request = requests.list().find((open) => open.id === id);
-    if (!request?.answer(decisionOf(request, answer))) editor.tell(lua.late, { answer });
+    editor.tell(lua.received, { id, is_late: !request?.answer(decisionOf(request, answer)) });
   });
 }

@@ -26,8 +26,9 @@ end
 
 ---Says that an answer has reached nothing, and saves the user's words.
 ---@param typed string[]
-function Dialog.report_late(typed)
-  local reason = "that request is no longer open"
+---@param reason? string
+function Dialog.report_late(typed, reason)
+  reason = reason or "that request is no longer open"
   if #typed > 0 then
     require("claudecode.core.typing.unsent").keep(table.concat(typed, "\n"), reason)
   else

@@ -15,6 +15,9 @@ local M = { calls = {} }
 
 ---@type claudecode.AnswerDialog?
 local current
+---By request: what the user wrote for an answer that the binary has not confirmed yet.
+---@type table<string, string[]>
+local on_its_way = {}
 
 ---Takes the request off the screen. A picker that is still open for it will answer nothing.
 function M.close()
@@ -32,7 +35,9 @@ function M.show(request, deliver)
   current = dialog
   deliver = deliver
     or function(answer)
-      return link.notify("answers_given", { id = request.id, answer = answer })
+      local is_sent = link.notify("answers_given", { id = request.id, answer = answer })
+      on_its_way[request.id] = is_sent and dialog.typed or nil
+      return is_sent
     end
   ---@param answer claudecode.Answer
   local function give(answer)
@@ -57,15 +62,21 @@ function M.calls.closed(params)
   end
 end
 
----@param params { answer: claudecode.Answer }
-function M.calls.late(params)
-  local typed = { params.answer.reason }
-  for _, choice in ipairs(params.answer.choices or {}) do
-    typed[#typed + 1] = choice.text
+---@param params { id: string, is_late: boolean }
+function M.calls.received(params)
+  local typed = on_its_way[params.id]
+  on_its_way[params.id] = nil
+  if typed and params.is_late then
+    Dialog.report_late(typed)
   end
-  Dialog.report_late(typed)
 end
 
-link.on("down", M.close)
+link.on("down", function()
+  M.close()
+  for _, typed in pairs(on_its_way) do
+    Dialog.report_late(typed, "the binary stopped before it had confirmed your answer, so look at Claude's terminal")
+  end
+  on_its_way = {}
+end)
 
 return M

@@ -56,5 +56,5 @@ export interface Found {
 export const found = order<Found>("answers.found");
 /** The request that was last found has closed. */
 export const closed = order<{ id: string }>("answers.closed");
-/** This answer came after its request had closed. */
-export const late = order<{ answer: Answer }>("answers.late");
+/** The reply to `given`. An answer is late if its request had closed. */
+export const received = order<{ id: string; is_late: boolean }>("answers.received");
