@@ -3,9 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { Client, Editor, HookedSession, Sandbox, until } from "../support";
 import { complaint, numbered, signRows } from "../support/changes";
-
-const UNSHARE = ["unshare", "--map-root-user", "--mount"];
-const canMount = Bun.which("unshare") && Bun.spawnSync([...UNSHARE, "mount", "-t", "tmpfs", "none", "/tmp"]).success;
+import { canMount, UNSHARE } from "../support/mounts";
 
 /**
  * Neovim with mounts of its own, since permissions do not stop root. `setup` runs in the sandbox's home.
@@ -100,6 +98,16 @@ describe.skipIf(!canMount)("on a disk that takes no writes", () => {
     free();
     await editor.command("ClaudeCodeRevert");
     await until("the revert", () => readFileSync(inside(path), "utf8") === numbered({}, 5000));
+  });
+
+  test("a prompt that cannot be saved is shown, and leaves no empty file", async () => {
+    await using box = new Sandbox();
+    const { editor, fill, inside } = await mounted(box, small(".local"));
+    await editor.setup(box);
+    fill(".local");
+    await editor.lua(`require("claudecode").send_prompt("my words", { session = "gone" })`);
+    await complaint(editor, "here it is:\nmy words");
+    expect(readdirSync(inside(join(box.home, ".local/state/claudecode-nvim/unsent")))).toEqual([]);
   });
 
   test.each(["state", "state and temporary"])(

@@ -14,7 +14,10 @@ local function save(text)
     return nil
   end
   local written = vim.uv.fs_write(file, text)
-  return vim.uv.fs_close(file) and written == #text and path or nil
+  if vim.uv.fs_close(file) and written == #text then
+    return path
+  end
+  vim.uv.fs_unlink(path)
 end
 
 ---Saves the text, and says where it is. If it cannot be saved, the message itself has it.
