@@ -292,3 +292,19 @@ test("an Apply that is killed at any step is finished by the next start, and exp
   }
   expect([Object.keys(expected), finished]).toEqual([[".gitignore", "edited", "there"], 6]);
 });
+
+test("a resolution that cannot be written says at once how to get it back", async () => {
+  await using box = new Sandbox();
+  const { editor, tree, apply } = await start(box);
+  tree("a.txt", numbered({ 3: "theirs" }));
+  box.write("a.txt", numbered({ 3: "mine" }));
+  await apply();
+  await editor.enterProposal("apply conflict in a.txt");
+  await editor.lua("vim.api.nvim_buf_set_lines(0, 0, -1, false, ...)", numbered({ 3: "both" }).trimEnd().split("\n"));
+  box.write("a.txt", numbered({ 3: "mine again" }));
+  await answer(editor, "write", /^Could not apply/);
+  await answer(editor, "ClaudeCodeKeep all", /no unreviewed/);
+  expect(await editor.complaints()).toContainEqual(expect.stringContaining(":ClaudeCodeCloseAllDiffs recovers it"));
+  await editor.command("ClaudeCodeCloseAllDiffs");
+  expect(await editor.lines(join(box.project, "a.txt"))).toContain("both");
+});

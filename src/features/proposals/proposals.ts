@@ -215,7 +215,7 @@ export class Proposals extends EventEmitter<{
   #handOver(entry: Entry): void {
     const { id, draft, target } = entry;
     entry.answer.resolve(draft?.text);
-    if (draft) void entry.deliver?.(draft).then((done) => done && this.#dispatch({ type: "written", id }));
+    if (draft) void entry.deliver?.(draft).then((done) => this.#dispatch({ type: done ? "written" : "overdue", id }));
     if (draft?.mergedFrom) this.#merged.set(target, entry);
     entry.timer = setTimeout(() => {
       this.#confirmWrites(target);
