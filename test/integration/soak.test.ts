@@ -1,11 +1,12 @@
 import { expect, test } from "bun:test";
-import { soak } from "../soak/soak";
-import { FAULTS } from "../soak/world";
+import { launch } from "../soak/launch";
 import "../support";
 
-test("a short soak, with each kind of fault, loses nothing and leaves nothing", async () => {
-  const counts = await soak(1, (sofar) => (sofar.steps ?? 0) < 60 || FAULTS.some((fault) => !sofar[fault]));
-  for (const name of ["lines typed in proposals", "answers: FILE_SAVED", "reverts", "mentions"]) {
-    expect(counts[name], name).toBeGreaterThan(0);
-  }
-});
+test("a short soak, with each kind of step and fault, loses nothing and leaves nothing", async () => {
+  const wanted = [
+    ...["lines typed in proposals", "answers: FILE_SAVED", "reverts", "mentions"],
+    ...["rewinds", "panels", "comments sent", "prompts", "dialogs answered", "worktrees"],
+  ];
+  const counts = await launch({ seed: 2, seconds: 0, rounds: 2, wanted });
+  expect(Object.keys(counts)).toEqual(expect.arrayContaining(wanted));
+}, 300_000);

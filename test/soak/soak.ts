@@ -2,33 +2,59 @@ import { basename } from "node:path";
 import { isRunning } from "../support/processes";
 import { Sandbox } from "../support/sandbox";
 import { PATIENCE, until } from "../support/until";
-import { STEPS } from "./steps";
+import type { Disk } from "./disk";
+import { FILE_STEPS } from "./steps/files";
+import { PROMPT_STEPS } from "./steps/prompts";
+import { TURN_STEPS } from "./steps/turns";
 import { FAULTS, World } from "./world";
 
-const FAULT_ONE_IN = 20;
-const SCENE = `return { messages = _G.notes, quickfix = vim.fn.getqflist(), buffer = vim.fn.getbufline(vim.fn.winbufnr(1), 1, "$") }`;
+const STEPS = { ...FILE_STEPS, ...TURN_STEPS, ...PROMPT_STEPS };
+const FAULT_ONE_IN = 10;
+const SCENE = `return { messages = _G.notes, error = vim.v.errmsg, buffers = vim.fn.execute("ls!"), quickfix = vim.fn.getqflist(), buffer = vim.fn.getbufline(vim.fn.winbufnr(1), 1, "$") }`;
+
+/** A run goes on until it has had all of this, and each fault once. */
+export interface Plan {
+  seed: number;
+  seconds: number;
+  /** How often each step comes. */
+  rounds: number;
+  /** Counts that must be above 0. A fault can cut a step short of what it counts. */
+  wanted?: string[];
+  /** The steps, if not all. */
+  only?: string[] | undefined;
+}
 
 /** Runs random steps under faults, and gives the counts. The seed fixes the choices; the races are the machine's. */
-export async function soak(seed: number, goesOn: (counts: Record<string, number>) => boolean) {
+export async function soak({ seed, seconds, rounds, wanted = [], only = Object.keys(STEPS) }: Plan, disk?: Disk) {
+  const unknown = only.find((name) => !STEPS[name]);
+  if (unknown !== undefined)
+    throw new Error(`There is no step "${unknown}". The steps: ${Object.keys(STEPS).join(", ")}.`);
   await using box = new Sandbox();
-  const world = new World(box, seed * 1e7);
+  const world = new World(box, seed * 1e7, disk);
   await world.start();
   const earlier: string[] = [];
-  while (goesOn(world.counts)) {
-    const [number, name] = [world.count("steps"), world.pick(Object.keys(STEPS))];
+  const possible = FAULTS.filter((fault) => disk || fault !== "disk full");
+  const [names, faults] = [world.shuffled(only), world.shuffled(possible)];
+  const end = performance.now() + seconds * 1000;
+  const isDone = ({ counts }: World) =>
+    performance.now() > end &&
+    counts.steps! >= rounds * only.length &&
+    [...possible, ...wanted].every((one) => counts[one]);
+  while (!isDone(world)) {
+    const [number, name] = [world.count("steps"), names.next().value];
     const path = world.pick(world.paths);
     let trail = `${name} ${basename(path)}`;
     const step = async () => {
       for await (const _ of STEPS[name]!(world, path)) {
-        if (!world.fault && world.random(FAULT_ONE_IN) === 0) world.strike(world.pick(FAULTS));
+        if (!world.fault && world.random(FAULT_ONE_IN) === 0) world.strike(faults.next().value);
         trail += world.fault && !trail.includes(world.fault) ? `, ${world.fault}` : ".";
       }
-      if (world.fault) await world.recover();
+      await world.recover();
       await world.check();
       if (earlier.push(trail) > 30) earlier.shift();
     };
     const { promise: hung, reject } = Promise.withResolvers<never>();
-    const watchdog = setTimeout(() => reject(new Error("it hangs")), PATIENCE + 5000);
+    const watchdog = setTimeout(() => reject(new Error("it hangs")), 2 * PATIENCE);
     try {
       await Promise.race([step(), hung]);
     } catch (error) {

@@ -1,56 +1,32 @@
+/** Proposals, changes and mentions, and what a user does to files meanwhile. */
 import assert from "node:assert/strict";
-import { readFileSync, renameSync } from "node:fs";
-import { verdict } from "../support/changes";
-import { overwrite } from "../support/overwrite";
-import { until } from "../support/until";
-import { SLOTS, type World } from "./world";
-
-/** A step yields wherever a fault may strike. After one it goes on as far as it can, and expects less. */
-export type Step = (world: World, path: string) => AsyncGenerator<void>;
-
-const PROPOSAL = `local review = require("claudecode.features.proposals.registry").list()[1]
-  if not (review and review.opened) then return false end
-  vim.api.nvim_set_current_win(review.win)`;
-const typeUnder = (title: string) => `vim.fn.search("^${title}$", "cw"); vim.cmd("normal! o" .. ...)`;
-
-const read = (path: string) => readFileSync(path, "utf8");
-const show = (world: World, path: string) => world.user(`vim.cmd("hide buffer " .. vim.fn.bufadd(...))`, path);
-
-function claudesVersion(world: World, path: string): { text: string; word: string } {
-  const word = `claude ${world.count("changes of Claude's")}.`;
-  return { word, text: read(path).replace(new RegExp(`^(slot ${world.random(SLOTS)}).*`, "m"), `$1 ${word}`) };
-}
-
-function followed(world: World, path: string, word: string, isThere = true): Promise<unknown> {
-  return until(
-    `the buffer to follow "${word}"`,
-    async () => world.fault || (await world.text(path)).includes(word) === isThere,
-  );
-}
-
-function markSaved(world: World, path: string, text: string): void {
-  for (const line of world.typed.keys()) if (text.includes(`${line}\n`)) world.typed.set(line, { path, saved: true });
-}
-
-async function typeInFile(world: World, path: string): Promise<void> {
-  const line = `typed in a file ${world.count("lines typed in files")}`;
-  const code = `local line, path = ...
-    vim.api.nvim_buf_call(vim.fn.bufadd(path), function() vim.cmd("keepjumps normal! ggo" .. line) end)
-    return true`;
-  if (await world.user(code, line, path)) world.typed.set(line, { path });
-}
+import { renameSync } from "node:fs";
+import { until } from "../../support/until";
+import { KEPT, REVERTED } from "../world";
+import {
+  change,
+  claudesVersion,
+  followed,
+  markSaved,
+  PROPOSAL,
+  read,
+  type Step,
+  show,
+  typeInFile,
+  typeUnder,
+} from "./common";
 
 const review: Step = async function* (world, path) {
   const { claude, editor } = world;
   const layout = world.pick(["vertical", "horizontal", "unified"]);
   const diff_opts = { layout, open_in_new_tab: world.random(4) === 0 };
-  await world.user(`require("claudecode").setup(...)`, { terminal: { provider: "none" }, diff_opts });
+  await world.configure({ diff_opts });
   const { text, word } = claudesVersion(world, path);
   const end = await claude.begin(path);
   const reply = claude.client.openDiff(path, text);
   world.count("reviews");
   yield;
-  await until("the proposal", () => world.fault ?? editor.lua(`${PROPOSAL} return true`));
+  await until("the proposal", () => world.isCut || editor.lua(`${PROPOSAL} return true`));
   yield;
   const line = `typed in a proposal ${world.counts.reviews}`;
   if (world.random(3) && (await world.user(`${PROPOSAL} ${typeUnder("proposal")} return true`, line))) {
@@ -68,7 +44,7 @@ const review: Step = async function* (world, path) {
     "withdrawn",
   ]);
   // Keys would land in the user's file if a fault had just closed the proposal.
-  const command = ending === ":w" && world.fault ? "ClaudeCodeDiffAccept" : ending;
+  const command = ending === ":w" && world.isCut ? "ClaudeCodeDiffAccept" : ending;
   if (command === "withdrawn") await claude.client.call("closeAllDiffTabs");
   else if (command === ":w") await editor.keys(":w<CR>").then(() => reply);
   else if ((await world.user(`${PROPOSAL} vim.cmd(...) return true`, command)) && command.endsWith("Deny"))
@@ -76,45 +52,34 @@ const review: Step = async function* (world, path) {
   yield;
   const [verdict, accepted = ""] = await reply;
   world.count(`answers: ${verdict === "ERROR" ? "connection closed" : verdict}`);
-  if (verdict === "ERROR") assert(world.fault && accepted === "connection closed", `openDiff failed: ${accepted}`);
+  if (verdict === "ERROR") assert(world.isCut && accepted === "connection closed", `openDiff failed: ${accepted}`);
   const wasAccepted = /:w|Accept/.test(ending);
-  if (!world.fault || verdict === "FILE_SAVED") assert.equal(verdict, wasAccepted ? "FILE_SAVED" : "DIFF_REJECTED");
+  if (!world.isCut || verdict === "FILE_SAVED") assert.equal(verdict, wasAccepted ? "FILE_SAVED" : "DIFF_REJECTED");
   yield;
   if (verdict !== "FILE_SAVED" || !claude.isAlive) return;
   assert(
     accepted.includes(word) && accepted.includes(line) === world.typed.has(line),
     `the wrong text came back:\n${accepted}`,
   );
-  overwrite(path, accepted);
+  world.write(path, accepted);
   markSaved(world, path, accepted);
   yield;
   await end();
   await followed(world, path, word);
   // Accepted text is the user's own, so an earlier change under it could no longer be reverted.
   await show(world, path);
-  await world.user(`vim.cmd("ClaudeCodeKeep")`);
+  await world.answer("ClaudeCodeKeep", KEPT);
 };
-
-async function* change(world: World, path: string): AsyncGenerator<void, string> {
-  const { text, word } = claudesVersion(world, path);
-  const end = await world.claude.begin(path);
-  yield;
-  overwrite(path, text);
-  if (world.random(2)) await typeInFile(world, path);
-  yield;
-  await end();
-  yield;
-  await followed(world, path, word);
-  return word;
-}
 
 const revert: Step = async function* (world, path) {
   await show(world, path);
   const word = yield* change(world, path);
-  await world.user(`vim.cmd("ClaudeCodeRevert")`);
+  const answer = await world.begin("ClaudeCodeRevert", REVERTED);
   world.count("reverts");
   yield;
-  await until(`"${word}" to be reverted`, () => world.fault ?? !read(path).includes(word));
+  await answer();
+  if (world.fault) return;
+  assert(!read(path).includes(word), `"${word}" was not reverted`);
   await followed(world, path, word, false);
 };
 
@@ -155,7 +120,7 @@ const save: Step = async function* (world, path) {
     await world.user(`vim.cmd("silent global/^typed/delete _")`);
     for (const [line, place] of world.typed) if (place.path === path) world.typed.delete(line);
   }
-  await world.user(`vim.cmd("silent update | ClaudeCodeKeep")`);
+  await world.answer("silent update | ClaudeCodeKeep", KEPT);
   markSaved(world, path, read(path));
   world.count("saves");
   yield;
@@ -167,14 +132,14 @@ const afterChange = (name: string, work: (world: World, path: string, word: stri
     await show(world, path);
     await world.editor.command("silent update");
     markSaved(world, path, read(path));
-    await verdict(world.editor, "ClaudeCodeKeep");
+    await world.answer("ClaudeCodeKeep", KEPT);
     const { text, word } = claudesVersion(world, path);
     const end = await world.claude.begin(path);
-    overwrite(path, text);
+    world.write(path, text);
     await end();
     await followed(world, path, word);
     await work(world, path, word);
-    await verdict(world.editor, "ClaudeCodeRevert");
+    await world.answer("ClaudeCodeRevert", REVERTED);
     assert(!read(path).includes(word), `"${word}" was not reverted`);
     await followed(world, path, word, false);
     world.count(name);
@@ -197,12 +162,13 @@ const format = afterChange("formatter runs", ({ editor }, _, word) =>
   editor.command(`silent %s/${word}/& / | silent write`),
 );
 
-const move = afterChange("moves", async ({ claude, editor }, path) => {
+const move = afterChange("moves", async (world, path) => {
+  const { claude } = world;
   await claude.hook("UserPromptSubmit");
   const end = await claude.begin(path, `mv '${path}' '${path}.moved'`);
   renameSync(path, `${path}.moved`);
   await end();
-  await verdict(editor, "ClaudeCodeRevert turn");
+  await world.answer("ClaudeCodeRevert turn", REVERTED);
 });
 
 const stash = afterChange("stashes", async (world, path, word) => {
@@ -220,7 +186,7 @@ const commit: Step = async function* (world) {
   yield;
 };
 
-export const STEPS: Record<string, Step> = {
+export const FILE_STEPS: Record<string, Step> = {
   ...{ review, "review again": review, change, revert, mention, type, save },
   ...{ autosave, undo, format, move, stash, commit },
 };

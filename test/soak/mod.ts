@@ -1,0 +1,34 @@
+import { existsSync } from "node:fs";
+import type { Lock } from "../support/sandbox";
+
+let copies = 0;
+
+/**
+ * Runs the mod's own code for prompts, on as much of the CLI as that needs, until `signal`.
+ * Each Claude gets a copy of the module, since that remembers the last prompt.
+ */
+export async function runMod(
+  lock: Lock,
+  headers: object,
+  signal: AbortSignal,
+  submit: (text: string) => Promise<void>,
+) {
+  const { registerPrompts } = await import(`../../src/core/bridge/mod/prompts.ts?${++copies}`);
+  const variables = new Map([["CLAUDECODE_NVIM_SESSION", "any"]]);
+  const engine = {
+    env: { get: (name: string) => variables.get(name), set: (name: string, text: string) => variables.set(name, text) },
+    process: { hookEnv: () => ({}) },
+    plugin: { root: "" },
+    fs: { read: () => (existsSync(lock.path) ? JSON.stringify({ port: lock.port }) : "") },
+    settings: { read: () => ({}) },
+    clock: { after: (ms: number, run: () => void) => signal.aborted || setTimeout(run, ms / 10) },
+    prompt: { submit: ({ text }: { text: string }) => submit(text).then(() => ({})) },
+    http: {
+      async fetch(url: string, { body }: { body: string }) {
+        const response = await fetch(url, { method: "POST", headers: { ...headers }, body, signal, keepalive: false });
+        return { ok: response.ok, text: await response.text() };
+      },
+    },
+  };
+  registerPrompts((_: string, start: (...args: unknown[]) => void) => start(engine, { isInteractive: true }, () => {}));
+}
