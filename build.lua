@@ -4,6 +4,19 @@ local root = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h")
 local in_lazy = coroutine.running() ~= nil
 local lines, succeeded = {}, nil
 
+-- After an update, this Neovim still runs the old Lua, which asks for modules that may since have moved.
+local running = package.loaded["claudecode.util.version"] or package.loaded["claudecode.version"] -- 0.5.0's name
+local version = vim.json.decode(table.concat(vim.fn.readfile(root .. "/package.json"))).version
+if running and running:string() ~= version then
+  local advice = ("claudecode-nvim has been updated to %s. Restart Neovim."):format(version)
+  table.insert(package.loaders, function(name)
+    return vim.startswith(name, "claudecode.") and error(advice, 0) or nil
+  end)
+  vim.schedule(function()
+    vim.notify(advice, vim.log.levels.WARN)
+  end)
+end
+
 dofile(root .. "/lua/claudecode/binary/install/job.lua")(root, function(text)
   table.insert(lines, text)
 end, function(ok, text)

@@ -146,7 +146,10 @@ describe("doctor", () => {
           /.*Claude Code .*/s.exec(await editor.lua(`return table.concat(vim.fn.getline(1, "$"), "\\n")`))?.[0],
       );
     };
-    expect(await report()).toMatch(/Claude Code 2.*is live/s);
+    chmodSync(box.lockDir, 0o755);
+    const findings = await report();
+    expect(findings).toMatch(/Claude Code 2.*is live/s);
+    expect(findings).toMatch(/bin\/claudecode-nvim['"] doctor --fix`/);
     await editor.command("bwipeout");
     await editor.setup(box, { terminal_cmd: CLAUDE_BIN, binary_path: join(box.home, "absent") });
     expect(await report()).toMatch(/absent is missing.*ClaudeCodeInstall/s);

@@ -46,6 +46,23 @@ test("the npm package holds the same sources, and its command installs the binar
   expect(release.downloads()).toBe(1);
 });
 
+test("after an update, the build step asks for a restart, and so does a module that has moved", async () => {
+  await using box = new Sandbox();
+  limitPath(box);
+  const editor = await Editor.start(box);
+  const { root } = new Checkout(box);
+  const build = () => editor.lua("coroutine.wrap(loadfile(...))()", join(root, "build.lua"));
+  const load = () => editor.lua<string>(`return select(2, pcall(require, "claudecode.moved"))`);
+  await build();
+  expect(await load()).toContain("not found");
+  const manifest = Bun.file(join(root, "package.json"));
+  await manifest.write(JSON.stringify({ ...(await manifest.json()), version: "99.0.0" }));
+  await build();
+  const advice = "claudecode-nvim has been updated to 99.0.0. Restart Neovim.";
+  await until("the warning", async () => (await editor.complaints()).includes(advice));
+  expect(await load()).toBe(advice);
+});
+
 test.if(Boolean(process.env.LAZY_NVIM))("lazy.nvim installs it from a local git URL (needs LAZY_NVIM)", async () => {
   await using box = new Sandbox();
   // lazy.nvim clones with `git submodule`, which is a shell script.

@@ -16,6 +16,20 @@ local function check_without_binary(claude)
   vim.health.info("The log is " .. require("claudecode.util.paths").log_file())
 end
 
+---A plugin manager does not put our command on the PATH.
+---@param remedy string
+---@return string
+local function runnable(remedy)
+  if vim.fn.executable("claudecode-nvim") == 1 then
+    return remedy
+  end
+  return (
+    remedy:gsub("`claudecode%-nvim ", function()
+      return ("`%s "):format(vim.fn.shellescape(require("claudecode.util.paths").root .. "/bin/claudecode-nvim"))
+    end)
+  )
+end
+
 function M.check()
   vim.health.start("claudecode-nvim")
   if vim.fn.has("nvim-0.10") == 0 then
@@ -41,7 +55,7 @@ function M.check()
   end
   for _, finding in ipairs(report.findings) do
     local advice = (finding.status == "warning" or finding.status == "failure") and finding.remedy or nil
-    vim.health[REPORTS[finding.status]](finding.message, advice)
+    vim.health[REPORTS[finding.status]](finding.message, type(advice) == "string" and runnable(advice) or nil)
   end
   if not require("claudecode.binary").is_running() then
     vim.health.warn("The binary is not running in this Neovim.", "Run :ClaudeCodeStart.")
