@@ -57,9 +57,11 @@ function M.sessions()
 end
 
 ---A short summary for a statusline. It is empty when there is nothing to say.
+---@param options? { title?: boolean } With `title`, it has the active session's title.
 ---@return string
-function M.statusline()
-  return require("claudecode.app.statusline")()
+function M.statusline(options)
+  -- Statusline plugins pass arguments of their own.
+  return require("claudecode.app.statusline")(type(options) == "table" and options or nil)
 end
 
 ---Claude's unreviewed hunks, by file and line. See `:help claudecode.hunks()`.

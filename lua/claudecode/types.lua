@@ -9,6 +9,7 @@
 ---@field terminal_cmd? string # The command that starts Claude. It is split into words as a shell would, and `~` is expanded, but no shell runs it.
 ---@field env? table<string, string|number> # More environment variables for the CLI.
 ---@field ctrl_g? boolean # Ctrl-G in Claude edits the prompt in this Neovim. For that, the plugin sets $VISUAL and $EDITOR for the CLI, unless env sets either.
+---@field confirm_quit? boolean # Ask before Neovim quits while a Claude in one of its terminals is working. :qa! never asks.
 ---@field models? { name: string, value: string }[] # What :ClaudeCodeSelectModel offers.
 ---@field track_selection? boolean # Tell Claude the current file and selection as they change.
 ---@field visual_demotion_delay_ms? number # For how many milliseconds Claude still sees your selection after you leave Visual mode. If you go straight to Claude, the selection stays.
@@ -111,6 +112,7 @@
 ---@field terminal_cmd string
 ---@field env table<string, string|number>
 ---@field ctrl_g boolean
+---@field confirm_quit boolean
 ---@field models { name: string, value: string }[]
 ---@field track_selection boolean
 ---@field visual_demotion_delay_ms number

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLAUDE_BIN, Claude, type Editor, isRunning, PLUGIN, Sandbox, ScriptedModel, Tmux, until } from "../support";
 
-type Session = { id: string; name: string; cwd: string; state: string; active: boolean };
+type Session = { id: string; name: string; title?: string; cwd: string; state: string; active: boolean };
 const sessions = (editor: Editor) => editor.lua<Session[]>(`return require("claudecode").sessions()`);
 const reach = (editor: Editor, states: string) =>
   until(`the states "${states}"`, async () => (await sessions(editor)).map(({ state }) => state).join() === states);
@@ -107,6 +107,24 @@ test("the picker shows, renames and ends sessions, and mentions follow the activ
   await until("the crash", async () => !(await editor.isConnected()));
   await until("the reconnection", () => editor.isConnected());
   expect(await sessions(editor)).toEqual([kept!]);
+});
+
+test("a prompt, --name and /rename give the title, and the mod gives the context and the cost", async () => {
+  await using box = new Sandbox();
+  const { model, editor, claude } = await launch(box);
+  const titled = (titles: string) =>
+    until(`the titles "${titles}"`, async () => (await sessions(editor)).map(({ title }) => title).join() === titles);
+  await claude.turn(model, 1, "count the zebras");
+  await titled("count the zebras");
+  const line = `local line
+    vim.ui.select = function(items, options) line = options.format_item(items[1]) end
+    vim.cmd("ClaudeCodeSessions")
+    return line`;
+  await until("the usage", async () => /\d% context {2}\$\d+\.\d\d/.test(await editor.lua(line)));
+  const second = await Claude.open(box, editor, "ClaudeCodeNew --name 'the docs'");
+  await titled("count the zebras,the docs");
+  await second.say("/rename the manual");
+  await titled("count the zebras,the manual");
 });
 
 describe("the model is told", () => {

@@ -8,13 +8,13 @@ export class HookedSession {
   /** All that the model would have been told. */
   heard = "";
   readonly process = Bun.spawn(["sleep", "3600"]);
-  readonly id = crypto.randomUUID();
   #calls = 0;
 
-  private constructor(
+  constructor(
     readonly box: Sandbox,
     readonly editor: Editor,
     public cwd: string,
+    readonly id: string = crypto.randomUUID(),
   ) {
     box.defer(() => this.process.kill());
   }

@@ -38,7 +38,7 @@ const HALVES = {
   TypeScript: { graph: typescript, layers: [[""], ["cli"], ["app"], ["features"], ["core"], ["transport"], ["lib"]] },
   Lua: {
     graph: lua,
-    layers: [["", "terminal", "install"], ["app"], ["features"], ["core"], ["binary"], ["config", "util"]],
+    layers: [["", "terminal", "server", "install"], ["app"], ["features"], ["core"], ["binary"], ["config", "util"]],
   },
 };
 

@@ -67,6 +67,7 @@ M.list = {
 
   { name = "ClaudeCodeNew", task = "sessions", run = { "claudecode.app.session_picker", "new" }, args = "[args]", plug = { "n" }, desc = "Start one more session" },
   { name = "ClaudeCodeSessions", task = "sessions", run = { "claudecode.app.session_picker", "pick" }, plug = { "n" }, desc = "Pick a session to show, rename or end" },
+  { name = "ClaudeCodeNext", task = "sessions", run = { "claudecode.app.session_picker", "next" }, plug = { "n", "t" }, desc = "Go to the session that has waited longest for you, else to one that finished out of sight, else to the next one" },
   { name = "ClaudeCodeHolds", task = "sessions", run = { "claudecode.features.holds", "list" }, desc = "List the files that sessions hold, and release one" },
 
   { name = "ClaudeCodeWorktree", task = "worktrees", run = { "claudecode.features.worktrees", "start" }, args = "{name} [args]", complete = "complete", desc = "Start one more session, in the git worktree `.claude/worktrees/{name}`. A new one starts from your HEAD" },

@@ -1,10 +1,14 @@
----The commands that start one more session, and that pick a session to show, rename or end.
+---The commands that start one more session, go to the next one, and pick one to show, rename or end.
+local attention = require("claudecode.app.attention")
+local line_of = require("claudecode.app.session_line")
 local messages = require("claudecode.util.messages")
 local registry = require("claudecode.core.terminals.registry")
 local sessions = require("claudecode.core.sessions")
 local terminal = require("claudecode.core.terminals")
 
 local M = { commands = {} }
+
+local NONE = "No Claude is running. :ClaudeCode starts one."
 
 ---@class claudecode.PickerEntry
 ---@field label string Its line in the picker.
@@ -23,14 +27,24 @@ local M = { commands = {} }
 ---@type string[]
 local EXTENSIONS = { "claudecode.features.worktrees" }
 
+---@param session claudecode.Session
+local function show(session)
+  attention.mark_seen(session.id)
+  if terminal.show(session.id) then
+    return
+  end
+  registry.focus(session.id)
+  local is_custom = type(require("claudecode.config").get().terminal.provider) == "table"
+  if is_custom and session.active and terminal.get_active_terminal_bufnr() then
+    terminal.open()
+  else
+    messages.info("%s runs outside Neovim, and is now the active session.", session.name)
+  end
+end
+
 ---@type table<string, fun(session: claudecode.Session)>
 local ACTIONS = {
-  Show = function(session)
-    if not terminal.show(session.id) then
-      registry.focus(session.id)
-      messages.info("%s runs outside Neovim, and is now the active session.", session.name)
-    end
-  end,
+  Show = show,
   Rename = function(session)
     vim.ui.input({ prompt = "Name: ", default = session.name }, function(name)
       if name and vim.trim(name) ~= "" then
@@ -53,6 +67,34 @@ function M.commands.new(call)
   terminal.new(call.args)
 end
 
+---The session after the current one, in the order in which they began.
+---@return claudecode.Session?
+local function following()
+  local ring = vim.tbl_filter(function(session)
+    return not sessions.is_nested(session)
+  end, sessions.list())
+  local current = 0
+  for index, session in ipairs(ring) do
+    if
+      session.id == registry.last_focused() or (session.active and not sessions.get(registry.last_focused() or ""))
+    then
+      current = index
+    end
+  end
+  return #ring > 0 and ring[current % #ring + 1] or nil
+end
+
+function M.commands.next()
+  local session = attention.neediest() or following()
+  if not session then
+    messages.info(NONE)
+  elseif vim.fn.getcmdwintype() ~= "" then
+    messages.warn("Close the command-line window first.")
+  else
+    show(session)
+  end
+end
+
 ---@param session claudecode.Session
 ---@return claudecode.PickerEntry
 local function entry_of(session)
@@ -67,10 +109,7 @@ local function entry_of(session)
   for _, name in ipairs(EXTENSIONS) do
     vim.list_extend(actions, require(name).picker.actions(session))
   end
-  local mark = session.active and "*" or " "
-  local state = session.state .. (session.absence and ", not recorded" or "")
-  local label = ("%s %s (%s)  %s"):format(mark, session.name, state, vim.fn.fnamemodify(session.cwd, ":~"))
-  return { label = label, title = session.name, actions = actions }
+  return { label = line_of(session), title = sessions.caption(session), actions = actions }
 end
 
 ---@param entry claudecode.PickerEntry
@@ -93,7 +132,7 @@ function M.commands.pick()
     vim.list_extend(entries, require(name).picker.entries())
   end
   if #entries == 0 then
-    return messages.info("No Claude is running. :ClaudeCode starts one.")
+    return messages.info(NONE)
   end
   ---@param entry claudecode.PickerEntry
   local function label_of(entry)

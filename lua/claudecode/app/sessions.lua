@@ -1,31 +1,15 @@
 ---The binary's calls about sessions. They connect sessions with the terminals that run them.
 local absence = require("claudecode.core.absence")
+local attention = require("claudecode.app.attention")
 local link = require("claudecode.binary.link")
-local messages = require("claudecode.util.messages")
 local sessions = require("claudecode.core.sessions")
 
 local M = { calls = {} }
 
----The sessions that the last binary had, kept to tell the next one their names and which is active.
+---The sessions that the last binary had, kept to tell the next one their titles and which is active.
 ---After a stop, as opposed to a crash, only those in our own terminals are kept.
 ---@type claudecode.Session[]
 local earlier = {}
-
----Tells the user when a session that is out of sight has finished, or waits for them.
----@param session claudecode.Session
----@param was? string Its state until now.
-local function announce(session, was)
-  local finished = session.state == "idle" and was == "working"
-  local is_nested = not session.connected and vim.startswith(session.id, "pid-") -- a `claude -p` that a Claude ran
-  if is_nested or not (finished or (session.state == "waiting" and was ~= "waiting")) then
-    return
-  end
-  local terminal = require("claudecode.core.terminals.registry").get(session.id)
-  local buf = not terminal and require("claudecode.core.terminals").get_active_terminal_bufnr() -- a custom provider's
-  if not ((terminal and terminal.is_visible()) or (buf and session.active and vim.fn.bufwinid(buf) ~= -1)) then
-    messages.info(finished and "%s has finished." or "%s is waiting for you.", session.name)
-  end
-end
 
 local LIKELY_NEEDED = {
   "claudecode.features.mentions",
@@ -50,13 +34,15 @@ function M.calls.update(params)
   if #params.sessions > #sessions.list() then
     warm_up()
   end
-  local states = {}
-  for _, session in ipairs(sessions.list()) do
-    states[session.id] = session.state
-  end
+  local before = sessions.list()
   sessions.replace(params.sessions)
+  for _, session in ipairs(before) do
+    if link.is_open() and not sessions.get(session.id) then
+      attention.forget(session.id)
+    end
+  end
   for _, session in ipairs(params.sessions) do
-    announce(session, states[session.id])
+    attention.note(session)
     absence.note(session)
   end
 end
@@ -74,7 +60,7 @@ end)
 
 link.on("up", function()
   for _, session in ipairs(earlier) do
-    sessions.rename(session.id, session.name)
+    link.notify("session_remembered", { id = session.id, profile = session.profile })
   end
   vim.schedule(function() -- after the terminals have been handed over
     for _, session in ipairs(earlier) do

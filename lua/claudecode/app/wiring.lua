@@ -4,6 +4,12 @@ require("claudecode.binary.link").on("start", function(group)
   require("claudecode.features.selection").track(group)
   require("claudecode.core.buffers.follow").track(group)
   require("claudecode.app.comments").track(group)
+  vim.api.nvim_create_autocmd("QuitPre", {
+    group = group,
+    callback = function()
+      require("claudecode.app.quit_guard").before_quit()
+    end,
+  })
   -- Not in the feature's own code, which loads with the first change: that may come from another Neovim.
   require("claudecode.util.autocommands").on_buffer(group, { "FocusGained", "VimResume" }, function()
     require("claudecode.binary.link").notify("changes_outdated", true)

@@ -22,6 +22,7 @@ return {
   { "terminal_cmd", "string", "The command that starts Claude. It is split into words as a shell would, and `~` is expanded, but no shell runs it.", default = "claude" },
   { "env", "table<string, string|number>", "More environment variables for the CLI.", default = {} },
   { "ctrl_g", "boolean", "Ctrl-G in Claude edits the prompt in this Neovim. For that, the plugin sets $VISUAL and $EDITOR for the CLI, unless env sets either.", default = true },
+  { "confirm_quit", "boolean", "Ask before Neovim quits while a Claude in one of its terminals is working. :qa! never asks.", default = true },
   { "models", "{ name: string, value: string }[]", "What :ClaudeCodeSelectModel offers.", default = {
     { name = "Opus", value = "opus" },
     { name = "Opus, 1M context", value = "opus[1m]" },

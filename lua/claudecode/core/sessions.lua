@@ -7,6 +7,7 @@ local M = {}
 ---@class claudecode.SessionInfo
 ---@field id string
 ---@field name string
+---@field title? string The name that the user gave it, else the start of its first prompt. One line of plain text.
 ---@field cwd string
 ---@field state "starting"|"idle"|"working"|"waiting"
 ---@field active boolean
@@ -17,6 +18,8 @@ local M = {}
 ---@field bridged boolean
 ---@field absence? { cause: string, remedy: string } Why it is not recorded.
 ---@field pid? integer
+---@field hunks integer How many unreviewed hunks it has a part in.
+---@field profile { context?: number, cost?: number } `Profile` in src/transport/nvim/contract/sessions.ts.
 
 ---@type claudecode.Session[]
 local sessions = {}
@@ -28,7 +31,14 @@ end
 ---@return claudecode.SessionInfo[]
 function M.public()
   return vim.tbl_map(function(session)
-    return { id = session.id, name = session.name, cwd = session.cwd, state = session.state, active = session.active }
+    return {
+      id = session.id,
+      name = session.name,
+      title = session.title,
+      cwd = session.cwd,
+      state = session.state,
+      active = session.active,
+    }
   end, sessions)
 end
 
@@ -38,6 +48,21 @@ function M.get(id)
   return vim.iter(sessions):find(function(session)
     return session.id == id
   end)
+end
+
+---Its name, with its title if that says more: "claude-1: count the zebras".
+---@param session claudecode.Session
+---@return string
+function M.caption(session)
+  return session.title and session.title ~= session.name and ("%s: %s"):format(session.name, session.title)
+    or session.name
+end
+
+---Whether it is a `claude -p` that a Claude ran, and so no concern of the user's.
+---@param session claudecode.Session
+---@return boolean
+function M.is_nested(session)
+  return not session.connected and vim.startswith(session.id, "pid-")
 end
 
 ---@return integer

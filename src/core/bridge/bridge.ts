@@ -12,7 +12,17 @@ import { markWhileAsking } from "./asking";
 import { afterToolMs, BEFORE_TOOL_MS, missedFolderOf } from "./files";
 import { bridgeFolderOf } from "./launches";
 import { MissedTools } from "./missed";
-import { DIALOG_HEADER, EDIT_TOOLS, HOOK_ROUTE, Payload, PID_HEADER, SESSION_HEADER, SHELL_TOOLS } from "./protocol";
+import { noteProfile } from "./profiles";
+import {
+  DIALOG_HEADER,
+  EDIT_TOOLS,
+  HOOK_ROUTE,
+  isByUser,
+  Payload,
+  PID_HEADER,
+  SESSION_HEADER,
+  SHELL_TOOLS,
+} from "./protocol";
 import { type PermissionDecision, PermissionRequests } from "./requests";
 
 /** The CLI cuts a longer context. */
@@ -122,6 +132,7 @@ export class Bridge extends EventEmitter<{
     // Only the CLI has a transcript. Another sender shows that it sends batches by sending one.
     session.sendsBatches ||= event === "PostToolBatch" || payload.transcript_path !== undefined;
     this.log.debug("Session %s: %s %s", session.name, event, payload.tool_name ?? "");
+    noteProfile(this.sessions, this.activity, session, payload);
     this.emit("hook", session, event, payload.cwd ?? session.cwd);
     const output = (fields: object = {}): object => ({
       hookSpecificOutput: { hookEventName: event, ...fields, additionalContext: this.#takeNotes(session) },
@@ -135,7 +146,7 @@ export class Bridge extends EventEmitter<{
         this.emit("prompt", session, {
           text: payload.prompt ?? "",
           id: payload.prompt_id,
-          byUser: !payload.prompt?.startsWith("<task-notification>"),
+          byUser: isByUser(payload.prompt ?? ""),
         });
         return output();
       case "PreToolUse": {

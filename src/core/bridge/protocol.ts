@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Usage } from "../../transport/nvim/contract/sessions";
 
 export { ADDRESS_FILE, EDIT_TOOLS, PID_HEADER, SESSION_HEADER, SHELL_TOOLS, TOOL_PREFIX } from "./mod/relay";
 
@@ -12,6 +13,9 @@ export const DIALOG_HEADER = "x-claudecode-nvim-dialog";
 /** The part of the address file that `doctor` needs. */
 export const AddressFile = z.object({ port: z.int(), token: z.string() });
 
+/** The CLI prompts by itself too, when a background task has ended. */
+export const isByUser = (prompt: string): boolean => !prompt.startsWith("<task-notification>");
+
 /** A field of the wrong type counts as absent, so that an odd payload never refuses Claude's work. */
 const text = z.string().optional().catch(undefined);
 
@@ -21,6 +25,11 @@ const Fields = z.object({
   transcript_path: text,
   cwd: text,
   agent_id: text,
+  /** Why a conversation starts. */
+  source: text,
+  session_title: text,
+  /** Our mod adds it. */
+  usage: Usage.optional().catch(undefined),
   prompt: text,
   prompt_id: text,
   last_assistant_message: text,

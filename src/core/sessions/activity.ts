@@ -5,13 +5,21 @@ import { z } from "zod";
 import { MIB, readRegularFile } from "../../lib/system/files";
 import { watchFile } from "../../lib/system/watcher";
 import type { SessionState } from "../../transport/nvim/contract/sessions";
+import { renameAsCli } from "./profile";
 import type { Session } from "./session";
 import type { Sessions } from "./sessions";
 
 /** After a hook, the CLI's own record gets this long to catch up before it has the last word. */
 const CATCH_UP_MS = 1500;
 
-const SelfRecord = z.object({ status: z.string(), statusUpdatedAt: z.number(), cwd: z.string() });
+const SelfRecord = z.object({
+  status: z.string(),
+  statusUpdatedAt: z.number(),
+  cwd: z.string(),
+  name: z.string().optional().catch(undefined),
+  /** "user" after `--name` or `/rename`. Other names are the CLI's own. */
+  nameSource: z.string().optional().catch(undefined),
+});
 const STATES: Partial<Record<string, SessionState>> = { busy: "working", waiting: "waiting" };
 
 /**
@@ -73,6 +81,10 @@ export class Activity extends EventEmitter<{
     return record ? record.status === "busy" : existsSync(this.#pathOf(session));
   }
 
+  keepsRecord(session: Session): boolean {
+    return existsSync(this.#pathOf(session));
+  }
+
   /** By the CLI's own record. Without one, that is not known. */
   showsNoDialog(session: Session): boolean {
     return (this.#record(session)?.status ?? "waiting") !== "waiting";
@@ -94,6 +106,7 @@ export class Activity extends EventEmitter<{
       this.emit("moved", session);
       this.sessions.publish();
     }
+    if (record.name && record.nameSource === "user") this.sessions.amend(session.id, renameAsCli(record.name));
     const { setAt = 0, answered = false } = this.#watched.get(session) ?? {};
     // A proposal can be settled before the CLI has recorded its prompt.
     const isOutdated = record.statusUpdatedAt < setAt || (answered && record.status === "waiting");

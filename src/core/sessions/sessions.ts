@@ -5,6 +5,7 @@ import * as lua from "../../transport/nvim/contract/sessions";
 import type { Editor } from "../../transport/nvim/editor";
 import type { Workspace } from "../workspace/workspace";
 import { launchOf } from "./launch-of";
+import { entitle, type Rule, rename, titleOf } from "./profile";
 import { Session } from "./session";
 
 /** How often a Claude with no connection to watch is looked for. */
@@ -20,10 +21,12 @@ export class Sessions extends EventEmitter<{
   identified: [Session];
   ended: [Session];
 }> {
+  /** How many unreviewed hunks a session has a part in. */
+  countHunks: (session: Session) => number = () => 0;
   readonly #sessions = new Map<string, Session>();
   readonly #byClient = new WeakMap<Client, Session>();
-  /** Names and ranks outlive their sessions, for a plain Claude that reconnects. The highest rank is active. */
-  readonly #remembered = new Map<string, { name: string; rank: number }>();
+  /** Profiles and ranks outlive their sessions, for a plain Claude that reconnects. The highest rank is active. */
+  readonly #remembered = new Map<string, { profile: lua.Profile; rank: number }>();
   #lastRank = 0;
   #timer: Timer | undefined;
 
@@ -38,12 +41,9 @@ export class Sessions extends EventEmitter<{
       this.#focus(id);
       clients.prepare();
     });
-    editor.on(lua.named, ({ id, name }) => {
-      this.#remembered.set(id, { name, rank: this.#remembered.get(id)?.rank ?? ++this.#lastRank });
-      const session = this.#sessions.get(id);
-      if (session) session.name = name;
-      this.publish();
-    });
+    editor.on(lua.named, ({ id, name }) => this.amend(id, rename(name)));
+    editor.on(lua.entitled, ({ id, text }) => this.amend(id, entitle(text)));
+    editor.on(lua.remembered, ({ id, profile }) => this.amend(id, () => profile));
     editor.on(lua.focused, ({ id }) => this.#focus(id));
     editor.on(lua.ended, ({ id }) => this.#end(id));
     clients.on("joined", (client) => this.#join(client));
@@ -91,12 +91,28 @@ export class Sessions extends EventEmitter<{
     return session;
   }
 
+  /** Changes a session's profile. The session need not have begun. */
+  amend(id: string, rule: Rule): void {
+    const past = this.#recall(id);
+    const profile = { ...past.profile, ...rule(past.profile) };
+    if (Bun.deepEquals(profile, past.profile)) return;
+    past.profile = profile;
+    const session = this.#sessions.get(id);
+    if (session) session.name = profile.name;
+    this.publish();
+  }
+
   views(): lua.SessionView[] {
     const { active } = this;
-    return this.all.map(({ id, name, cwd, state, pid, ready, bridged, absence, clients }) => {
+    return this.all.map((session) => {
+      const { id, name, cwd, state, pid, ready, bridged, absence, clients } = session;
+      const { profile } = this.#recall(id);
       return {
         id,
         name,
+        title: titleOf(profile),
+        profile,
+        hunks: this.countHunks(session),
         cwd,
         state,
         pid,
@@ -127,17 +143,23 @@ export class Sessions extends EventEmitter<{
   #ensure(id: string): Session {
     const known = this.#sessions.get(id);
     if (known) return known;
-    const past = this.#remembered.get(id) ?? { name: this.#freeName(), rank: ++this.#lastRank };
-    this.#remembered.set(id, past);
-    const stale = this.#remembered.keys().find((other) => other !== id && !this.#sessions.has(other));
-    if (stale && this.#remembered.size > MAX_REMEMBERED) this.#remembered.delete(stale);
-    const session = new Session(id, past.name, this.workspace.root);
+    const session = new Session(id, this.#recall(id).profile.name, this.workspace.root);
     this.#sessions.set(id, session);
     return session;
   }
 
+  #recall(id: string): { profile: lua.Profile; rank: number } {
+    const known = this.#remembered.get(id);
+    if (known) return known;
+    const stale = this.#remembered.keys().find((other) => !this.#sessions.has(other));
+    const fresh = { profile: { name: this.#freeName(), named: false }, rank: ++this.#lastRank };
+    this.#remembered.set(id, fresh);
+    if (stale && this.#remembered.size > MAX_REMEMBERED) this.#remembered.delete(stale);
+    return fresh;
+  }
+
   #freeName(): string {
-    const taken = new Set(this.#remembered.values().map(({ name }) => name));
+    const taken = new Set(this.#remembered.values().map(({ profile }) => profile.name));
     let number = 1;
     while (taken.has(`claude-${number}`)) number++;
     return `claude-${number}`;

@@ -15,6 +15,7 @@ import * as lua from "../../transport/nvim/contract/changes";
 import * as core from "../../transport/nvim/contract/core";
 import type { Unreviewed } from "../../transport/nvim/contract/prompts";
 import { announce } from "./announcements";
+import { countBySession } from "./by-session";
 import { SharedCommands } from "./commands";
 import { Commits } from "./commits";
 import { Coverage } from "./coverage";
@@ -71,6 +72,7 @@ export function trackChanges(
   const { store, history, sessions, activity, follower } = parts;
   const coverage = new Coverage(history, workspace);
   const view = new ChangesView(editor, history, coverage);
+  countBySession(view, history, sessions);
   const commands = new SharedCommands(store, hello.pid);
   const commits = new Commits(history, commands, () => coverage.files().map(({ path }) => path));
   const saves = new Saves(foundation, history);

@@ -112,6 +112,11 @@ export class ChangesView extends EventEmitter<{ looked: [file: number]; updated:
     return { hunks: counts.reduce((sum, count) => sum + count, 0), files: counts.filter(Boolean).length };
   }
 
+  /** For each hunk that is shown, the turns that have a part in it. */
+  turnsOfHunks(): number[][] {
+    return [...this.#shown.values()].flatMap(({ turns }) => turns);
+  }
+
   /** Sends the signs for each buffer of a file. */
   async mark(path: string): Promise<void> {
     for (const buffer of await this.editor.call(buffers.read, { path }, Infinity)) {

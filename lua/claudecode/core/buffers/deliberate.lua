@@ -48,6 +48,13 @@ function M.create(name)
   return buf, guard
 end
 
+---Lets an exit pass these buffers once more, after it has stood still at a question.
+function M.resume_exit()
+  for _, own in pairs(guarded) do
+    vim.api.nvim_exec_autocmds("ExitPre", { group = own.group, modeline = false })
+  end
+end
+
 ---Whether the command line that is about to run would be stopped by 'modified', or would write because of it.
 ---@return boolean
 local function is_leaving_by_command()

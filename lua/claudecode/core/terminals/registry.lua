@@ -22,6 +22,8 @@ local M = {}
 ---The one last started or focused is at the end.
 ---@type claudecode.Terminal[]
 local terminals = {}
+---@type string?
+local last_focused
 
 ---@param terminal claudecode.Terminal
 local function announce(terminal)
@@ -45,6 +47,7 @@ end
 ---@param terminal claudecode.Terminal
 function M.add(terminal)
   table.insert(terminals, terminal)
+  last_focused = terminal.id
   announce(terminal)
 end
 
@@ -60,7 +63,14 @@ end
 function M.focus(id)
   local terminal = take(id)
   terminals[#terminals + 1] = terminal
+  last_focused = id
   link.notify("session_focused", { id = id })
+end
+
+---The id of the session last started or focused from here. The binary's word on which is active comes a moment later.
+---@return string?
+function M.last_focused()
+  return last_focused
 end
 
 ---@return claudecode.Terminal?

@@ -20,7 +20,12 @@ export interface Engine {
   command: { list(): Promise<{ name: string }[]>; run(call: { command: string; args: string }): Promise<unknown> };
   prompt: { submit(prompt: { text: string; asUser: true }): Promise<{ drop?: string }> };
   process: { hookEnv(): Promise<Record<string, string>> };
-  session: { id(): Promise<string>; cwd(): Promise<string>; info(): Promise<{ promptId?: string }> };
+  session: {
+    id(): Promise<string>;
+    cwd(): Promise<string>;
+    info(): Promise<{ promptId?: string }>;
+    usage(): Promise<{ context: { percent?: number }; cost?: { usd: number } }>;
+  };
   settings: { read(): Promise<Record<string, unknown>> };
 }
 

@@ -47,6 +47,16 @@ async function pass($: Engine, payload: Fields, runOthers: () => Promise<Result>
   return combined(answer, await runOthers());
 }
 
+/** The event with the context used and the cost so far. It must go on to the binary even if the CLI cannot tell those. */
+async function withUsage($: Engine, event: Fields): Promise<Fields> {
+  try {
+    const { context, cost } = await $.session.usage();
+    return { ...event, usage: { context: context.percent, cost: cost?.usd } };
+  } catch {
+    return event;
+  }
+}
+
 export function register(on: On): void {
   registerPrompts(on);
   on("classic.SessionStart", ($, event, next) => pass($, event, () => next(event)));
@@ -85,8 +95,8 @@ export function register(on: On): void {
   on("classic.PostToolUseFailure", ($, event, next) =>
     isWriter(event.tool_name) ? pass($, event, () => next(event)) : next(event),
   );
-  on("classic.PostToolBatch", ($, event, next) => pass($, event, () => next(event)));
-  on("classic.Stop", ($, event, next) => pass($, event, () => next(event)));
+  on("classic.PostToolBatch", async ($, event, next) => pass($, await withUsage($, event), () => next(event)));
+  on("classic.Stop", async ($, event, next) => pass($, await withUsage($, event), () => next(event)));
   on("classic.StopFailure", ($, event, next) => pass($, event, () => next(event)));
   on("classic.SessionEnd", ($, event, next) => pass($, event, () => next(event)));
 }

@@ -7,9 +7,31 @@ export type SessionState = "starting" | "idle" | "working" | "waiting";
 export const Absence = z.object({ cause: z.string(), remedy: z.string() });
 export type Absence = z.infer<typeof Absence>;
 
+/** How much of the context window is used, in percent, and the CLI's estimate of the cost, in US dollars. */
+export const Usage = z.object({ context: z.number().optional(), cost: z.number().optional() });
+export type Usage = z.infer<typeof Usage>;
+
+/** What no later hook would tell again. Lua hands it to the next binary. */
+export const Profile = z.object({
+  name: z.string(),
+  /** Whether the user gave the name. */
+  named: z.boolean(),
+  /** The name that the CLI last had for it. */
+  cli_name: z.string().optional(),
+  /** The start of its conversation's first prompt. */
+  opening: z.string().optional(),
+  context: Usage.shape.context,
+  cost: Usage.shape.cost,
+});
+export type Profile = z.infer<typeof Profile>;
+
 export interface SessionView {
   id: string;
   name: string;
+  title: string | undefined;
+  profile: Profile;
+  /** How many unreviewed hunks it has a part in. */
+  hunks: number;
   cwd: string;
   state: SessionState;
   active: boolean;
@@ -25,6 +47,7 @@ export const launched = notice(
   z.object({ id: z.string(), cwd: z.string(), pid: z.int().optional(), args: z.array(z.string()).optional() }),
 );
 export const named = notice("session_named", z.object({ id: z.string(), name: z.string() }));
+export const remembered = notice("session_remembered", z.object({ id: z.string(), profile: Profile }));
 /** A title in place of the session's first prompt. */
 export const entitled = notice("session_entitled", z.object({ id: z.string(), text: z.string() }));
 export const focused = notice("session_focused", z.object({ id: z.string() }));
