@@ -12,7 +12,9 @@ async function start(box: Sandbox, { options = {}, hasUi = true } = {}) {
   await editor.edit(box.write("a.txt", "one\n"));
   const session = await crew.add("count the zebras");
   await editor.command("ClaudeCodeClose");
-  if (hasUi) await editor.api.request("nvim_ui_attach", [200, 50, { ext_linegrid: true, ext_messages: true }]);
+  if (hasUi) await editor.api.request("nvim_ui_attach", [200, 50, { ext_linegrid: true }]);
+  // The stand-in for the question waits for no key, so Neovim's own messages would pile up to a hit-enter prompt.
+  await editor.command("set cmdheight=10");
   await editor.lua(
     `local path = ...
     _G.answer = 2

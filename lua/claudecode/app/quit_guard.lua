@@ -30,13 +30,18 @@ local function at_stake()
   end, sessions.list())
 end
 
+---Without `silent!`, it would first pause for an error on the screen: `:wqa` has just complained of the terminal's job.
+local function redraw()
+  vim.cmd("silent! redraw")
+end
+
 ---@param working claudecode.Session[]
 ---@return boolean
 local function ask(working)
   local names = messages.name_some(vim.tbl_map(sessions.caption, working), MOST_NAMED)
-  vim.cmd.redraw()
+  redraw()
   local ok, choice = pcall(vim.fn.confirm, ("Claude is still working (%s). Quit anyway?"):format(names), "&Yes\n&No", 2)
-  vim.cmd.redraw()
+  redraw()
   return ok and choice == 1
 end
 
