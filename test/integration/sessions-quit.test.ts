@@ -71,13 +71,14 @@ test("unsaved text is written by :wqa alone", async () => {
   await using box = new Sandbox();
   const { editor, asked } = await start(box);
   await editor.lua(`vim.fn.setline(1, "mine")`);
-  for (const lines of [["qa"], ["enew", "qa"], ["enew", "q!"]]) {
-    expect(
-      await editor.lua("for _, line in ipairs(...) do if not pcall(vim.cmd, line) then return line end end", lines),
-    ).toBe(lines.at(-1));
-    await until("the tidying", () =>
-      editor.lua(`return vim.fn.bufexists("claudecode://Claude is still working") == 0`),
-    );
+  for (const keys of [":qa<CR>", ":enew<CR>:qa<CR>", ":enew<CR>:q!<CR>"]) {
+    await editor.command(`let v:errmsg = ""`);
+    await editor.keys(keys);
+    await until(`Neovim's own refusal of ${keys}`, async () => {
+      await editor.keys("<Esc>"); // it ends in a hit-enter prompt
+      if ((await editor.api.request("nvim_get_mode", [])).blocking) return false;
+      return editor.lua(`return vim.v.errmsg:find("E162.*a.txt") ~= nil and #vim.api.nvim_list_wins() == 1`);
+    });
   }
   expect([box.read("a.txt"), asked()]).toEqual(["one\n", []]);
   await exits(editor, "<Cmd>lua _G.answer = 1<CR>:wqa<CR>");
