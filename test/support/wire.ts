@@ -51,6 +51,7 @@ export class Wire {
       const end = start + (short === 127 ? bytes.readUInt32BE(6) : short === 126 ? bytes.readUInt16BE(2) : short);
       if (bytes.length < end) break;
       if (bytes[0] === 0x81) this.messages.push(JSON.parse(bytes.toString("utf8", start, end)));
+      if (bytes[0] === 0x89) this.socket.write(Buffer.from([0x8a, 0x80, 0, 0, 0, 0]));
       bytes = bytes.subarray(end);
     }
     this.#unread = bytes;

@@ -21,12 +21,12 @@ export function serveModelTools(
     for (const stream of streams) stream.enqueue(LIST_CHANGED);
   });
 
-  listener.route(MCP_ROUTE, async (request) => {
+  listener.route(MCP_ROUTE, async (request, text) => {
     if (request.method === "GET") return notifications(streams);
     if (request.method !== "POST") return new Response(null, { status: 405 });
     let message: unknown;
     try {
-      message = parseJson(await request.text());
+      message = parseJson(text);
     } catch (error) {
       return Response.json(
         { jsonrpc: "2.0", id: null, error: { code: -32700, message: messageOf(error) } },

@@ -39,11 +39,11 @@ const isDeeperThan = (value: unknown, depth: number): boolean =>
 export function jsonRoute<Body>(
   schema: z.ZodType<Body>,
   answer: (body: Body, request: Request) => object | Promise<object>,
-): (request: Request) => Promise<Response> {
-  return async (request) => {
+): (request: Request, text: string) => Promise<Response> {
+  return async (request, text) => {
     let body: Body;
     try {
-      body = schema.parse(parseJson(await request.text()));
+      body = schema.parse(parseJson(text));
     } catch (error) {
       return new Response(error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error), { status: 400 });
     }

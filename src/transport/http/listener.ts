@@ -1,7 +1,10 @@
 import type { Server } from "bun";
 import { codeOf, messageOf } from "../../lib/system/errors";
 import { MIB } from "../../lib/system/files";
-import { MESSAGE_TOO_BIG, Socket } from "./socket";
+import { makeRoomFor } from "../../lib/system/memory";
+import { BUSY, InFlight, Share } from "./in-flight";
+import { ReadBuffers } from "./read-buffers";
+import { MESSAGE_TOO_BIG, Socket, TRY_AGAIN_LATER } from "./socket";
 
 export const TOKEN_HEADER = "x-claude-code-ide-authorization";
 export const MAX_MESSAGE_BYTES = 64 * MIB;
@@ -10,7 +13,7 @@ export const MAX_CLIENTS = 64;
 const MAX_READ_BYTES = MAX_MESSAGE_BYTES + 8 * MIB;
 const TOO_BIG = `The message is too large: the limit is ${MAX_MESSAGE_BYTES / MIB} MiB.`;
 
-export type Route = (request: Request) => Response | Promise<Response>;
+export type Route = (request: Request, body: string) => Response | Promise<Response>;
 
 export const newToken = (): string => crypto.getRandomValues(new Uint8Array(16)).toHex();
 
@@ -22,6 +25,23 @@ export function* portsIn({ min, max }: { min: number; max: number }, preferred?:
   for (let index = 0; index < size; index++) yield min + ((offset + index) % size);
 }
 
+/** Undefined if there is no room for it. Where the request gives its length, that is known before any of it is read. */
+async function bodyOf(request: Request, share: Share): Promise<string | undefined> {
+  if (!request.headers.has("transfer-encoding")) {
+    const length = Number(request.headers.get("content-length"));
+    if (!share.grow(length)) return undefined;
+    makeRoomFor(2 * length);
+    return request.text();
+  }
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+    if (!share.grow(chunk.length)) return undefined;
+    makeRoomFor(chunk.length);
+    chunks.push(chunk);
+  }
+  return new Blob(chunks).text();
+}
+
 /** The one loopback listener. No route is reached without the token, or from a web page. */
 export class Listener {
   /** Prepares for a WebSocket client, and gives the function that takes its socket. */
@@ -29,6 +49,8 @@ export class Listener {
   readonly #routes = new Map<string, Route>();
   readonly #server: Server<{ accept: (socket: Socket) => void; socket?: Socket }>;
   readonly #token: Buffer;
+  readonly #inFlight = new InFlight();
+  readonly #buffers = new ReadBuffers();
 
   /** Takes the first of `ports` that is free; undefined if none is. */
   static bind(ports: Iterable<number>, token: string): Listener | undefined {
@@ -62,19 +84,21 @@ export class Listener {
         // A sleeping laptop misses pings. On loopback the kernel reports a dead peer anyway.
         idleTimeout: 0,
         sendPings: false,
-        open(ws) {
-          ws.data.socket = new Socket(ws);
+        open: (ws) => {
+          ws.data.socket = new Socket(ws, this.#inFlight);
+          this.#buffers.add(ws.data.socket);
           ws.data.accept(ws.data.socket);
         },
-        message({ data: { socket } }, message) {
-          if (Buffer.byteLength(message) > MAX_MESSAGE_BYTES) socket?.refuse(MESSAGE_TOO_BIG, TOO_BIG);
-          else socket?.onMessage(message.toString());
-        },
+        message: ({ data: { socket } }, message) => socket && this.#receive(socket, message),
+        pong: ({ data: { socket } }) => socket && this.#buffers.reached(socket),
         drain: (ws) => ws.data.socket?.drain(),
-        close({ data: { socket } }, _, reason) {
-          if (reason === "Received too big message") socket?.onRefused(TOO_BIG);
+        close: ({ data: { socket } }, _, reason) => {
+          if (!socket) return;
+          if (reason === "Received too big message") socket.onRefused(TOO_BIG);
+          socket.atEnd.dispose();
+          this.#buffers.remove(socket);
           // Not at once: a refusal closes the socket in the middle of a caller's `send()`.
-          queueMicrotask(() => socket?.onClose());
+          queueMicrotask(() => socket.onClose());
         },
       },
     });
@@ -92,7 +116,25 @@ export class Listener {
     }
     if (request.headers.get("upgrade")?.toLowerCase() === "websocket") return this.#upgrade(request);
     const route = this.#routes.get(new URL(request.url).pathname);
-    return route ? route(request) : new Response("No such route.", { status: 404 });
+    if (!route) return new Response("No such route.", { status: 404 });
+    const share = new Share(this.#inFlight);
+    try {
+      const body = await bodyOf(request, share);
+      if (body !== undefined) return await route(request, body);
+      return new Response(BUSY, { status: 503, headers: { "retry-after": "1" } });
+    } finally {
+      share.release();
+    }
+  }
+
+  #receive(socket: Socket, message: string | Buffer): void {
+    const bytes = Buffer.byteLength(message);
+    if (bytes > MAX_MESSAGE_BYTES) socket.refuse(MESSAGE_TOO_BIG, TOO_BIG);
+    else if (!this.#buffers.received(socket, bytes)) socket.refuse(TRY_AGAIN_LATER, BUSY);
+    else {
+      makeRoomFor(2 * bytes); // as text, and parsed
+      socket.onMessage(message.toString());
+    }
   }
 
   async #upgrade(request: Request): Promise<Response | undefined> {

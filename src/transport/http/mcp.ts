@@ -13,6 +13,7 @@ import {
 import { z } from "zod";
 import { messageOf } from "../../lib/system/errors";
 import { VERSION } from "../../lib/version";
+import { BUSY } from "./in-flight";
 import { parseJson, parseOutermost } from "./json";
 import { RequestLimiter } from "./request-limiter";
 import type { Socket } from "./socket";
@@ -61,12 +62,12 @@ export function socketTransport(socket: Socket, observe: (method: string, params
   const transport: Transport = {
     start: async () => {},
     async send(message) {
-      socket.send(JSON.stringify(message));
       if (!("method" in message)) limiter.finish(message.id);
+      socket.send(JSON.stringify(message));
     },
     close: async () => socket.close(),
   };
-  const limiter = new RequestLimiter(socket, (text) => {
+  const handle = (text: string, begin: (id: unknown) => void) => {
     let json: unknown;
     try {
       json = parseJson(text);
@@ -76,11 +77,15 @@ export function socketTransport(socket: Socket, observe: (method: string, params
     const message: JSONRPCMessage | undefined = JSONRPCMessageSchema.safeParse(json).data;
     if (!message) return refuse(json, ErrorCode.InvalidRequest, "Not a JSON-RPC 2.0 message.");
     if ("method" in message) {
-      if ("id" in message) limiter.begin(message.id);
+      if ("id" in message) begin(message.id);
       else if (message.method === "notifications/cancelled") limiter.finish(message.params?.requestId); // gets no reply
       observe(message.method, message.params);
     }
     transport.onmessage?.(message);
+  };
+  const limiter = new RequestLimiter(socket, {
+    handle,
+    refuse: (text) => refuse(parseOutermost(text), ErrorCode.InternalError, BUSY),
   });
   return transport;
 }

@@ -1,31 +1,33 @@
-import { MIB } from "../../lib/system/files";
+import type { Share } from "./in-flight";
 
-const MAX_SIZE = 128 * MIB;
 /** What a message costs beside its text, so that millions of tiny ones count too. */
 const OVERHEAD = 256;
 
-/** Messages that wait their turn, under a cap on memory. */
+/** Messages that wait their turn, under the limit on what is in flight. */
 export class MessageQueue {
-  static readonly LIMIT = `${MAX_SIZE / MIB} MiB`;
   #texts: string[] = [];
-  #size = 0;
+
+  constructor(private readonly share: Share) {}
 
   get isEmpty(): boolean {
     return this.#texts.length === 0;
   }
 
-  /** False if that is too much. All is then dropped, and the connection has to end. */
+  /** False if there is no room. The connection then has to end, since the message is lost. */
   push(text: string): boolean {
-    this.#size += text.length + OVERHEAD;
+    if (!this.share.grow(text.length + OVERHEAD)) return false;
     this.#texts.push(text);
-    if (this.#size <= MAX_SIZE) return true;
-    [this.#texts, this.#size] = [[], 0];
-    return false;
+    return true;
   }
 
   shift(): string | undefined {
     const text = this.#texts.shift();
-    if (text !== undefined) this.#size -= text.length + OVERHEAD;
+    if (text !== undefined) this.share.release(text.length + OVERHEAD);
     return text;
+  }
+
+  clear(): void {
+    this.#texts = [];
+    this.share.release();
   }
 }

@@ -1,0 +1,22 @@
+import { MIB } from "./files";
+
+const COLLECT_BYTES = 40 * MIB;
+/** After a pause this long, the runtime has had its own chance to collect. */
+const QUIET_MS = 1000;
+
+const used = { bytes: 0, at: 0 };
+
+/**
+ * Call it before allocating bytes that are soon dropped. Left alone, the runtime lets hundreds of MiB of them pile up
+ * while it is busy, so a run of large files or messages would need memory by their sum.
+ */
+export function makeRoomFor(bytes: number): void {
+  const now = performance.now();
+  if (now - used.at > QUIET_MS && used.bytes < COLLECT_BYTES) used.bytes = 0;
+  if (used.bytes && used.bytes + bytes > COLLECT_BYTES) {
+    Bun.gc(true);
+    used.bytes = 0;
+  }
+  used.bytes += bytes;
+  used.at = now;
+}
