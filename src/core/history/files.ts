@@ -106,6 +106,23 @@ export class Files {
     return { last, weave: fromJson(last.weave, lines) };
   }
 
+  /** The same look, for a file that has just been logged, with neither bytes nor lines in memory. Read its weave once. */
+  unread({ file, stamp }: Look): Look {
+    const state = this.blobs.unread(file);
+    const read = (): FileWeave => {
+      const version = versionOf(file.path, state);
+      return this.cached(file, file, version)?.weave ?? startWith(version);
+    };
+    return {
+      file,
+      state,
+      stamp,
+      get weave() {
+        return read();
+      },
+    };
+  }
+
   /** Without an id, it adds the file. */
   save(file: Omit<FileRecord, "id" | "open"> & { id: number | undefined }, weave: FileWeave | undefined): FileRecord {
     const { id, project, folder, excluded, path, head, blob, operation } = file;

@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import { diff } from "../../lib/diff/hunks";
 import type { Store } from "../../lib/store/store";
 import type { FileState } from "../../lib/system/file-state";
+import { Allowance } from "./allowance";
 import { Applied } from "./applied";
 import { Blobs, type Stored } from "./blobs";
 import { type FileRecord, Files, type Look } from "./files";
@@ -104,7 +105,9 @@ export class History extends EventEmitter<{ appended: [Look[], Kind] }> {
   append(operation: NewOperation, changes: readonly NewChange[]): Look[] {
     if (!changes.length) return [];
     const { kind, undoes = null, time = Date.now(), startedAt = time } = operation;
+    let inMemory: Look[] = [];
     const looks = this.store.write((db) => {
+      inMemory = []; // a write may be tried twice
       const turn = operation.turn ? this.turns.idOf(operation.turn) : null;
       const { lastInsertRowid } = db
         .query("INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?)")
@@ -115,12 +118,18 @@ export class History extends EventEmitter<{ appended: [Look[], Kind] }> {
       const files = changes.map(({ file, from, path }) =>
         file === undefined ? this.files.at(from ?? path)[0] : this.files.get(file),
       );
-      const added = changes.map((change, index) => this.#add(facts, change, files[index]));
+      const allowance = new Allowance(this.blobs);
+      const added = changes.map((change, index) => {
+        const look = this.#add(facts, change, files[index]);
+        const stays = index === changes.length - 1 || (allowance.spend(change.before) && allowance.spend(change.after));
+        if (stays) inMemory.push(look);
+        return stays ? look : this.files.unread(look);
+      });
       if (turn !== null)
         for (const project of new Set(added.map(({ file }) => file.project))) this.turns.number(turn, project, time);
       return added;
     });
-    this.files.remember(looks);
+    this.files.remember(inMemory);
     this.emit("appended", looks, kind);
     return looks;
   }

@@ -126,7 +126,7 @@ export class Journal {
       // Two Neovims may start at once, and only one may take it over.
       const claim = "UPDATE intents SET pid = ?, started = ? WHERE id = ? AND pid = ?";
       if (!store.write((db) => db.query(claim).run(process.pid, startTimeOf(process.pid), id, pid)).changes) return [];
-      return this.#finish(JSON.parse(plan), (stored) => blobs.state(stored), true);
+      return this.#finish(JSON.parse(plan), (stored) => blobs.unread(stored), true);
     });
   }
 

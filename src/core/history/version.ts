@@ -1,5 +1,6 @@
 /** A file at one moment, in the form that the history compares and merges: as lines. */
 import { bytesOf, type FileState, headOf, isWhole, linesOf } from "../../lib/system/file-state";
+import { makeRoomFor } from "../../lib/system/memory";
 
 export interface Version {
   path: string;
@@ -29,6 +30,7 @@ export const isUnsaved = (head: string | undefined): boolean => head?.includes("
 
 export function versionOf(path: string, state: FileState): Version {
   const bytes = bytesOf(state);
+  if (!splits.has(bytes)) makeRoomFor(2 * bytes.length); // the text, and about as much for its lines;
   const lines = splits.get(bytes) ?? (isWhole(bytes) ? [BLOB + hashOf(bytes)] : linesOf(bytes));
   splits.set(bytes, lines);
   return { path, head: headOf(state)[0], lines };

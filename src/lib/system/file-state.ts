@@ -2,6 +2,7 @@ import * as fs from "node:fs";
 import { markedEncoding } from "../diff/encoding";
 import { codeOf } from "./errors";
 import { MIB, readRegularFile } from "./files";
+import { makeRoomFor } from "./memory";
 
 /** A larger text file is one hunk, like a binary one. */
 export const MAX_BY_HUNK_BYTES = 8 * MIB;
@@ -34,6 +35,7 @@ export function readState(path: string, stat = lstatIfThere(path)): FileState {
   if (!stat || stat.isDirectory()) return ABSENT;
   try {
     if (stat.isSymbolicLink()) return { kind: "link", bytes: fs.readlinkSync(path, "buffer") };
+    if (stat.size <= MAX_UNDO_BYTES) makeRoomFor(stat.size);
     const file = stat.isFile() ? readRegularFile(path, MAX_UNDO_BYTES) : undefined;
     if (file) return { kind: "file", mode: file.stat.mode & 0o7777, bytes: file.bytes };
   } catch {

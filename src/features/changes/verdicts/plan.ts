@@ -1,4 +1,5 @@
 /** Works out what a revert or an undo will do to one file. Nothing here touches the disk. */
+import { Allowance } from "../../../core/history/allowance";
 import { blame } from "../../../core/history/blame";
 import type { Look } from "../../../core/history/files";
 import { presentOf, type Verdict, withoutReformatting } from "../../../core/history/fold";
@@ -18,7 +19,7 @@ import { editsIn, overlaps, type Placed } from "../placement";
 export type Obstacle = number | "user" | "no undo" | "withheld" | "only copy";
 
 export interface FilePlan {
-  look: Look;
+  look: Pick<Look, "file">;
   /** Absent where nothing can be done to the file. */
   change?: PlannedChange | undefined;
   hunks: number;
@@ -37,6 +38,16 @@ function changeTo({ blobs }: History, look: Look, after: Version, verdict: Verdi
     stamp,
     verdict,
   };
+}
+
+/** Gives the function through which a verdict's plans go, each as it is made, so that they are not all in memory. */
+export function lightener({ blobs }: History): (plan: FilePlan) => FilePlan {
+  const allowance = new Allowance(blobs);
+  return ({ look: { file }, change, ...plan }) => ({
+    ...plan,
+    look: { file },
+    change: change && { ...change, before: allowance.hold(change.before), after: allowance.hold(change.after) },
+  });
 }
 
 function obstaclesTo(history: History, look: Look, left: Leftover[]): Obstacle[] {

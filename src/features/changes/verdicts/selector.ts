@@ -1,3 +1,4 @@
+import { Allowance } from "../../../core/history/allowance";
 import type { FileRecord, Look } from "../../../core/history/files";
 import type { History } from "../../../core/history/history";
 import { hunksOf, type Pick } from "../../../core/history/hunks";
@@ -72,7 +73,23 @@ export class Selector {
       })
       .map((one) => (scope.kind === "rows" && scope.alone ? onlyLines(one, scope.first, scope.last) : one))
       .filter(({ placed }) => placed.length > 0);
-    return scope.kind === "hunks" ? asShown(found, scope.hunks).values() : found;
+    return scope.kind === "hunks" ? this.#asShown(found, scope.hunks) : found;
+  }
+
+  /** Every file is checked before the first is given, so those that do not fit in memory are read twice. */
+  #asShown(found: IteratorObject<Selected>, shown: Parameters<typeof asShown>[1]): IteratorObject<Selected> {
+    const allowance = new Allowance(this.history.blobs);
+    const light = found.map(({ look, ...one }) => ({
+      ...one,
+      look: { file: look.file, stamp: look.stamp },
+      whole: allowance.spend(look.state) ? look : undefined,
+    }));
+    return asShown(light, shown)
+      .values()
+      .flatMap(({ look: { file, stamp }, whole, ...one }) => {
+        const look = whole ?? this.history.files.look(file);
+        return look.stamp === stamp ? [{ ...one, look }] : [];
+      });
   }
 
   #resolve({ scope, ...where }: Request): { files: FileRecord[]; isOwn(turn: number): boolean } {

@@ -1,9 +1,10 @@
+import { Allowance } from "../../../core/history/allowance";
 import type { NewChange } from "../../../core/history/history";
 import { hunksOf } from "../../../core/history/hunks";
 import type { FileChange } from "../../../core/history/operations";
 import type { Where } from "../../../transport/nvim/contract/changes";
 import { Notes } from "./notes";
-import { planTakeBack } from "./plan";
+import { lightener, planTakeBack } from "./plan";
 import { type FileReport, reportOn } from "./report";
 import type { Parts } from "./verdicts";
 
@@ -56,10 +57,13 @@ export class Undo {
 
   #keep(verdict: number, kept: FileChange[]): FileReport[] {
     const { history, workspace } = this.parts;
-    const looks = kept.flatMap(({ file }) => history.files.get(file) ?? []).map((file) => history.files.look(file));
-    const changes = looks.map(
-      ({ file, state }): NewChange => ({ file: file.id, path: file.path, before: state, after: state }),
-    );
+    const allowance = new Allowance(history.blobs);
+    const changes = kept
+      .flatMap(({ file }) => history.files.get(file) ?? [])
+      .map((file): NewChange => {
+        const state = allowance.hold(history.files.look(file).state);
+        return { file: file.id, path: file.path, before: state, after: state };
+      });
     return history.append({ kind: "undo", undoes: verdict }, changes).map(({ file, weave }, index) => {
       const wasKept = new Set(kept[index]?.verdict?.keep);
       // An edit that has been split since has more at the end of its id.
@@ -72,15 +76,17 @@ export class Undo {
     const { history, selector, writer, tell } = this.parts;
     const located = await this.parts.renames.locate(reverted);
     const unsaved = await selector.unsaved();
+    const lighten = lightener(history);
     const plans = reverted.flatMap((change) => {
       const file = history.files.get(located.get(change.file) ?? change.file);
-      const plan = file && planTakeBack(history, history.files.look(file), [change], unsaved.get(file.path));
-      if (!plan) return [];
+      if (!file) return [];
+      const look = history.files.look(file);
+      const plan = planTakeBack(history, look, [change], unsaved.get(file.path));
       // Half an undo could not be finished later, so a file is restored whole or not at all.
-      if (plan.obstacles.length) return { ...plan, change: undefined, hunks: 0, turns: [] };
-      const { state, stamp } = plan.look;
+      if (plan.obstacles.length) return { ...lighten({ ...plan, change: undefined, hunks: 0 }), turns: [] };
+      const { state, stamp } = look;
       const untouched = { file: file.id, from: file.path, path: file.path, before: state, after: state, stamp };
-      return { ...plan, change: plan.change ?? untouched, turns: change.verdict?.turns ?? [] };
+      return { ...lighten({ ...plan, change: plan.change ?? untouched }), turns: change.verdict?.turns ?? [] };
     });
     const reports = writer.write({ kind: "undo", undoes: verdict }, plans);
     if (reports.some(({ left }) => left.length)) this.#stuck.add(verdict);

@@ -1,4 +1,5 @@
 import type { Follower } from "../../../core/buffers/follower";
+import { Allowance } from "../../../core/history/allowance";
 import type { History, NewChange } from "../../../core/history/history";
 import { doubtOf, keepOf, turnsOf } from "../../../core/history/hunks";
 import { filesOfTurns } from "../../../core/history/turn-files";
@@ -13,7 +14,7 @@ import { entriesOf } from "../listing";
 import type { Placed } from "../placement";
 import type { Renames } from "../renames/renames";
 import { describeRevert, Notes } from "./notes";
-import { type FilePlan, isObstructed, planHunks, planTakeBack } from "./plan";
+import { type FilePlan, isObstructed, lightener, planHunks, planTakeBack } from "./plan";
 import { type FileReport, reportOn, type Wording } from "./report";
 import { isLate, type Request, type Selected, type Selector } from "./selector";
 import { planSave } from "./unsaved";
@@ -50,8 +51,10 @@ export class Verdicts {
     const { selector, history, workspace } = this.parts;
     const changes: NewChange[] = [];
     const reports: FileReport[] = [];
+    const allowance = new Allowance(history.blobs);
     for (const { look, placed } of await selector.select(request)) {
-      const { file, state, weave } = look;
+      const { file, weave } = look;
+      const state = allowance.hold(look.state);
       const hunks = placed.map(({ hunk }) => hunk);
       changes.push({ file: file.id, path: file.path, before: state, after: state, verdict: keepOf(weave, hunks) });
       reports.push({ name: workspace.short(file.path), hunks: hunks.length, left: [] });
@@ -75,23 +78,23 @@ export class Verdicts {
     if (answer === "nothing") return;
 
     const overwrite = force && scope.kind === "rows";
-    const conflicts: lua.Listed[] = [];
-    const selected = [...(await selector.select(request))].map((one) => ({
+    const selected = (await selector.select(request)).map((one) => ({
       ...one,
       placed: one.placed.filter(({ hunk }) => answer === "all" || !doubtOf(hunk)),
     }));
-    const plans = (await this.#saveEdits(selected, overwrite)).map(({ look, placed }) => {
-      const plan = planHunks(history, look, placed, overwrite);
-      if (overwrite) return plan;
+    const lighten = lightener(history);
+    const planned = await this.#saveEdits(selected, overwrite, ({ look, placed }) => {
+      const plan = lighten(planHunks(history, look, placed, overwrite));
+      if (overwrite) return { plan, conflicts: [] };
       // Each conflict is listed at the row that it will have after the revert.
       let shift = 0;
       const left = placed.flatMap((one) => {
         if (!isObstructed(one) && !one.hunk.whole) shift += one.hunk.old.length - one.hunk.count;
         return isObstructed(one) && one.hunk.whole !== "no undo" ? { ...one, start: one.start + shift } : [];
       });
-      for (const entry of entriesOf(look, left, (path) => workspace.short(path))) conflicts.push(entry);
-      return plan;
+      return { plan, conflicts: entriesOf(look, left, (path) => workspace.short(path)) };
     });
+    const [plans, conflicts] = [planned.map(({ plan }) => plan), planned.flatMap((one) => one.conflicts)];
     if (!plans.length) return this.#sayNothingThere(scope);
     const reports = this.#write(plans, "reverted your change", request.reason);
     if (conflicts.length && scope.kind !== "hunks") {
@@ -103,19 +106,26 @@ export class Verdicts {
     this.#sayVerdict(scope, reports, isRefused ? { ...REVERT, remedy: `${override} overrides` } : REVERT);
   }
 
-  /** Writes the unsaved edits that go with these hunks. A look then has the saved bytes, but still the weave from before. */
-  async #saveEdits(selected: Selected[], overwrite: boolean): Promise<Selected[]> {
+  /**
+   * Writes the unsaved edits that go with these hunks, and hands each file to `then` before it reads the next. A look
+   * then has the saved bytes, but still the weave from before.
+   */
+  #saveEdits<Result>(
+    selected: IteratorObject<Selected>,
+    overwrite: boolean,
+    then: (one: Selected) => Result,
+  ): Promise<Result[]> {
     const { writer, follower, history } = this.parts;
-    const saving = selected.map(async (one): Promise<Selected> => {
+    const saving = selected.map(async (one): Promise<Result> => {
       const { change, freed } = planSave(one, overwrite) ?? {};
-      if (!change) return one;
+      if (!change) return then(one);
       const [report] = writer.write({ kind: "write" }, [{ look: one.look, change, hunks: 0, obstacles: [] }]);
       const file = history.files.get(change.file);
-      if (report?.failure || !file) return one;
+      if (report?.failure || !file) return then(one);
       const { stamp } = history.files.look(file);
       await follower.followSave(change.path, bytesOf(change.after));
       const placed = one.placed.map((hunk) => (freed?.has(hunk) ? { ...hunk, edited: false } : hunk));
-      return { ...one, look: { ...one.look, state: change.after, stamp }, placed };
+      return then({ ...one, look: { ...one.look, state: change.after, stamp }, placed });
     });
     return Promise.all(saving);
   }
@@ -143,17 +153,21 @@ export class Verdicts {
     if (answer === "nothing") return;
     const ids = new Set(turns.map(({ id }) => id));
     const isOfTurns = ({ hunk }: Placed): boolean => turnsOf([hunk]).every((turn) => ids.has(turn));
-    const inTurns = files.length ? await selector.select({ ...request, scope: { kind: "all" } }) : [];
+    const inTurns = files.length ? await selector.select({ ...request, scope: { kind: "all" } }) : [].values();
     await this.#saveEdits(
-      [...inTurns].map((one) => ({ ...one, placed: one.placed.filter(isOfTurns) })),
+      inTurns.map((one) => ({ ...one, placed: one.placed.filter(isOfTurns) })),
       false,
+      () => {},
     );
     const located = await this.parts.renames.locate(files.flatMap(({ changes }) => changes));
     const unsaved = await selector.unsaved();
+    const lighten = lightener(history);
     const plans = files.flatMap(({ file: id, changes }) => {
       const file = history.files.get(located.get(id) ?? id);
       const own = changes.filter(({ doubt, startedAt }) => (answer === "all" || !doubt) && !isLate(startedAt, request));
-      return file && own.length ? planTakeBack(history, history.files.look(file), own, unsaved.get(file.path)) : [];
+      return file && own.length
+        ? lighten(planTakeBack(history, history.files.look(file), own, unsaved.get(file.path)))
+        : [];
     });
     const [first, last] = [turns.at(-1)?.number, turns[0]?.number];
     const name = first === last ? `turn ${first}` : `turns ${first} to ${last}`;
