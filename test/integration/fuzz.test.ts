@@ -5,23 +5,10 @@ import { parsePathRange } from "../../src/cli/support/path-range";
 import { lockPath, readLock } from "../../src/transport/discovery/locks";
 import { parseJson, parseOutermost } from "../../src/transport/http/json";
 import { Client, Editor, HookedSession, Sandbox, until } from "../support";
+import { damaged, odd, pieces, SLIP } from "../support/garbage";
 
 const seed = 20;
 const sample = <T>(arbitrary: fc.Arbitrary<T>, numRuns: number) => fc.sample(arbitrary, { seed, numRuns });
-const pieces = (...parts: string[]) =>
-  fc.array(fc.constantFrom(...parts), { maxLength: 8 }).map((list) => list.join(""));
-const odd = fc.oneof(
-  fc.jsonValue({ maxDepth: 2 }),
-  fc.constantFrom("", "\0", "\ud800", "__proto__", "%s%n", -1, 1e308),
-);
-/** JSON with a piece cut out or put in. */
-const damaged = (value: fc.Arbitrary<unknown>) =>
-  fc.tuple(value, fc.nat(), fc.nat(3), pieces('"', "\\", "{", "]", ",", "\0")).map(([json, place, cut, added]) => {
-    const text = JSON.stringify(json);
-    return text.slice(0, place % text.length) + added + text.slice((place % text.length) + cut);
-  });
-/** What a slip in the code sounds like, as opposed to a refusal. */
-const SLIP = /TypeError|is not a function|is not an object|attempt to|stack traceback|\.lua:\d+|E5108/;
 
 /** Paths inside the project only. Each file that they name is a test's own. */
 const pathsIn = (box: Sandbox) =>

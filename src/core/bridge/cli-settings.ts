@@ -1,7 +1,8 @@
 /** Reads the CLI's own settings files. The `hook` subcommand loads this at every hook, so its imports stay light. */
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { MIB, readRegularFile } from "../../lib/system/files";
 import { HOST, managedSettingsFolder } from "../../lib/system/platform";
 
 type Fields = Record<string, unknown>;
@@ -16,6 +17,9 @@ export interface SettingsSource {
   settings: Fields;
 }
 
+const MAX_BYTES = 16 * MIB;
+/** No setting is nested as deep. Below it the stronger value stands, so that merging cannot overflow the stack. */
+const MAX_DEPTH = 32;
 const MANAGED_FOLDER = managedSettingsFolder();
 
 export const configFolder = (env: Environment): string =>
@@ -27,7 +31,7 @@ const isFields = (value: unknown): value is Fields =>
 /** Like the CLI, this passes over what is missing or is no JSON object. */
 function source(place: string, managed = false, text?: string): SettingsSource[] {
   try {
-    const settings: unknown = JSON.parse((text ?? readFileSync(place, "utf8")).trim());
+    const settings: unknown = JSON.parse((text ?? String(readRegularFile(place, MAX_BYTES)?.bytes)).trim());
     return isFields(settings) ? [{ place, managed, settings }] : [];
   } catch {
     return [];
@@ -75,10 +79,10 @@ export function settingsSources(cwd: string, env: Environment, args: string[] = 
   ];
 }
 
-function merge(weaker: unknown, stronger: unknown): unknown {
+function merge(weaker: unknown, stronger: unknown, depth = 0): unknown {
   if (Array.isArray(weaker) && Array.isArray(stronger)) return [...new Set([...weaker, ...stronger])];
-  if (!isFields(weaker) || !isFields(stronger)) return stronger;
-  const merged = Object.entries(stronger).map(([key, value]) => [key, merge(weaker[key], value)]);
+  if (!isFields(weaker) || !isFields(stronger) || depth > MAX_DEPTH) return stronger;
+  const merged = Object.entries(stronger).map(([key, value]) => [key, merge(weaker[key], value, depth + 1)]);
   return { ...weaker, ...Object.fromEntries(merged) };
 }
 

@@ -20,7 +20,10 @@ const SelfRecord = z.object({
   /** "user" after `--name` or `/rename`. Other names are the CLI's own. */
   nameSource: z.string().optional().catch(undefined),
 });
-const STATES: Partial<Record<string, SessionState>> = { busy: "working", waiting: "waiting" };
+const STATES = new Map<string, SessionState>([
+  ["busy", "working"],
+  ["waiting", "waiting"],
+]);
 
 /**
  * What each session is doing. Hooks are prompt, but none fires after Esc or a rejected diff. The record that the CLI
@@ -110,7 +113,7 @@ export class Activity extends EventEmitter<{
     const { setAt = 0, answered = false } = this.#watched.get(session) ?? {};
     // A proposal can be settled before the CLI has recorded its prompt.
     const isOutdated = record.statusUpdatedAt < setAt || (answered && record.status === "waiting");
-    if (!isOutdated) this.#set(session, STATES[record.status] ?? "idle");
+    if (!isOutdated) this.#set(session, STATES.get(record.status) ?? "idle");
     if (record.status !== "waiting") this.emit("unblocked", session, record.statusUpdatedAt);
     return true;
   }

@@ -9,7 +9,7 @@ const LOCK_FILE =
 async function declaredIn(repository: string, paths: string[]): Promise<[string, boolean][]> {
   const input = paths.map((path) => `${gitPath(repository, path)}\0`).join("");
   const output = await git(repository, ["check-attr", "-z", "--stdin", "linguist-generated"], { input });
-  return [...output.toString().matchAll(/([^\0]*)\0[^\0]*\0([^\0]*)\0/g)]
+  return [...output.toString().matchAll(/([^\0]*)\0[^\0]*\0([^\0]*)\0/gy)]
     .filter(([, , value]) => value !== "unspecified")
     .map(([, name = "", value]) => [join(repository, name), value !== "unset" && value !== "false"]);
 }

@@ -44,7 +44,7 @@ export const differencesOnDisk = (repository: string, commit: string): Promise<D
 /** A commit's files and links, by absolute path. */
 export async function filesOf(repository: string, commit: string): Promise<Map<string, TreeFile>> {
   const entries = String(await git(repository, ["ls-tree", "-r", "-z", commit])).matchAll(
-    /(\d+) \w+ (\w+)\t([^\0]+)\0/g,
+    /(\d+) \w+ (\w+)\t([^\0]+)\0/gy,
   );
   const files = entries.map(([, mode = "", id = "", name = ""]) => ({ path: join(repository, name), mode, id }));
   return new Map(files.filter(({ mode }) => /^1[02]/.test(mode)).map((file) => [file.path, file]));
@@ -62,7 +62,7 @@ export async function readFiles(repository: string, files: TreeFile[]): Promise<
     git(repository, ["check-attr", "-z", "--stdin", "filter", "working-tree-encoding", "ident"], { input: names }),
   ]);
   const converted = new Set<string | undefined>();
-  for (const [, name, value] of String(attributes).matchAll(/([^\0]+)\0[^\0]+\0([^\0]*)\0/g))
+  for (const [, name, value] of String(attributes).matchAll(/([^\0]+)\0[^\0]+\0([^\0]*)\0/gy))
     if (value !== "unspecified" && value !== "unset") converted.add(name);
   let at = 0;
   for (const file of files) {

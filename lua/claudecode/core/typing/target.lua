@@ -115,7 +115,7 @@ function M.status(target)
     return nil
   end
   local ok, record = pcall(vim.json.decode, text)
-  return ok and type(record) == "table" and record.status or "busy" -- the CLI is writing it
+  return ok and type(record) == "table" and type(record.status) == "string" and record.status or "busy" -- the CLI is writing it
 end
 
 ---@param target claudecode.Target.Claude

@@ -31,7 +31,8 @@ local function resolver(folders)
   local function look_up(name)
     for _, folder in ipairs((paths.is_absolute(name) or name:find("^~/")) and { "" } or folders) do
       local path = folder ~= "" and folder .. "/" .. name or (name:gsub("^~", { ["~"] = vim.uv.os_homedir() }))
-      if (vim.uv.fs_stat(path) or {}).type == "file" then
+      -- The system would read the path only up to a NUL.
+      if not path:find("%z") and (vim.uv.fs_stat(path) or {}).type == "file" then
         return vim.fs.normalize(path, { expand_env = false })
       end
     end
@@ -84,25 +85,52 @@ local function ending_at(text, stop, resolve)
   return place
 end
 
+---Each `[label](target)`, from left to right. `%b` would go to the line's end for each bracket that is not closed.
+---@param text string
+---@return { first: integer, middle: integer, after: integer }[] links Where the `[` and the `(` are, and what follows.
+local function links_in(text)
+  local open, closing, starts = { ["["] = {}, ["("] = {} }, {}, {}
+  for at, bracket in text:gmatch("()([%[%]()])") do
+    if open[bracket] then
+      table.insert(open[bracket], at)
+      starts[#starts + 1] = bracket == "[" and at or nil
+    else
+      closing[table.remove(open[bracket == "]" and "[" or "("]) or 0] = at
+    end
+  end
+  local links, after = {}, 1
+  for _, first in ipairs(starts) do
+    local middle = first >= after and closing[first] and closing[first] + 1
+    if middle and closing[middle] and text:sub(middle, middle) == "(" then
+      after = closing[middle] + 1
+      table.insert(links, { first = first, middle = middle, after = after })
+    end
+  end
+  return links
+end
+
 ---A Markdown link is one place, from its `[` to its `)`. Its label may give the line.
 ---@param text string
 ---@param places claudecode.Place[]
 ---@return claudecode.Place[]
 local function with_links_joined(text, places)
-  local links = text:gmatch("()%b[]()%b()()") --[[@as fun(): integer, integer, integer]]
-  for first, middle, after in links do
-    local target = vim.iter(places):find(function(place)
-      return place.first > middle and place.first < after
-    end)
-    if target then
-      target.line = target.line or tonumber(text:sub(first, middle):match(":(%d+)") or "")
-      places = vim.tbl_filter(function(place)
-        return place.first < first or place.first > middle
-      end, places)
-      target.first, target.last = first, after - 1
+  local joined, at = {}, 1
+  for _, link in ipairs(places[1] and links_in(text) or {}) do
+    local in_label = at
+    while places[at] and places[at].first <= link.middle do
+      in_label = places[at].first < link.first and at + 1 or in_label
+      joined[#joined + 1], at = places[at], at + 1
+    end
+    local target = places[at]
+    if target and target.first < link.after then
+      for _ = in_label, at - 1 do
+        table.remove(joined)
+      end
+      target.line = target.line or tonumber(text:sub(link.first, link.middle):match(":(%d+)") or "")
+      target.first, target.last = link.first, link.after - 1
     end
   end
-  return places
+  return vim.list_extend(joined, places, at)
 end
 
 ---@param folders string[] Where a relative path is looked for, in order.

@@ -64,7 +64,8 @@ function fromMode({ sources, args = [], env = {} }: Circumstances): Absence | un
   const variables = { ...env, ...Object(mergeSettings(sources).env) };
   for (const [flag, variable] of Object.entries(MODES)) {
     if (args.includes(flag)) return { cause: `${flag} turns hooks off`, remedy: `Start Claude without ${flag}.` };
-    if (/^(1|true|yes|on)$/i.test(variables[variable] ?? ""))
+    const value = variables[variable];
+    if (typeof value !== "object" && /^(1|true|yes|on)$/i.test(String(value)))
       return { cause: `${variable} turns hooks off`, remedy: "Unset that variable, and then restart Claude." };
   }
   return undefined;

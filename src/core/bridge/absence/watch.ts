@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
+import { MIB, readRegularFile } from "../../../lib/system/files";
 import { watchFile } from "../../../lib/system/watcher";
 import type { Clients } from "../../../transport/http/clients";
 import type { Absence } from "../../../transport/nvim/contract/sessions";
@@ -97,7 +97,7 @@ export class AbsenceWatch {
     const watched = this.#of(session);
     const before = watched.record;
     try {
-      watched.record = SelfRecord.parse(JSON.parse(readFileSync(path, "utf8")));
+      watched.record = SelfRecord.parse(JSON.parse(String(readRegularFile(path, MIB)?.bytes)));
     } catch {
       return; // not there yet, or half written
     }

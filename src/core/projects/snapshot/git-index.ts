@@ -4,6 +4,7 @@ import { constants, type Stats } from "node:fs";
 const HEADER_BYTES = 12;
 const AT = { ctime: 0, mtime: 8, inode: 20, size: 36, id: 40 };
 const FLAG = { assumeUnchanged: 0x8000, extended: 0x4000, stage: 0x3000, length: 0xfff };
+const MAX_PATH_BYTES = 8192;
 const SLASH = 0x2f;
 /** `Stats` has times as milliseconds in a float, which is exact to a quarter of a microsecond. */
 const TIME_ERROR_MS = 0.001;
@@ -24,8 +25,17 @@ export class GitIndex {
   readonly #end: number;
   readonly #trustedBefore: number;
 
-  /** Undefined for the forms that git must first rewrite: version 4, and a split or sparse index. */
+  /** Undefined for a damaged one, and for the forms that git must first rewrite: version 4, and a split or sparse index. */
   static parse(bytes: Buffer, idBytes: number, writtenAt: number): GitIndex | undefined {
+    try {
+      return GitIndex.#read(bytes, idBytes, writtenAt);
+    } catch (error) {
+      if (error instanceof RangeError) return undefined;
+      throw error;
+    }
+  }
+
+  static #read(bytes: Buffer, idBytes: number, writtenAt: number): GitIndex | undefined {
     if (bytes.toString("latin1", 0, 4) !== "DIRC" || bytes.readUInt32BE(4) > 3) return undefined;
     const index = new GitIndex(bytes, idBytes, writtenAt);
     // An extension with a lower-case name changes what the entries mean.
@@ -107,6 +117,9 @@ export class GitIndex {
     for (let count = 0; count < this.files; count++) {
       const start = this.#pathAt(entry);
       const end = this.#endOf(entry, start);
+      // Otherwise the next entry could be this one again, billions of times.
+      if (end < start || end > Math.min(this.bytes.length, start + MAX_PATH_BYTES))
+        throw new RangeError("A path in the index has no end.");
       let name = end;
       while (name > start && this.bytes[name - 1] !== SLASH) name--;
       if (name - start !== folder?.length || !this.#text.startsWith(folder, start)) {
@@ -142,7 +155,7 @@ export class GitIndex {
     if (known) return known;
     const entries: number[] = [];
     this.#folders.set(folder, entries);
-    if (folder) this.#add(folder.replace(/[^/]*\/$/, ""));
+    if (folder) this.#add(folder.slice(0, folder.slice(0, -1).lastIndexOf("/") + 1));
     return entries;
   }
 }
