@@ -13,7 +13,7 @@ async function withBystander() {
   return {
     box,
     editor,
-    post: (body: string) =>
+    post: (body: string | AsyncIterable<string>) =>
       fetch(`http://127.0.0.1:${editor.lock.port}/hook`, {
         method: "POST",
         headers: { "x-claude-code-ide-authorization": editor.lock.authToken },
@@ -48,6 +48,18 @@ test("a message of 64 MiB is answered, and one byte more closes that connection 
   expect([code, reason]).toEqual([1009, expect.stringContaining("64 MiB")]);
   expect((await scene.post(sized(hook, 64 * MIB))).status).toBe(200);
   expect((await scene.post(sized(hook, 64 * MIB + 1))).status).toBe(413);
+  await scene.expectUndisturbed();
+});
+
+test("a body without a length is read whole, up to the same limit", async () => {
+  await using scene = await withBystander();
+  async function* chunksOf(text: string) {
+    for (let at = 0; at < text.length; at += MIB) yield text.slice(at, at + MIB);
+  }
+  expect((await scene.post(chunksOf(sized(hook, 3 * MIB)))).status).toBe(200);
+  // The connection may close before the refusal is read.
+  const refusal = await scene.post(chunksOf(sized(hook, 65 * MIB))).catch(() => ({ status: 413 }));
+  expect(refusal.status).toBe(413);
   await scene.expectUndisturbed();
 });
 
