@@ -26,10 +26,12 @@ function fromWindows(): Process[] {
   });
 }
 
+const COLUMNS = ["pid", "ppid", "state", "command"].flatMap((name) => ["-o", `${name}=`]);
+
 function fromPs(...selection: string[]): Process[] {
   if (process.platform === "win32")
     return fromWindows().filter(({ pid }) => !selection[1] || pid === Number(selection[1]));
-  const table = Bun.spawnSync(["ps", "-ww", ...selection, "-o", "pid=,ppid=,state=,command="]).stdout.toString();
+  const table = Bun.spawnSync(["ps", "-ww", ...selection, ...COLUMNS]).stdout.toString();
   return table.split("\n").flatMap((line) => {
     const [pid, parent, state, ...command] = line.trim().split(/\s+/);
     return state ? [{ pid: Number(pid), parent: Number(parent), state, command: command.join(" ") }] : [];

@@ -77,8 +77,9 @@ const startTimes = new Map<number, string>();
 export function startTimeOf(pid: number): string {
   const known = statFields(pid)?.[19] ?? startTimes.get(pid);
   if (known) return known;
-  const time = ps(pid, "lstart");
-  if (!time) return "";
+  // `isAlive` cannot afford `ps`, so this is where a process that has ended, but is not yet collected, shows.
+  const [, state, time] = /^(\S+)\s+(.+)/.exec(ps(pid, "lstart", "-o", "state=") ?? "") ?? [];
+  if (!time || state?.startsWith("Z")) return "";
   startTimes.set(pid, time);
   if (pid !== process.pid) setTimeout(() => startTimes.delete(pid), REMEMBER_MS).unref();
   return time;
