@@ -2,6 +2,7 @@
 // npm run build -- --all  every platform's archive and their checksums, into dist/
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { modSources } from "./src/core/bridge/mod-sources";
 import { sourceHash, VERSION } from "./src/lib/version";
 
 const TARGETS = [
@@ -44,7 +45,7 @@ async function compile(outfile: string, target?: string): Promise<void> {
     minify: true,
     splitting: true, // what is imported late, such as the MCP SDK, is then not even read at the start
     bytecode: true,
-    define: { BUILT_FROM: JSON.stringify(hash) },
+    define: { BUILT_FROM: JSON.stringify(hash), BUILT_MOD: JSON.stringify(JSON.stringify(modSources())) },
     plugins: [withoutWinston],
   });
 }
@@ -93,6 +94,7 @@ try {
   if (args === "--all") await buildRelease();
   else await buildOwn();
 } catch (error) {
-  console.error(error instanceof Error ? error.message : error);
+  // A failed bundle's own message is only "Bundle failed".
+  for (const cause of error instanceof AggregateError ? error.errors : [error]) console.error(cause?.message ?? cause);
   process.exit(1);
 }

@@ -8,10 +8,10 @@ import { Checkout, limitPath, Release, reviewAnEdit } from "../support/install";
 const OPTIONS = { terminal: { provider: "none" } };
 const BUILD_MS = 110_000;
 
-test("with no release it builds from source, and changes no tracked file", async () => {
+test("with no release it builds from source, also where npm puts it, and changes no tracked file", async () => {
   await using box = new Sandbox();
   limitPath(box);
-  const checkout = new Checkout(box);
+  const checkout = new Checkout(box, "my plugins/node_modules");
   checkout.commit();
   // With these packages at hand, the build needs no network.
   symlinkSync(join(PLUGIN, "node_modules"), join(checkout.root, "node_modules"));

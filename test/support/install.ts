@@ -28,8 +28,11 @@ export function limitPath(box: Sandbox, tools = ["git", "curl", "tar", "gzip", "
 export class Checkout {
   readonly root: string;
 
-  constructor(readonly box: Sandbox) {
-    this.root = join(box.home, "my plugins", "claudecode-nvim");
+  constructor(
+    readonly box: Sandbox,
+    folder = "my plugins",
+  ) {
+    this.root = join(box.home, folder, "claudecode-nvim");
     const files = [".gitignore", "build.lua", "build.ts", "package.json", "package-lock.json", "bin/claudecode-nvim"];
     for (const name of [...files, "lua", "plugin", "src"]) {
       cpSync(join(PLUGIN, name), join(this.root, name), { recursive: true });

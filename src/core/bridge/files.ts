@@ -6,7 +6,7 @@ import { VERSION } from "../../lib/version";
 import { TOKEN_HEADER } from "../../transport/http/listener";
 import type { Settings } from "../../transport/nvim/contract/core";
 import * as relay from "./mod/relay";
-import { modSources } from "./mod-sources" with { type: "macro" };
+import { modSources } from "./mod-sources";
 import { HOOK_ROUTE, MCP_ROUTE } from "./protocol";
 
 /** How long we take over a hook at most, in ms. The relay waits a little longer, and then gives us up. */

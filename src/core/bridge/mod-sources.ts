@@ -1,8 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** The mod's files by name. This runs as a macro, so their text is compiled into the binary. */
+/** build.ts defines it. A macro would not do: Bun runs none below node_modules, where npm installs the package. */
+declare const BUILT_MOD: string | undefined;
+
+/** The mod's files by name. */
 export function modSources(): Record<string, string> {
+  if (typeof BUILT_MOD === "string") return JSON.parse(BUILT_MOD);
   const folder = join(import.meta.dir, "mod");
   const names = readdirSync(folder).filter((name) => /^[\w-]+\.ts$/.test(name));
   return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name), "utf8")]));
