@@ -56,10 +56,10 @@ test.skipIf(!hasReftable)(
     await using box = new SnapshotBox();
     box.git("init", "-q", "--ref-format=reftable");
     box.write("docs/a.md", "a\n");
-    box.commit();
+    box.sh("git add -A; git commit -qm first");
     const writes = () => writesOf("git checkout docs", box.project).length;
     expect(writes()).toBeGreaterThan(0);
-    box.git("branch", "docs");
+    box.sh("git branch docs");
     expect(writes()).toBe(0);
   },
 );
