@@ -120,7 +120,7 @@ test.skipIf(Tmux.missing)(
     screen.type("Q");
     await screen.shows("Write a prompt");
     screen.keys("C-c");
-    await until("the menu to close", () => !screen.capture().includes("Write a prompt"));
+    await screen.shows(/^line 1\n(?!.*Write a prompt)/s);
     screen.type("2GVjQ");
     await screen.shows("4: Comment on lines 2-3");
     screen.type("4\r");

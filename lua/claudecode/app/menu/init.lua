@@ -79,8 +79,8 @@ function M.commands.open(call)
   local ok, problem = pcall(vim.ui.select, labels_of(offered), options, function(_, index)
     local origin = locate()
     untrack()
+    vim.cmd.redraw() -- Neovim's own picker would stay on screen, and wait for Enter
     if offered[index] then
-      vim.cmd.redraw() -- after Neovim's own picker, a message would wait for Enter
       run(offered[index], win, origin)
     end
   end)
@@ -88,6 +88,7 @@ function M.commands.open(call)
     untrack()
     -- CTRL-C in Neovim's own picker arrives as an error.
     assert(tostring(problem):find("Keyboard interrupt"), problem)
+    vim.cmd.redraw()
   end
 end
 
