@@ -39,7 +39,9 @@ test("a later Neovim resumes a renamed conversation in its subfolder, and its tu
   model.will({ tool: "Write", input: { file_path: join(sub, "okapis.txt"), content: "2\n" } });
   await claude.turn(model, 2, "and the okapis");
   expect(JSON.stringify(model.requests.at(-1)?.messages)).toMatch(/count the zebras.*and the okapis/s);
-  expect(await editor.lua<object>(`return require("claudecode").sessions()`)).toMatchObject([{ cwd: sub }]);
+  expect(await editor.lua<object>(`return require("claudecode").sessions()`)).toMatchObject([
+    { title: "Stripes", cwd: sub },
+  ]);
   await editor.command("stopinsert | ClaudeCodeHistory");
   const history = () => editor.lua<string>(`return table.concat(vim.fn.getline(1, "$"), " ")`);
   await until("both turns", async () => /and the okapis.*count the zebras/.test(await history()));

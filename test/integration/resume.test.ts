@@ -46,6 +46,7 @@ test("conversations are offered newest first, and one is resumed once, in its ow
   await resume(1, `exe "ClaudeCodeResume --model opus" | exe "ClaudeCodeResume --model opus"`);
   expect(await cli.launch()).toMatchObject({ args: ["--resume", id, "--model", "opus"], cwd: sub });
   await hears(editor, "already running");
+  await until("its title", () => editor.lua(`return (require("claudecode").sessions()[1] or {}).title == "100% %{x}"`));
   await editor.command("ClaudeCodeClose");
   expect((await resume(1))[0]).toEndWith("running)");
   await until("its terminal", () => editor.lua(`return vim.bo.buftype == "terminal"`));
