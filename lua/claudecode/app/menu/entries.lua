@@ -138,6 +138,7 @@ local function general(add, has_trees)
   add(buffers.is_file(0), { label = "Mention this file", command = "ClaudeCodeAdd", argument = "%" })
   add(mirror.ranges[1], { label = "History: undo a turn", command = "ClaudeCodeHistory" })
   add(is_running, { label = "Read Claude's last reply", command = "ClaudeCodeReply" })
+  add(#sessions.list() > 1, { label = "Go to the session that needs you, or the next", command = "ClaudeCodeNext" })
   add(is_running or has_trees, { label = "Switch or end sessions", command = "ClaudeCodeSessions" })
   add(can_start and is_running, { label = "Start one more session", command = "ClaudeCodeNew" })
   add(can_start and paths.repository_of(paths.real(vim.fn.getcwd())), {
