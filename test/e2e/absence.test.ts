@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLAUDE_BIN, Claude, type Editor, PLUGIN, Sandbox, ScriptedModel, until } from "../support";
 import { complaint, listed } from "../support/changes";
@@ -125,7 +125,12 @@ test("a conversation that goes to the background without the bridge is reported"
   box.defer(() => Bun.spawn([CLAUDE_BIN, "daemon", "stop", "--any"], { env: box.env, stdout: "ignore" }).exited);
   await claude.turn(model, 1);
   const env = await editor.lua(`return require("claudecode.core.terminals.launch").env()`);
+  // The binary would write a lost folder again, so a file takes its place while the binary is stopped.
+  const binary = editor.binaries()[0]!;
+  process.kill(binary, "SIGSTOP");
   rmSync(env.CLAUDE_CODE_PLUGIN_DIRS, { recursive: true });
+  writeFileSync(env.CLAUDE_CODE_PLUGIN_DIRS, "");
+  process.kill(binary, "SIGCONT");
   await claude.type("\x1b[D");
   await complaint(editor, "background process");
 });
