@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../lib/system/errors";
 import { LAUNCH_ROUTE } from "../../transport/http/routes";
@@ -22,10 +22,11 @@ export function serveLaunches(foundation: Foundation): () => string | undefined 
   const folder = bridgeFolderOf(foundation);
   let written = false;
   let isInUse = false;
+  let paths: string[] = [];
   // Lua has them written again, since only it can tell a cleaner from a stop.
   const keeper = new Keeper(() => editor.tell(lua.bridgeLost, undefined));
   const write = (): void => {
-    let paths: string[] = [];
+    paths = [];
     written = false;
     try {
       if (workspace.settings.hooks)
@@ -40,7 +41,8 @@ export function serveLaunches(foundation: Foundation): () => string | undefined 
   };
   const use = (): void => {
     isInUse = true;
-    write();
+    if (written && paths.every(existsSync)) keeper.keep(paths);
+    else write();
   };
   write();
   editor.on(core.configure, write);

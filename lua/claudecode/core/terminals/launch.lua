@@ -140,6 +140,7 @@ local function offer_editor(env)
   local editor = require("claudecode.util.paths").root .. "/libexec/nvim"
   local can_run = not platform.is_windows() and vim.fn.executable(editor) == 1 and vim.v.servername ~= ""
   if config.get().ctrl_g and can_run and not (env.VISUAL or env.EDITOR) then
+    require("claudecode.util.temp").restore_socket()
     env.VISUAL, env.EDITOR = M.quote(editor), M.quote(editor)
     env.CLAUDECODE_NVIM_ADDRESS, env.CLAUDECODE_NVIM_PROGRAM = vim.v.servername, vim.v.progpath
     -- It marks the model's shell, and this Neovim may have been started from one.
