@@ -30,6 +30,8 @@ const isFields = (value: unknown): value is Fields =>
 
 /** Like the CLI, this passes over what is missing or is no JSON object. */
 function source(place: string, managed = false, text?: string): SettingsSource[] {
+  // Most are missing, and an exception for each would slow every hook.
+  if (text === undefined && !existsSync(place)) return [];
   try {
     const settings: unknown = JSON.parse((text ?? String(readRegularFile(place, MAX_BYTES)?.bytes)).trim());
     return isFields(settings) ? [{ place, managed, settings }] : [];
@@ -42,9 +44,9 @@ function managedFiles(): string[] {
   const folder = join(MANAGED_FOLDER, "managed-settings.d");
   let names: string[] = [];
   try {
-    names = readdirSync(folder).filter((name) => /^[^.].*\.json$/.test(name));
+    if (existsSync(folder)) names = readdirSync(folder).filter((name) => /^[^.].*\.json$/.test(name));
   } catch {
-    // Most machines have no such folder.
+    // It is unreadable.
   }
   return [join(MANAGED_FOLDER, "managed-settings.json"), ...names.sort().map((name) => join(folder, name))];
 }

@@ -12,7 +12,7 @@ type Reading = Pick<BufferState, "encoding" | "format">;
 export type Plan = Omit<Patch, "disk">;
 
 /** The text and options that a buffer would have after reading these bytes. */
-function asBufferText(bytes: Buffer, buffer: Reading): { text: Buffer; options: Patch["options"] } {
+export function asBufferText(bytes: Buffer, buffer: Reading): { text: Buffer; options: Patch["options"] } {
   const { text, encoding } = decode(bytes, buffer.encoding);
   const bomb = text.startsWith("\ufeff");
   const body = bomb ? text.slice(1) : text;

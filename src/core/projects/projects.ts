@@ -11,7 +11,8 @@ export function projectAt(folder: string): string {
 
 /** The project that a tool works in. A session that has gone into a subfolder of `home`, its first folder, is still there. */
 export function projectOfTool(cwd: string, home: string): string {
-  return projectAt(isInside(realPath(home), realPath(cwd)) && !isLinkedWorktree(projectAt(cwd)) ? home : cwd);
+  const isBelow = cwd !== home && isInside(realPath(home), realPath(cwd));
+  return projectAt(isBelow && !isLinkedWorktree(projectAt(cwd)) ? home : cwd);
 }
 
 function isLinkedWorktree(repository: string): boolean {

@@ -6,6 +6,8 @@ import { excludeMatcher } from "./exclude";
 
 /** The binary's copy of Neovim's folders and options. Both are updated in place. */
 export class Workspace {
+  #compiled: { key: string; matches: (path: string) => boolean } | undefined;
+
   constructor(
     /** The working directory first. */
     public folders: string[],
@@ -32,6 +34,8 @@ export class Workspace {
 
   /** A test of paths against the `exclude` option as it is now. It does not resolve links. */
   excluder(): (path: string) => boolean {
-    return excludeMatcher(this.settings.exclude);
+    const key = JSON.stringify(this.settings.exclude);
+    if (this.#compiled?.key !== key) this.#compiled = { key, matches: excludeMatcher(this.settings.exclude) };
+    return this.#compiled.matches;
   }
 }

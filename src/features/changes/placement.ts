@@ -1,9 +1,9 @@
 /** Where hunks, which are in the file's lines, lie in a buffer that may have unsaved edits. */
 
-import { asBuffer, bufferLines } from "../../core/buffers/patch";
+import { asBufferText, bufferLines } from "../../core/buffers/patch";
 import type { Hunk } from "../../core/history/hunks";
 import { diff, type Hunk as Edit } from "../../lib/diff/hunks";
-import { bytesOf, type FileState } from "../../lib/system/file-state";
+import type { FileState } from "../../lib/system/file-state";
 import type { BufferState } from "../../transport/nvim/contract/buffers";
 
 export interface Placed {
@@ -22,7 +22,9 @@ export function overlaps({ start, count }: { start: number; count: number }, edi
 
 /** How the buffer differs from the file. */
 export function editsIn(buffer: BufferState | undefined, state: FileState): Edit[] {
-  return buffer && state.kind === "file" ? diff(asBuffer(bytesOf(state), buffer).lines, bufferLines(buffer.text)) : [];
+  if (!buffer || state.kind !== "file") return [];
+  const { text } = asBufferText(state.bytes, buffer);
+  return text.equals(buffer.text) ? [] : diff(bufferLines(text), bufferLines(buffer.text));
 }
 
 export function place(hunks: Hunk[], state: FileState, buffer: BufferState | undefined): Placed[] {

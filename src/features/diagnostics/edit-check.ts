@@ -43,7 +43,8 @@ function bytesOf(path: string): Buffer | undefined | null {
 interface Original {
   /** Undefined for a file that the tool makes. */
   bytes: Buffer | undefined;
-  lines: string[];
+  /** As its buffer had them at the baseline. */
+  lines?: string[];
 }
 
 /**
@@ -67,7 +68,7 @@ export class EditCheck implements Disposable {
     this.#borrowed = new BorrowedBuffers(editor);
     for (const path of paths) {
       const bytes = bytesOf(path);
-      if (bytes !== null) this.#files.set(path, { bytes, lines: bytes?.toString().split(/\r?\n/) ?? [] });
+      if (bytes !== null) this.#files.set(path, { bytes });
     }
   }
 
@@ -146,7 +147,8 @@ export class EditCheck implements Disposable {
     await follow(path);
     const opened = await this.#open(path, ATTACH);
     if (opened.servers.length === 0) return [];
-    const edit = editBetween(original.lines, await this.#bufferLines(path));
+    const old = original.lines ?? original.bytes?.toString().split(/\r?\n/) ?? [];
+    const edit = editBetween(old, await this.#bufferLines(path));
     return edit.hunks.length > 0 ? [{ ...edit, path: realPath(path), opened, isNew: !original.bytes }] : [];
   }
 

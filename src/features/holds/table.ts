@@ -27,7 +27,7 @@ export class HoldTable {
   /** Gives the hold as it is afterwards: the claimant's, or the one that refuses it. */
   claim(file: Pick<rules.Hold, "key" | "path">, claimant: rules.Holder, settled?: rules.Hold): rules.Hold {
     return this.store.write((db) => {
-      const hold = rules.claim(this.#get(db, file.key), file, claimant, this.#facts(settled));
+      const hold = rules.claim(this.#get(db, file.key), file, claimant, this.#facts(settled, claimant));
       if (hold.holder.id !== claimant.id) return hold;
       this.#wake(db, claimant);
       this.#put(db, hold);
@@ -48,7 +48,7 @@ export class HoldTable {
     return this.store.write((db) => {
       const unclaimed = written.some(({ file }) => !claimed.includes(file.key));
       if (unclaimed) this.#wake(db, holder);
-      const facts = this.#facts(undefined);
+      const facts = this.#facts(undefined, holder);
       const holds = written.map(({ file, content }) => {
         const known = this.#get(db, file.key);
         const hold = known && claimed.includes(file.key) ? known : rules.claim(known, file, holder, facts);
@@ -128,8 +128,9 @@ export class HoldTable {
     });
   }
 
-  #facts(settled: rules.Hold | undefined): rules.Facts {
-    const running = new Map<string, boolean>();
+  /** The system need not be asked whether `caller` is running. */
+  #facts(settled: rules.Hold | undefined, caller?: rules.Holder): rules.Facts {
+    const running = new Map<string, boolean>(caller ? [[caller.id, true]] : []);
     const isAlive = (holder: rules.Holder): boolean => {
       if (!running.has(holder.id)) running.set(holder.id, isRunning(holder));
       return running.get(holder.id) === true;

@@ -44,7 +44,16 @@ local function listen()
   end
   group = vim.api.nvim_create_augroup("claudecode.changes", {})
   require("claudecode.core.hunks.highlights").maintain(group)
-  autocommands.on_buffer(group, { "BufReadPost", "BufNewFile", "BufFilePost" }, refresh_marks)
+  -- Scheduled, so that a hook which has a file loaded gets its answer first.
+  autocommands.on_buffer(
+    group,
+    { "BufReadPost", "BufNewFile", "BufFilePost" },
+    vim.schedule_wrap(function(buf)
+      if vim.api.nvim_buf_is_loaded(buf) then
+        refresh_marks(buf)
+      end
+    end)
+  )
   autocommands.on_buffer(group, { "BufUnload" }, clear_marks)
   autocommands.on_buffer(group, { "BufFilePost" }, function(buf)
     if buffers.is_file(buf) then

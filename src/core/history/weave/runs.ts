@@ -74,8 +74,8 @@ function group(weave: Weave, chosen: Set<string>): (Run & { changesNothing: bool
 }
 
 /** An edit that can be reverted is not held up by a neighbour that cannot, so the two are hunks of their own. */
-function runsAmong(weave: Weave, chosen: Set<string>): Run[] {
-  const runs = group(weave, chosen).filter(({ changesNothing }) => !changesNothing);
+function runsAmong(weave: Weave, chosen: Set<string>, groups = group(weave, chosen)): Run[] {
+  const runs = groups.filter(({ changesNothing }) => !changesNothing);
   const { free = [], conflicted = [] } = Object.groupBy(runs, (run) => (run.conflicted ? "conflicted" : "free"));
   if (!conflicted.length) return runs;
   const obstacles = [...weave.edits.values()].filter(({ id, on, cosmetic }) => on && !cosmetic && !chosen.has(id));
@@ -89,11 +89,15 @@ function runsAmong(weave: Weave, chosen: Set<string>): Run[] {
     .sort((a, b) => a.start - b.start);
 }
 
-const allRuns = perWeave((weave) => runsAmong(weave, unreviewedEdits(weave)));
+const unreviewedOf = perWeave((weave) => {
+  const ids = unreviewedEdits(weave);
+  const groups = group(weave, ids);
+  return { groups, runs: runsAmong(weave, ids, groups) };
+});
 
 /** The unreviewed hunks. With `pick`, each is cut down to the edits that it picks. */
 export function runsOf(weave: Weave, pick?: (edit: Edit) => boolean): Run[] {
-  const runs = weave.edits.size ? allRuns(weave) : [];
+  const runs = weave.edits.size ? unreviewedOf(weave).runs : [];
   if (!pick || runs.every(({ edits }) => edits.every(pick))) return runs;
   return runsAmong(weave, new Set(runs.flatMap(({ edits }) => edits.filter(pick)).map(({ id }) => id)));
 }
@@ -103,7 +107,7 @@ export function withCancelled(weave: Weave): Weave {
   // That takes two edits, of two writes.
   if (new Set(weave.edits.values().map(({ born }) => born)).size < 2) return weave;
   const cancellers = new Map<string, string | undefined>();
-  for (const { edits, changesNothing } of group(weave, unreviewedEdits(weave)))
+  for (const { edits, changesNothing } of unreviewedOf(weave).groups)
     for (const { id } of changesNothing ? edits : []) cancellers.set(id, edits.at(-1)?.id);
   return withEdits(weave, cancellers.keys(), ({ id }) => ({ cancelledBy: cancellers.get(id) }));
 }
