@@ -1,5 +1,4 @@
 import { EventEmitter } from "node:events";
-import { resolve } from "node:path";
 import { messageOf } from "../../lib/system/errors";
 import { within } from "../../lib/system/time";
 import { jsonRoute } from "../../transport/http/json";
@@ -13,45 +12,14 @@ import { afterToolMs, BEFORE_TOOL_MS, missedFolderOf } from "./files";
 import { bridgeFolderOf } from "./launches";
 import { MissedTools } from "./missed";
 import { noteProfile } from "./profiles";
-import {
-  DIALOG_HEADER,
-  EDIT_TOOLS,
-  HOOK_ROUTE,
-  isByUser,
-  Payload,
-  PID_HEADER,
-  SESSION_HEADER,
-  SHELL_TOOLS,
-} from "./protocol";
+import { DIALOG_HEADER, HOOK_ROUTE, isByUser, Payload, PID_HEADER, SESSION_HEADER } from "./protocol";
 import { type PermissionDecision, PermissionRequests } from "./requests";
+import { type ToolCall, toolCall } from "./tool-call";
 
 /** The CLI cuts a longer context. */
 const MAX_CONTEXT = 9000;
 const MAX_NOTES = 50;
 const MAX_CONVERSATIONS = 200;
-
-export interface ToolCall {
-  /** The same before and after the tool. */
-  id: string;
-  session: Session;
-  name: string;
-  cwd: string;
-  /** The CLI's id for the prompt that led to it. */
-  promptId?: string | undefined;
-  /** For a tool that edits one file: its absolute path. */
-  path?: string | undefined;
-  /** For a shell tool. */
-  command?: string | undefined;
-  /** The command goes on after the tool has returned. */
-  background?: boolean | undefined;
-  /** After an edit: the text that it was applied to, or null if it made the file. */
-  original?: string | null | undefined;
-  /** After an edit: the text that it wrote. */
-  written?: string | undefined;
-  /** The subagent that runs it. */
-  agent?: string | undefined;
-  failed?: boolean;
-}
 
 export interface Decision {
   decision: "allow" | "deny" | "ask";
@@ -267,36 +235,4 @@ export class Bridge extends EventEmitter<{
     while (text && notes[0] && text.length + notes[0].length < MAX_CONTEXT) text += `\n\n${notes.shift()}`;
     return text;
   }
-}
-
-function writtenBy({
-  content,
-  originalFile,
-  oldString,
-  newString,
-  replaceAll,
-}: Payload["tool_response"]): string | undefined {
-  if (oldString === undefined || newString === undefined) return content;
-  return oldString ? originalFile?.[replaceAll ? "replaceAll" : "replace"](oldString, () => newString) : newString;
-}
-
-function toolCall(
-  { tool_name: name = "", tool_use_id, tool_input: input, tool_response: response, ...payload }: Payload,
-  session: Session,
-): ToolCall {
-  const cwd = payload.cwd ?? session.cwd;
-  const path = EDIT_TOOLS.includes(name) ? (input.file_path ?? input.notebook_path) : undefined;
-  return {
-    id: `${session.id} ${tool_use_id ?? ""}`,
-    session,
-    name,
-    cwd,
-    promptId: payload.prompt_id,
-    agent: payload.agent_id,
-    written: path && writtenBy(response),
-    path: path ? resolve(cwd, path) : undefined,
-    command: SHELL_TOOLS.includes(name) ? input.command : undefined,
-    background: input.run_in_background || response.backgroundTaskId !== undefined,
-    original: response.type === "create" ? null : (response.originalFile ?? response.original_file),
-  };
 }

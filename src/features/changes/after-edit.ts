@@ -1,5 +1,5 @@
 /** The user's own `PostToolUse` hooks run beside ours. What they rewrite in the edited file belongs to the edit. */
-import type { ToolCall } from "../../core/bridge/bridge";
+import type { ToolCall } from "../../core/bridge/tool-call";
 import type { History } from "../../core/history/history";
 import { differenceOf } from "../../core/projects/snapshot/difference";
 import { bytesOf, type FileState, lstatIfThere, readState } from "../../lib/system/file-state";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import type { ToolCall } from "../../core/bridge/bridge";
 import { BEFORE_TOOL_MS } from "../../core/bridge/files";
+import type { ToolCall } from "../../core/bridge/tool-call";
 import type { Follower } from "../../core/buffers/follower";
 import type { Foundation } from "../../core/foundation";
 import { baseOf, workTreeOf } from "../../core/projects/reach";

@@ -1,4 +1,5 @@
-import type { Bridge, ToolCall } from "../../core/bridge/bridge";
+import type { Bridge } from "../../core/bridge/bridge";
+import type { ToolCall } from "../../core/bridge/tool-call";
 import type { NewTurn } from "../../core/history/turns";
 import type { Session } from "../../core/sessions/session";
 

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
-import type { Bridge, ToolCall } from "../../core/bridge/bridge";
+import type { Bridge } from "../../core/bridge/bridge";
+import type { ToolCall } from "../../core/bridge/tool-call";
 import type { Follower } from "../../core/buffers/follower";
 import type { Foundation } from "../../core/foundation";
 import type { History, NewChange } from "../../core/history/history";

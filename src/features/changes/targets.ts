@@ -4,7 +4,7 @@
  */
 import { readdirSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { ToolCall } from "../../core/bridge/bridge";
+import type { ToolCall } from "../../core/bridge/tool-call";
 import { isInPlace } from "../../core/history/in-place";
 import { forecastOf } from "../../lib/shell/forecasts";
 import { ABSENT, type FileState, lstatIfThere, readState, stampOf } from "../../lib/system/file-state";

@@ -1,4 +1,4 @@
-import type { ToolCall } from "../../core/bridge/bridge";
+import type { ToolCall } from "../../core/bridge/tool-call";
 import type { Doubt } from "../../core/history/weave/weave";
 import type { Difference } from "../../core/projects/snapshot/difference";
 import type { Finish } from "../../core/projects/snapshot/snapshots";

@@ -1,4 +1,4 @@
-import type { ToolCall } from "../../core/bridge/bridge";
+import type { ToolCall } from "../../core/bridge/tool-call";
 import type { Workspace } from "../../core/workspace/workspace";
 import { repositoryOf } from "../../lib/git/git";
 import { forecastOf } from "../../lib/shell/forecasts";

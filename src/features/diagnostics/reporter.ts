@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
-import type { Bridge, ToolCall } from "../../core/bridge/bridge";
+import type { Bridge } from "../../core/bridge/bridge";
+import type { ToolCall } from "../../core/bridge/tool-call";
 import type { Follower } from "../../core/buffers/follower";
 import type { Activity } from "../../core/sessions/activity";
 import type { Session } from "../../core/sessions/session";

@@ -1,5 +1,6 @@
-import type { Bridge, Decision, ToolCall } from "../../core/bridge/bridge";
+import type { Bridge, Decision } from "../../core/bridge/bridge";
 import { EDIT_TOOLS } from "../../core/bridge/protocol";
+import type { ToolCall } from "../../core/bridge/tool-call";
 import type { Follower } from "../../core/buffers/follower";
 import type { Foundation } from "../../core/foundation";
 import type { Activity } from "../../core/sessions/activity";

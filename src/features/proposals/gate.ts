@@ -1,4 +1,5 @@
-import type { Bridge, Decision, ToolCall } from "../../core/bridge/bridge";
+import type { Bridge, Decision } from "../../core/bridge/bridge";
+import type { ToolCall } from "../../core/bridge/tool-call";
 import type { Session } from "../../core/sessions/session";
 import type { Workspace } from "../../core/workspace/workspace";
 import { repositoryOf } from "../../lib/git/git";
