@@ -1,6 +1,11 @@
 ---The user's options, checked and merged with the defaults. A wrong one is reported, and its default used.
 local M = {}
 
+-- These loops run once, while Neovim starts. LuaJIT would take longer to compile them than they take to run.
+if jit then
+  jit.off(true, true)
+end
+
 ---@type claudecode.Config?
 local current
 local is_set = false
