@@ -1,5 +1,7 @@
 /** The readers of Claude's answers, the user's prompts and the files that the CLI keeps, on any input. */
 import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { runnersOf } from "../../src/features/resume/running";
 import { Editor, HookedSession, Sandbox, until } from "../support";
@@ -104,6 +106,8 @@ test("whatever the CLI's status file and its hook settings hold, both halves go 
     const read = `return require("claudecode.core.typing.target").status({ pid = ..., session = function() end })`;
     expect(await editor.lua(read, pid), status).toBeString();
   }
+  // The last record may say that the turn has ended, and that would end the edit below before its second hook.
+  rmSync(join(box.env.CLAUDE_CONFIG_DIR!, "sessions", `${pid}.json`));
   await claude.write(box.write("a.txt", "one\n"), "two\n");
   await until("a real change", async () =>
     (await editor.lua(`return require("claudecode").statusline()`)).includes("1 to review"),
