@@ -65,10 +65,13 @@ test.skipIf(!canMeasure)(
     await review(504);
     await until("the counts", async () => Bun.deepEquals(await counts(), before), 3000).catch(() => {});
     expect(await counts()).toEqual(before);
-    const [lua, neovim, binary] = (await memory()).map((mib, index) => mib - halfway[index]!);
+    const growth = async () => (await memory()).map((mib, index) => mib - halfway[index]!);
+    // The binary's collector runs when it likes. Garbage goes once it has, and a leak stays.
+    await until("the binary's collector", async () => (await growth())[2]! < 16).catch(() => {});
+    const [lua, neovim, binary] = await growth();
     expect(lua).toBeLessThan(1);
     expect(neovim).toBeLessThan(4);
-    expect(binary).toBeLessThan(16); // its collector runs when it likes
+    expect(binary).toBeLessThan(16);
     await desk.expectNoErrors();
   },
   300_000,
