@@ -1,5 +1,6 @@
 ---Which session needs the user: how long each has been in its state, and which have finished unseen.
 ---This is kept in Lua, so it outlives the binary.
+local clock = require("claudecode.util.clock")
 local messages = require("claudecode.util.messages")
 local sessions = require("claudecode.core.sessions")
 
@@ -11,8 +12,7 @@ local spells = {}
 
 ---@return number
 local function now()
-  local seconds, microseconds = vim.uv.gettimeofday()
-  return seconds + microseconds / 1e6
+  return clock.now_ms() / 1000
 end
 
 ---@param session claudecode.Session

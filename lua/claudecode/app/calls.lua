@@ -1,4 +1,5 @@
 ---Where every call from the binary lands. src/transport/nvim/contract/ names them as `<area>.<function>`.
+local clock = require("claudecode.util.clock")
 local link = require("claudecode.binary.link")
 
 local M = {}
@@ -42,8 +43,7 @@ end
 ---@param expires? number Milliseconds since the epoch.
 ---@return boolean
 local function has_passed(expires)
-  local seconds, microseconds = vim.uv.gettimeofday()
-  return expires ~= nil and seconds * 1000 + microseconds / 1000 > expires
+  return expires ~= nil and clock.now_ms() > expires
 end
 
 ---@param message { name: string, params: any, id?: integer, expires?: number }

@@ -1,4 +1,5 @@
 ---An install from start to end. The binary in use is touched by the last step alone, a rename.
+local clock = require("claudecode.util.clock")
 local executable = require("claudecode.binary.executable")
 local files = require("claudecode.util.files")
 local paths = require("claudecode.util.paths")
@@ -123,8 +124,8 @@ end
 ---Raises an error that names the remedy.
 ---@return string outcome
 function M.install()
-  local seconds, microseconds = vim.uv.gettimeofday()
-  local hash, hashed_at = sources.hash(), seconds + microseconds / 1e6
+  local hashed_at = clock.now_ms() / 1000
+  local hash = sources.hash()
   if not hash then
     error(("%s lacks src/ or build.ts. Install the plugin again, or set binary_path."):format(paths.root), 0)
   end

@@ -1,6 +1,7 @@
 ---Finds the saves that fire no BufWritePost: those with `:noautocmd`, and those from an autocommand that is not nested.
 ---Neovim counts a buffer's saves for `:earlier 1f`, whether or not they fire anything.
 local buffers = require("claudecode.core.buffers")
+local clock = require("claudecode.util.clock")
 local encoding = require("claudecode.util.encoding")
 local files = require("claudecode.util.files")
 
@@ -31,12 +32,6 @@ local MAX_COPY_BYTES = 1024 * 1024
 local counted = {}
 ---At the last search for copies: the time, the newest buffer and the alternate one.
 local last = { time = 0, buf = 0, alternate = 0 }
-
----@return number
-local function now()
-  local seconds, microseconds = vim.uv.gettimeofday()
-  return seconds * 1000 + microseconds / 1000
-end
 
 ---@param path string
 ---@return boolean
@@ -127,7 +122,7 @@ end
 
 ---`:write other` is not counted. All that it leaves is an unloaded buffer of that name, which becomes the alternate one.
 function M.check_copies()
-  local seen = { time = now(), buf = vim.fn.bufnr("$"), alternate = vim.fn.bufnr("#") }
+  local seen = { time = clock.now_ms(), buf = vim.fn.bufnr("$"), alternate = vim.fn.bufnr("#") }
   local candidates = seen.alternate ~= last.alternate and { [seen.alternate] = true } or {}
   for buf = last.buf + 1, seen.buf do
     candidates[buf] = true

@@ -1,6 +1,7 @@
 ---Keeps text that the user has accepted, until Claude has written it.
 local buffers = require("claudecode.core.buffers")
 local encoding = require("claudecode.util.encoding")
+local files = require("claudecode.util.files")
 local kept = require("claudecode.core.pending.kept")
 local messages = require("claudecode.util.messages")
 local paths = require("claudecode.util.paths")
@@ -36,12 +37,10 @@ end
 ---@param record claudecode.Accepted
 ---@return boolean
 local function is_on_disk(record)
-  local file = vim.fn.getftype(paths.real(record.path)) == "file" and io.open(record.path, "rb")
-  if not file then
+  local text = files.read(record.path)
+  if not text then
     return false
   end
-  local text = file:read("*a")
-  file:close()
   text = text:sub(1, 2) == "\255\254" and vim.iconv(text, "utf-16le", "utf-8") or text
   return text:gsub("^\239\187\191", ""):gsub("\r\n", "\n"):gsub("\n$", "") == record.text:sub(1, -2)
 end
