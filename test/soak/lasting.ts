@@ -98,8 +98,10 @@ class Visits {
   async check(): Promise<void> {
     await this.claude.idle();
     const listed = `return vim.tbl_map(function(hunk) return vim.fs.basename(hunk.path) end, require("claudecode").hunks())`;
-    const isWhole = async () => Bun.deepEquals((await this.editor.lua(listed)).sort(), this.made.toSorted());
-    await until("each file to be listed", isWhole);
+    const [names, made] = [async () => (await this.editor.lua(listed)).sort(), this.made.toSorted()];
+    await until("each file to be listed", async () => Bun.deepEquals(await names(), made)).catch(async () =>
+      assert.deepEqual(await names(), made),
+    );
     const turns = async () => JSON.parse((await this.box.cli("history", "--json")).stdout);
     await until("the last turn to be done", async () => (await turns())[0]?.status === "done");
     assert.equal(await this.editor.lua("return vim.v.errmsg"), "");
