@@ -125,7 +125,10 @@ export class HoldTable {
     if (this.store.exists) this.store.write((db) => this.#dropHolder(db, holder));
   }
 
-  /** A prompt stops the idle clock, though not for holds that have already lapsed. It makes the store, so no tool need. */
+  /**
+   * A prompt stops the idle clock, though not for holds that have already lapsed. This also opens the store, so that the
+   * turn's first tool does not wait for that.
+   */
   wake(holder: rules.Holder): void {
     this.store.write((db) => this.#wake(db, holder));
   }

@@ -61,6 +61,11 @@ export interface LiveRun extends ToolRun {
   finish: Finish;
 }
 
+export const MID_EDIT: Doubt = "as Claude ended";
+
+/** Whether its Claude died before the edit's end was reported. The file may have been written, or not. */
+export const diedMidEdit = ({ doubt }: ToolRun): boolean => doubt === MID_EDIT;
+
 /** What `sed -i` writes beside its file, before it renames that: on Linux, and on macOS. */
 const SED_TEMP_FILE = /^(sed[A-Za-z\d]{6}|\.!\d+!.+)$/;
 
