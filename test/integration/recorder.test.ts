@@ -134,6 +134,20 @@ describe("the process", () => {
     expect(entries).toEqual([expect.not.stringContaining("away"), expect.stringMatching(/^a.txt:30 /)]);
   });
 
+  test("once the next has finished a killed one's command, the user's commit keeps its changes", async () => {
+    await using box = project();
+    const claude = await HookedSession.start(box);
+    await claude.prompt();
+    const { end } = await claude.begin("Bash", { command: "sh script" });
+    await box.killRecorder();
+    box.write("a.txt", numbered({ 5: "five" }));
+    await end();
+    await claude.post("Stop");
+    box.commit();
+    expect(await listed(await Editor.start(box))).toEqual([]);
+    expect((await box.cli("history", "--json")).stdout).toContain("a.txt");
+  });
+
   test("an edit that ends just as it dies is recorded by the next, also through Neovim's port", async () => {
     await using box = project();
     const editor = await Editor.start(box);

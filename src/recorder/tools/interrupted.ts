@@ -1,10 +1,14 @@
 /** The commands that were running when a recorder was killed. Each has left a note beside each of its snapshots. */
 import { rmSync } from "node:fs";
+import { withNested } from "../../history/commits/commits";
+import { closeAbandoned } from "../../history/commits/spans";
+import type { History } from "../../history/history";
+import { checkoutOf } from "../../lib/git/checkouts";
 import { messageOf } from "../../lib/system/errors";
 import type { Difference } from "../snapshots/difference";
 import { joined } from "../snapshots/difference";
 import type { Finish, Snapshots } from "../snapshots/snapshots";
-import { claimSpools, commandsIn, dropSpool } from "../snapshots/spool";
+import { claimSpools, commandsIn, dropSpool, rootOf } from "../snapshots/spool";
 import { type RunFacts, RunNote } from "./run-note";
 import type { Write } from "./subtract";
 
@@ -16,7 +20,11 @@ export interface Interrupted extends RunFacts {
   finish: Finish;
 }
 
-export function claimInterrupted(snapshots: Snapshots, warn: (text: string) => void): Interrupted[] {
+/** The killed recorder has left the command's spans open, which would take the user's next commit for Claude's. */
+const closeSpans = (history: History, spool: string): Promise<unknown> =>
+  Promise.try(() => Promise.all(withNested(history, checkoutOf(rootOf(spool))).map(closeAbandoned))).catch(() => {});
+
+export function claimInterrupted(snapshots: Snapshots, history: History, warn: (text: string) => void): Interrupted[] {
   const found = claimSpools().flatMap((spool) => {
     const notes = commandsIn(spool).flatMap((path) => {
       try {
@@ -52,7 +60,11 @@ export function claimInterrupted(snapshots: Snapshots, warn: (text: string) => v
             snapshots.recover(bookmark, use).catch(reject);
           }),
       );
-      return joined(await Promise.all(differences));
+      const [found] = await Promise.all([
+        Promise.all(differences),
+        ...notes.map(({ spool }) => closeSpans(history, spool)),
+      ]);
+      return joined(found);
     };
     return [{ ...first, note, finish }];
   });

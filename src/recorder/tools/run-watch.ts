@@ -85,7 +85,8 @@ export class RunWatch {
 
   /** Takes over the commands that a killed recorder left behind. */
   recover(): Promise<unknown> {
-    const interrupted = claimInterrupted(this.commands.snapshots, (text) => this.parts.log.warn(text));
+    const { history, log } = this.parts;
+    const interrupted = claimInterrupted(this.commands.snapshots, history, (text) => log.warn(text));
     const parts: TakeOverParts = {
       ...this.parts,
       background: this.background,
