@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { Editor, freeRange, isFree, isRunning, PLUGIN, type Sandbox, Tmux, until } from "../support";
+import { Editor, freeRange, HookedSession, isFree, isRunning, PLUGIN, type Sandbox, Tmux, until } from "../support";
 import { lastingClaudes, lastingSandbox, pick, quit, says, sessionsOf } from "../support/lasting";
 import { StandIn } from "../support/stand-in";
 import { lastingFolders } from "../support/viewer";
@@ -162,6 +162,23 @@ test(":ClaudeCodeStop frees its port and ends nothing, and :ClaudeCodeStart take
   await editor.command("bdelete!");
   await until("its end", () => !isRunning(program.launches()[0]!.pid));
   expect(await editor.complaints()).toEqual([]);
+});
+
+test("the next Neovim sends its prompts through the mod, even before that has asked for one", async () => {
+  await using box = lastingSandbox();
+  const program = new StandIn(box);
+  let editor = await start(box, program);
+  await show(editor);
+  await quit(editor);
+  const claude = new HookedSession(box, undefined, box.project);
+  claude.pid = (await program.launch()).pid;
+  await claude.post("SessionStart", { by_mod: true });
+  editor = await start(box, program);
+  await show(editor);
+  const listens = `local session = require("claudecode.core.sessions").list()[1]
+    return require("claudecode.features.prompts.mod").listens({ session = function() return session end })`;
+  await until("the mod to count as listening", () => editor.lua(listens));
+  expect(await sessionsOf(editor)).toHaveLength(1);
 });
 
 test("the mouse reaches it in the next Neovim", async () => {

@@ -12,6 +12,8 @@ export class HookedSession {
   /** All that the model would have been told. */
   heard = "";
   readonly process = Bun.spawn(["sleep", "3600"]);
+  /** The process in whose name the hooks are sent. */
+  pid = this.process.pid;
   /** What this Claude has in its environment, beside the sandbox's. Only the recorder is told. */
   env: Record<string, string> = {};
   #calls = 0;
@@ -54,13 +56,13 @@ export class HookedSession {
       "x-claudecode-nvim-session": this.id,
       ...more,
     };
-    if (payload.hook_event_name === "SessionStart") headers["x-claudecode-nvim-pid"] = String(this.process.pid);
+    if (payload.hook_event_name === "SessionStart") headers["x-claudecode-nvim-pid"] = String(this.pid);
     const request = { method: "POST", headers, body: JSON.stringify(payload), signal: signal ?? null };
     return fetch(`http://127.0.0.1:${lock.port}/hook`, request);
   }
 
   async #toRecorder(payload: object): Promise<Response> {
-    const sender = { pid: this.process.pid, dialog: false, environment: { ...this.box.env, ...this.env } };
+    const sender = { pid: this.pid, dialog: false, environment: { ...this.box.env, ...this.env } };
     const body = JSON.stringify({ sender, payload });
     const post = () => fetch("http://recorder/hook", { method: "POST", body, unix: this.#socket! });
     const response = this.#socket && (await post().catch(() => {}));
