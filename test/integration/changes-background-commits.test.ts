@@ -1,12 +1,10 @@
 import { describe, expect, test } from "bun:test";
-import { join } from "node:path";
-import { keyOf } from "../../src/lib/store/project-folders";
-import { pathsInFolder, readJsonFile } from "../../src/lib/system/files";
+import { readJsonFile } from "../../src/lib/system/files";
 import { Editor, HookedSession, Sandbox, until } from "../support";
 import { listed, numbered } from "../support/changes";
-import { stateFolderOf } from "../support/history";
 import { killerOf } from "../support/processes";
 import { GIT, sh } from "../support/shell";
+import { openSpans } from "../support/spans";
 
 /** It runs each line that is written to `../orders`, and starts no program while it waits. */
 const SERVER = `exec 3<>../orders; echo ready >../ready; while read line <&3; do eval "$line"; done`;
@@ -27,7 +25,7 @@ async function start(box: Sandbox, isTask: boolean) {
     await until("the server", () => box.read("../ready"));
   });
   await claude.post("Stop", { background_tasks: isTask ? [{ id: "1", type: "shell", status: "running" }] : [] });
-  const open = () => pathsInFolder(join(stateFolderOf(box), "commits", keyOf(box.project), "open"));
+  const open = () => openSpans(box);
   /** Waits until only the server's span is open, and that one has this commit behind it. */
   const settled = async () => {
     const head = box.git("rev-parse", "HEAD").trim();

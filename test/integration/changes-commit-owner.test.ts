@@ -1,17 +1,14 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { keyOf } from "../../src/lib/store/project-folders";
 import { isAlive } from "../../src/lib/system/process";
 import { Editor, HookedSession, Sandbox, until } from "../support";
 import { listed, numbered } from "../support/changes";
 import { GIT, sh } from "../support/shell";
+import { noSpans, spansOf } from "../support/spans";
 
 const WAIT = "until [ -e ../go ]; do sleep 0.05; done";
 const COMMIT = `${GIT} commit -qam checkpoint`;
-
-const spansOf = (box: Sandbox) => join(box.home, ".local/state/claudecode-nvim/commits", keyOf(box.project));
-const noSpans = (box: Sandbox) => until("the spans' end", () => !readdirSync(join(spansOf(box), "open")).length);
 
 async function start(box: Sandbox, event = "Stop") {
   const path = box.write("a.txt", numbered());

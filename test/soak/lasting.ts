@@ -7,6 +7,7 @@ import { LASTING, lastingClaudes, lastingSandbox, quit } from "../support/lastin
 import { ScriptedModel } from "../support/model";
 import { isRunning, kill, liveProcesses } from "../support/processes";
 import type { Sandbox } from "../support/sandbox";
+import { noSpans } from "../support/spans";
 import { until } from "../support/until";
 import { Dice } from "./dice";
 import { isCalm, type Plan, type Rig, stepsOf } from "./plan";
@@ -89,9 +90,19 @@ class Visits {
   }
 
   /** So that a long run stays as quick as a short one. */
-  commit(): void {
+  async commit(): Promise<void> {
+    // Until the recorder has seen that no `Stop` hook runs, a commit could be Claude's, and would keep nothing.
+    await noSpans(this.box);
     this.box.commit();
     this.made.length = 0;
+  }
+
+  /** The terminals and the messages of the newest Neovim. */
+  async scene(): Promise<string> {
+    const terminals = `return vim.iter(vim.api.nvim_list_bufs())
+      :filter(function(buf) return vim.bo[buf].buftype == "terminal" end)
+      :map(function(buf) return table.concat(vim.api.nvim_buf_get_lines(buf, -60, -1, false), "\\n") end):join("\\n")`;
+    return [await this.editor.lua(terminals), ...(await this.editor.notes()).map(({ text }) => text)].join("\n");
   }
 
   /** Each turn is in the history as done, and each file is listed. */
@@ -196,7 +207,7 @@ export async function soakLasting(plan: Plan, { census }: Rig = {}): Promise<Rec
   await using box = lastingSandbox();
   const dice = new Dice(plan.seed);
   const [visits, steps] = [new Visits(box, dice), dice.shuffled(names)];
-  const trail = new Trail(plan.seed, () => visits.claude.screen());
+  const trail = new Trail(plan.seed, () => visits.scene());
   await visits.come();
   visits.pids = pidsIn(box);
   const end = performance.now() + plan.seconds * 1000;
@@ -205,7 +216,7 @@ export async function soakLasting(plan: Plan, { census }: Rig = {}): Promise<Rec
     visits.isCalm = isCalm(plan, end) && names.some((one) => one in RETURNS);
     if (visits.isCalm && step in KILLS && dice.counts[step]) continue;
     await trail.step(step, async () => {
-      if (visits.made.length >= MAX_UNREVIEWED) visits.commit();
+      if (visits.made.length >= MAX_UNREVIEWED) await visits.commit();
       await STEPS[step]!(visits, name);
       await until("the file", () => existsSync(`${box.project}/${name}`));
       // What was accepted in a proposal has been reviewed.
