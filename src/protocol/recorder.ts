@@ -51,12 +51,16 @@ export const Reading = z.object({
 
 // To the recorder. The bridge posts the first two over HTTP, and a job passes on what was posted to its own port.
 
+/** A session's port is open again, and the CLI has had time to come back. Its mod acts on each `opening` once. */
+export const CallBack = z.object({ opening: z.string(), hasIde: z.boolean() });
+export type CallBack = z.infer<typeof CallBack>;
+
 /** Gives what the CLI is to be told. */
 export const hook = ask("hook", z.object({ sender: Sender, payload: Payload }), z.looseObject({}));
 export const poll = ask(
   "poll",
   Poll.extend({ sender: Sender }),
-  z.object({ isHeard: z.literal(true), prompt: Prompt.optional(), reconnect: z.string().optional() }),
+  z.object({ isHeard: z.literal(true), prompt: Prompt.optional(), reconnect: CallBack.optional() }),
 );
 
 /** A job sends it first, and again at each change. */
@@ -88,8 +92,7 @@ export const settle = ask("settle", z.unknown(), z.unknown());
 /** The user has removed what is stored of these projects. The prompts of their sessions must not be stored again. */
 export const forget = ask("forget", z.array(z.string()), z.unknown());
 export const offer = tell("offer", Prompt.extend({ session: z.string() }));
-/** This session's port is open again. Its mod acts on each `call` once. */
-export const reconnect = tell("reconnect", z.object({ session: z.string(), call: z.string() }));
+export const reconnect = tell("reconnect", CallBack.extend({ session: z.string() }));
 /** The user has accepted this session's proposal, so its write needs no second review. `digest` names their lines, or cells. */
 export const accepted = tell(
   "accepted",

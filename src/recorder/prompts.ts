@@ -7,7 +7,7 @@
 import type * as z from "zod";
 import { POLL_MS } from "../bridge/mod/names";
 import type { Peer } from "../protocol/peer";
-import { delivered, listening, offer, type Poll, reconnect } from "../protocol/recorder";
+import { type CallBack, delivered, listening, offer, type Poll, reconnect } from "../protocol/recorder";
 import type { Editors } from "./editors/editors";
 import { introduce } from "./editors/forward";
 import type { Session } from "./sessions/session";
@@ -28,7 +28,7 @@ interface Line {
   /** The prompt that the mod has taken, and not yet sent. */
   taken?: string | undefined;
   /** A Neovim's call to connect again, until the mod has been told. */
-  reconnect?: string | undefined;
+  reconnect?: CallBack | undefined;
   /** Ends the mod's open request. */
   wake?: () => void;
   /** What the mod last said. A Neovim that was away then hears it when it offers that prompt again. */
@@ -50,7 +50,7 @@ export class Prompts {
   }
 
   accept(peer: Peer): void {
-    peer.on(reconnect, ({ session, call }) => Object.assign(this.#lineOf(session), { reconnect: call }).wake?.());
+    peer.on(reconnect, ({ session, ...call }) => Object.assign(this.#lineOf(session), { reconnect: call }).wake?.());
     peer.on(offer, ({ session, ...prompt }) => {
       const line = this.#lineOf(session);
       const { last } = line;
@@ -71,7 +71,7 @@ export class Prompts {
     session: Session,
     { last }: z.infer<typeof Poll>,
     signal: AbortSignal,
-  ): Promise<{ isHeard: true; prompt?: Prompt; reconnect?: string }> {
+  ): Promise<{ isHeard: true; prompt?: Prompt; reconnect?: CallBack }> {
     const line = this.#lineOf(session.id);
     session.listens = true;
     for (const editor of this.editors.listing(session)) {

@@ -107,6 +107,40 @@ test.concurrent("a program that takes the port gets no token that works, and Cla
   expect(model.heard()).toContain("The quickfix list is empty");
 }, 120_000);
 
+test.concurrent("Claude comes back though its last connection broke just as it was made", async () => {
+  await using box = lastingSandbox();
+  new ScriptedModel(box);
+  let [editor, claude] = await enter(box);
+  const [{ port }] = lastingClaudes(box) as [{ port: number }];
+  await editor.command("ClaudeCodeStop");
+  await until("the port", () => isFree(port));
+  let isCutOff = false;
+  await using other = Bun.serve({
+    hostname: "127.0.0.1",
+    port,
+    fetch: (request, server) => (server.upgrade(request) ? undefined : new Response(null, { status: 503 })),
+    websocket: {
+      message(socket, text) {
+        const { id, method, params } = JSON.parse(String(text));
+        const [serverInfo, capabilities] = [{ name: "brief", version: "1" }, { tools: {} }];
+        const result = { protocolVersion: params?.protocolVersion, capabilities, serverInfo };
+        if (method === "initialize") socket.send(JSON.stringify({ jsonrpc: "2.0", id, result }));
+        if (method !== "tools/list") return;
+        socket.close();
+        isCutOff = true;
+      },
+    },
+  });
+  await until("the connection to break", () => isCutOff);
+  await other.stop(true);
+  await quit(editor);
+
+  [editor, claude] = await enter(box);
+  await editor.command(`ClaudeCodeAdd ${box.write("a.txt", "one\n")}`);
+  await claude.shows("@a.txt");
+  expect(await editor.complaints()).toEqual([]);
+}, 120_000);
+
 test("after a killed Neovim and a crash of the job: keys, the selection, prompts and the model's tools", async () => {
   await using box = lastingSandbox();
   const [model, file] = [new ScriptedModel(box), box.write("a.txt", "an okapi\n")];

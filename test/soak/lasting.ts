@@ -8,7 +8,7 @@ import { ScriptedModel } from "../support/model";
 import { isRunning, kill, liveProcesses } from "../support/processes";
 import type { Sandbox } from "../support/sandbox";
 import { noSpans } from "../support/spans";
-import { until } from "../support/until";
+import { PATIENCE, until } from "../support/until";
 import { Dice } from "./dice";
 import { isCalm, type Plan, type Rig, stepsOf } from "./plan";
 import { Trail } from "./trail";
@@ -44,7 +44,8 @@ class Visits {
     this.claude = await Claude.open(this.box, this.editor);
   }
 
-  async leave(): Promise<void> {
+  /** Gives whether the recorder was killed too. */
+  async leave(): Promise<boolean> {
     const way = this.#waysOut.next().value;
     this.dice.count(`Neovim left by ${way}`);
     const binaries = this.editor.binaries();
@@ -52,7 +53,9 @@ class Visits {
     else this.editor.process.kill(way);
     await until("Neovim and its binary to end", () => this.editor.hasExited && !binaries.some(isRunning));
     const recorder = this.dice.random(4) === 0 && !this.isCalm && this.box.recorder();
-    if (recorder && kill(recorder)) this.dice.count("recorder killed with no Neovim");
+    if (!recorder || !kill(recorder)) return false;
+    this.dice.count("recorder killed with no Neovim");
+    return true;
   }
 
   /** Starts a command that makes the file once `go` is called, and leaves half a prompt in Claude's box. */
@@ -126,9 +129,15 @@ const pidsIn = (box: Sandbox) => lastingClaudes(box).flatMap(({ pid, claude }) =
 export const RETURNS: Record<string, Step> = {
   async "turns that went on"(visits, name) {
     await visits.begin(name);
-    await visits.leave();
+    const wasKilled = await visits.leave();
     if (visits.dice.random(2)) visits.go(name);
-    await visits.come();
+    // If the recorder died just as Claude connected to it, Claude comes back only after its turn.
+    const late = setTimeout(() => {
+      if (!wasKilled) return;
+      visits.dice.count("returns that waited for the turn's end");
+      visits.go(name);
+    }, PATIENCE / 3);
+    await visits.come().finally(() => clearTimeout(late));
     await visits.finish(name);
   },
   async "permissions that waited"(visits, name) {

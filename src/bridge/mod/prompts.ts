@@ -2,7 +2,7 @@
 
 import type { Engine, On } from "./api";
 import { POLL_MS, PROMPT_ROUTE } from "./names";
-import { reconnect } from "./reconnect";
+import { type CallBack, reconnect } from "./reconnect";
 import { send, setupOf } from "./relay";
 import { routeOf } from "./route";
 
@@ -29,7 +29,7 @@ async function ask($: Engine): Promise<Prompt | undefined> {
   const setup = await setupOf(route, cwd);
   const answer = setup && (await send(route, setup, PROMPT_ROUTE, { last, cwd, session_id }, 2 * POLL_MS));
   if (!answer?.isHeard) throw new Error("Recording is off.");
-  if (answer.reconnect) void reconnect($, String(answer.reconnect));
+  if (answer.reconnect) void reconnect($, answer.reconnect as CallBack);
   return answer.prompt as Prompt | undefined;
 }
 

@@ -2,19 +2,24 @@
 import type { Engine } from "./api";
 import { PLUGIN_NAME, SERVER_NAME } from "./names";
 
-const SERVERS = ["ide", `plugin:${PLUGIN_NAME}:${SERVER_NAME}`];
-/** It usually comes back by itself. The command shows in the conversation, and waits for the end of a turn. */
-const GRACE_MS = 3000;
+const TOOLS = `plugin:${PLUGIN_NAME}:${SERVER_NAME}`;
 
-let lastCall: string | undefined;
+/** A Neovim's word that the port has been open for a while. */
+export interface CallBack {
+  /** Tells one opening of the port from the next. */
+  opening: string;
+  /** Only Neovim knows this. If a connection breaks just as it is made, the CLI takes it for a live one, for good. */
+  hasIde: boolean;
+}
 
-export async function reconnect($: Engine, call: string): Promise<void> {
-  if (call === lastCall) return;
-  lastCall = call;
-  await new Promise((resolve) => $.clock.after(GRACE_MS, () => resolve(undefined)));
-  for (const server of SERVERS) {
-    const state = await $.mcp.connect(server).catch(() => undefined);
-    if (call === lastCall && !state?.isConnected)
-      await $.command.run({ command: "mcp", args: `reconnect ${server}` }).catch(() => {});
-  }
+let lastOpening: string | undefined;
+
+/** The command shows in the conversation, and waits for the end of a turn. */
+export async function reconnect($: Engine, { opening, hasIde }: CallBack): Promise<void> {
+  if (opening === lastOpening) return;
+  lastOpening = opening;
+  const run = (server: string) => $.command.run({ command: "mcp", args: `reconnect ${server}` }).catch(() => {});
+  if (!hasIde) await run("ide");
+  const state = await $.mcp.connect(TOOLS).catch(() => undefined);
+  if (opening === lastOpening && !state?.isConnected) await run(TOOLS);
 }

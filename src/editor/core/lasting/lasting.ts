@@ -40,6 +40,8 @@ import { type Found, findLasting, newsOf, viewOf } from "./roster";
 const LOOK_MS = 2000;
 /** How soon to try again while a port is in use. */
 const RETRY_MS = 50;
+/** A Claude that comes back to its port by itself has done so by then. */
+const RETURN_MS = 5000;
 /** A launch that was given up may still bring a holder within this time. */
 const LATE_HOLDER_MS = 3000;
 
@@ -207,8 +209,14 @@ export class Lasting extends EventEmitter<{ changed: [] }> {
     this.#callBack(id, own);
   }
 
-  #callBack(session: string, { wasAway, door: { opening } }: Own): void {
-    if (wasAway && opening) this.link.tell(reconnect, { session, call: opening });
+  /** Has the mod mend whichever connection the CLI has not made again by itself. */
+  #callBack(session: string, { wasAway, door }: Own): void {
+    const { opening } = door;
+    if (!wasAway || !opening) return;
+    setTimeout(() => {
+      const hasIde = this.sessions.all.some(({ id, clients }) => id === session && clients.size > 0);
+      if (door.opening === opening) this.link.tell(reconnect, { session, opening, hasIde });
+    }, RETURN_MS).unref();
   }
 
   /** It has no token while another program may be listening on the port. */
