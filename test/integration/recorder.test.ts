@@ -15,7 +15,8 @@ import { isAlive } from "../../src/lib/system/process";
 import { Client, Editor, HookedSession, Sandbox, until } from "../support";
 import { listed, numbered, verdict } from "../support/changes";
 import { stateFolderOf } from "../support/history";
-import { commandOf } from "../support/processes";
+import { commandOf, killerOf } from "../support/processes";
+import { noSpans } from "../support/spans";
 
 const onLinux = test.skipIf(process.platform !== "linux");
 
@@ -146,6 +147,24 @@ describe("the process", () => {
     box.commit();
     expect(await listed(await Editor.start(box))).toEqual([]);
     expect((await box.cli("history", "--json")).stdout).toContain("a.txt");
+  });
+
+  onLinux("and so does a commit after a hook that was still running then", async () => {
+    await using box = project();
+    const claude = await HookedSession.start(box);
+    const { end } = await claude.begin("Bash", { command: "sh script" });
+    await box.killRecorder();
+    const env = { ...box.env, CLAUDE_PID: String(claude.pid), CLAUDE_PROJECT_DIR: box.project };
+    const script = "echo five >a.txt; until [ -e ../go ]; do sleep 0.05; done";
+    const hook = Bun.spawn(["sh", "-c", script], { cwd: box.project, env, detached: true });
+    box.defer(killerOf(hook.pid));
+    await until("its write", () => box.read("a.txt") === "five\n");
+    await end();
+    await claude.post("Stop");
+    box.write("../go", "");
+    await noSpans(box);
+    box.commit();
+    expect(await listed(await Editor.start(box))).toEqual([]);
   });
 
   test("an edit that ends just as it dies is recorded by the next, also through Neovim's port", async () => {

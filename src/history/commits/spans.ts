@@ -12,9 +12,9 @@ import type { Commit } from "../../lib/git/jj";
 import { makeStateFolder, projectFolder, writeStateFile } from "../../lib/store/project-folders";
 import { statOf } from "../../lib/system/file-state";
 import { pathsInFolder, readJsonFile } from "../../lib/system/files";
-import { isRunning, startTimeOf } from "../../lib/system/process";
+import { isAlive, isRunning, startTimeOf } from "../../lib/system/process";
 import { type Family, mayHaveRun } from "../../lib/system/process-family";
-import { claudesProcesses, type Search } from "./claudes-processes";
+import { claudesProcesses, type Search, waitWhile } from "./claudes-processes";
 
 /** Longer than the history keeps a turn. */
 const CLAIM_MS = 60 * 86_400_000;
@@ -68,11 +68,22 @@ async function close(checkout: string, path: string, span: Span): Promise<boolea
   return isAsBefore;
 }
 
-/** Closes the spans that have no owner and are over. */
-export async function closeAbandoned(checkout: string): Promise<void> {
-  for (const [path, span] of spansIn(checkout))
-    if (!(span.owner && isRunning(...span.owner)) && !(await claudesProcesses(span))?.length)
-      await close(checkout, path, span);
+/** Closes the spans that have no owner and are over. Gives the pids that keep the other ones without an owner open. */
+export async function closeAbandoned(checkout: string): Promise<number[]> {
+  const awaited: number[] = [];
+  for (const [path, span] of spansIn(checkout)) {
+    if (span.owner && isRunning(...span.owner)) continue;
+    const pids = (await claudesProcesses(span)) ?? [];
+    if (!pids.length) await close(checkout, path, span);
+    awaited.push(...pids);
+  }
+  return awaited;
+}
+
+/** As `closeAbandoned`, and closes the rest later, when their processes have ended. */
+export async function adoptAbandoned(checkout: string): Promise<void> {
+  const pids = await closeAbandoned(checkout).catch(() => []);
+  if (pids.length) void waitWhile(() => pids.some(isAlive)).then(() => adoptAbandoned(checkout));
 }
 
 /** Whether a span can be stored. If not, Claude's commits would leave no trace. */

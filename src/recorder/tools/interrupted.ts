@@ -1,7 +1,7 @@
 /** The commands that were running when a recorder was killed. Each has left a note beside each of its snapshots. */
 import { rmSync } from "node:fs";
 import { withNested } from "../../history/commits/commits";
-import { closeAbandoned } from "../../history/commits/spans";
+import { adoptAbandoned } from "../../history/commits/spans";
 import type { History } from "../../history/history";
 import { checkoutOf } from "../../lib/git/checkouts";
 import { messageOf } from "../../lib/system/errors";
@@ -22,7 +22,7 @@ export interface Interrupted extends RunFacts {
 
 /** The killed recorder has left the command's spans open, which would take the user's next commit for Claude's. */
 const closeSpans = (history: History, spool: string): Promise<unknown> =>
-  Promise.try(() => Promise.all(withNested(history, checkoutOf(rootOf(spool))).map(closeAbandoned))).catch(() => {});
+  Promise.try(() => Promise.all(withNested(history, checkoutOf(rootOf(spool))).map(adoptAbandoned))).catch(() => {});
 
 export function claimInterrupted(snapshots: Snapshots, history: History, warn: (text: string) => void): Interrupted[] {
   const found = claimSpools().flatMap((spool) => {
