@@ -6,6 +6,7 @@ import { StandIn } from "../support/stand-in";
 import { lastingFolders } from "../support/viewer";
 
 const SNACKS = process.env.SNACKS_DIR;
+const SET_UP = "lua vim.opt.rtp:prepend(vim.env.PLUGIN); require('claudecode').setup(vim.json.decode(vim.env.OPTIONS))";
 const REGISTRY = `require("claudecode.core.terminals.registry")`;
 const SCREEN = `local buf = require("claudecode.terminal").get_active_terminal_bufnr()
   return buf and vim.fn.bufwinid(buf) > 0 and table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false)) or ""`;
@@ -239,10 +240,8 @@ describe.skipIf(Tmux.missing)("in a real terminal", () => {
   test(":qa says that Claude goes on, and a closed terminal ends no Claude", async () => {
     await using box = lastingSandbox();
     const program = new StandIn(box);
-    const setUp =
-      "lua vim.opt.rtp:prepend(vim.env.PLUGIN); require('claudecode').setup(vim.json.decode(vim.env.OPTIONS))";
     Object.assign(box.env, { PLUGIN, OPTIONS: JSON.stringify(optionsOf(program, { auto_insert: false })) });
-    const neovim = [box.nvim, "--clean", "--cmd", setUp, "+ClaudeCode"];
+    const neovim = [box.nvim, "--clean", "--cmd", SET_UP, "+ClaudeCode"];
     for (const leave of ["quit", "close", "quit"]) {
       const tmux = new Tmux(box, ["sh", "-c", `echo before; "$@"; echo after; exec cat`, "sh", ...neovim]);
       await tmux.shows("ready");
@@ -254,6 +253,25 @@ describe.skipIf(Tmux.missing)("in a real terminal", () => {
       await until("Neovim's end", () => !box.locks().length && !lastingClaudes(box)[0]?.viewer);
     }
     expect(program.launches().map(({ pid }) => isRunning(pid))).toEqual([true]);
+  });
+
+  test("news that comes while :ClaudeCode waits for it stops nobody at a hit-enter prompt", async () => {
+    await using box = lastingSandbox();
+    const program = new StandIn(box);
+    const editor = await start(box, program);
+    await show(editor);
+    await quit(editor);
+    const { pid } = await program.launch();
+    box.write(`../claude/sessions/${pid}.json`, JSON.stringify({ pid, status: "busy", statusUpdatedAt: Date.now() }));
+    const options = optionsOf(program, { auto_insert: false, show_native_term_exit_tip: true });
+    Object.assign(box.env, { PLUGIN, OPTIONS: JSON.stringify(options) });
+    const tmux = new Tmux(box, [box.nvim, "--clean"]);
+    await tmux.shows("[No Name]");
+    // As a plugin manager does that loads the plugin at its first command.
+    tmux.command(`${SET_UP}; vim.cmd.ClaudeCode()`);
+    await tmux.shows("still working");
+    await tmux.shows("ready");
+    expect(tmux.capture()).not.toContain("Press ENTER");
   });
 
   test("with the provider tmux, the pane stays, the next Neovim finds it, and a killed one comes back", async () => {

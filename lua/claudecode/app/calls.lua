@@ -2,6 +2,7 @@
 local clock = require("claudecode.util.clock")
 local decrypted = require("claudecode.core.gate.decrypted")
 local link = require("claudecode.binary.link")
+local messages = require("claudecode.util.messages")
 
 local M = {}
 
@@ -62,10 +63,10 @@ function M.receive(message)
       decrypted.examine_loaded()
       link.notify("answer", { id = message.id, value = value, error = problem and tostring(problem) })
     elseif problem then
-      require("claudecode.util.messages").error("claudecode-nvim failed in %s: %s", message.name, problem)
+      messages.error("claudecode-nvim failed in %s: %s", message.name, problem)
     end
   end
-  local ok, result = pcall(function()
+  local ok, result = pcall(messages.unasked, function()
     local value = M.find(message.name)(message.params)
     if type(value) == "function" then
       value(done)

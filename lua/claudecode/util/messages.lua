@@ -73,8 +73,8 @@ end
 
 ---Puts the waiting messages in `:messages`, and shows the start of the gravest.
 local function show_waiting()
-  -- On the command line and at a prompt, any message scrolls the screen.
-  if vim.api.nvim_get_mode().mode:find("^[cr]") then
+  -- On the command line and at a prompt, any message scrolls the screen. So would a command's answer after it.
+  if is_asked or vim.api.nvim_get_mode().mode:find("^[cr]") then
     vim.defer_fn(show_waiting, RETRY_MS)
     return
   end
@@ -108,16 +108,24 @@ M.info = at(vim.log.levels.INFO)
 M.warn = at(vim.log.levels.WARN)
 M.error = at(vim.log.levels.ERROR)
 
----Runs a command of the user's. What it says before it returns is shown whole.
----@param command fun()
-function M.answering(command)
-  is_asked = true
-  local ok, problem = pcall(command)
-  is_asked = false
-  if not ok then
-    error(problem, 0)
+---@param as_asked boolean
+---@return fun(work: fun())
+local function runner(as_asked)
+  return function(work)
+    local was_asked = is_asked
+    is_asked = as_asked
+    local ok, problem = pcall(work)
+    is_asked = was_asked
+    if not ok then
+      error(problem, 0)
+    end
   end
 end
+
+---Runs a command of the user's. What it says before it returns is shown whole.
+M.answering = runner(true)
+---Runs what the user has not asked for, though it may come while a command of theirs waits.
+M.unasked = runner(false)
 
 ---The first few names, and a count of the rest: "a, b and 3 more".
 ---@param names string[]
