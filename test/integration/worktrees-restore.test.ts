@@ -7,7 +7,7 @@ import { TreeSaver } from "../../src/recorder/trees/saver";
 import { Editor, HookedSession, type Sandbox, until } from "../support";
 import { listed, numbered, verdict } from "../support/changes";
 import { openHistory, stateFolderOf } from "../support/history";
-import { addTree, repository, said, TREE } from "../support/trees";
+import { addTree, applyTree, repository, said, startWith, TREE } from "../support/trees";
 
 const IGNORES = { ".gitignore": ".claude/\nnotes/\n.env\nnode_modules/\n*.log\n" };
 const COMMIT = "git -c user.name=t -c user.email=t@example.com commit -q";
@@ -234,4 +234,116 @@ test("a look at a tree that is half removed loses nothing, and a later recorder 
   expect(own()).toEqual(["a.txt null"]);
   await claude.shell("git checkout -q a.txt && echo later > later.txt");
   expect(own()).toEqual([expect.stringMatching(/^later.txt 6/)]);
+});
+
+/** A tree of a project with the submodule `lib`, and a Claude in it. */
+async function treeWithSubmodule(box: Sandbox) {
+  box.write("../.gitconfig", "[user]\nname = t\nemail = t@example.com\n[advice]\ndetachedHead = false\n");
+  box.write("../lib/file", "lib\n");
+  for (const args of ["init -q", "add -A", "commit -qm work"]) box.git("-C", "../lib", ...args.split(" "));
+  box.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", join(box.home, "lib"), "lib");
+  // No remote has this commit, but it stays with the user.
+  box.git("-C", "lib", "switch", "-q", "--detach");
+  box.git("-C", "lib", "commit", "-q", "--allow-empty", "-m", "only here");
+  box.commit();
+  const { editor } = await startWith(box);
+  await editor.command("ClaudeCodeWorktree zebra");
+  await said(editor, "starts from your HEAD");
+  return { editor, claude: await HookedSession.start(box, editor, join(box.project, TREE)) };
+}
+
+const allRefs = (box: Sandbox) => refs(box) + box.git("-C", "lib", "for-each-ref", "refs/claudecode");
+
+/** All that git knows of a repository in the tree. */
+const gitStateOf = (box: Sandbox, name: string) =>
+  ["status --porcelain=v2 --branch", "diff --cached", "diff", "log -p --branches", "stash list -p"].map((args) =>
+    box.git("-C", join(TREE, name), ...args.split(" ")).replace(/^# branch\.(upstream|ab) .*\n/gm, ""),
+  );
+
+function collectGarbage(box: Sandbox): void {
+  for (const at of [".", "lib"]) {
+    box.git("-C", at, "reflog", "expire", "--expire=now", "--all");
+    box.git("-C", at, "gc", "-q", "--prune=now");
+  }
+}
+
+test.each([
+  ["lib", "cd lib && echo one > file && git commit -qam work"],
+  ["lib", "cd lib && echo one > file && git commit -qam work && echo two > file && cd .. && git commit -qam bump"],
+  ["lib", "cd lib && git switch -qc side && echo one > file && git commit -qam work && git switch -q --detach @~"],
+  ["lib", "cd lib && for text in one two; do echo $text > file && git stash -q -m $text; done"],
+  ["lib", "cd lib && echo staged > file && git add file && echo later > file"],
+  ["own", "git init -q -b trunk own && cd own && echo one > f && git add f && git commit -qm work && echo two > f"],
+  ["own", "git init -q own && cd own && echo staged > f && git add f && echo later > f"],
+  [".", "echo staged > a.txt && git add a.txt && git show HEAD:a.txt > a.txt"],
+  [".", "echo staged > 'né w' && ln -s a.txt link && git add . && rm né* link && git rm -q --cached a.txt"],
+])("what only git had comes back, in %s: %s", async (name, command) => {
+  await using box = repository(IGNORES);
+  const { editor, claude } = await treeWithSubmodule(box);
+  await claude.shell(command);
+  const before = [gitStateOf(box, "."), gitStateOf(box, name)];
+  removeAsCli(box);
+  expect(await said(editor, "was removed")).toEndWith("brings its work back.");
+  collectGarbage(box);
+  await editor.command("ClaudeCodeWorktree zebra");
+  expect(await said(editor, "zebra.")).toBe("Brought back the removed worktree zebra.");
+  expect([gitStateOf(box, "."), gitStateOf(box, name)]).toEqual(before);
+  expect(Bun.spawnSync(["git", "fsck", "--strict"], { cwd: box.project, env: box.env }).exitCode).toBe(0);
+});
+
+test("a submodule's commits outlast a second removal, and no excluded text or ref is left of them", async () => {
+  await using box = repository(IGNORES);
+  const { editor, claude } = await treeWithSubmodule(box);
+  const secret = "echo KEY=$((6 * 7)) > .env && git add -f .env";
+  await claude.shell(`${secret} && rm .env && cd lib && ${secret} && git commit -qm key && git rm -q .env`);
+  const { history } = openHistory(box);
+  const blobs = history.store.all<{ hash: string }>("SELECT hash FROM blobs");
+  expect(blobs.filter(({ hash }) => history.blobs.get(hash).includes("KEY=42"))).toEqual([]);
+  for (const _ of [1, 2]) {
+    await editor.lua("_G.notes = {}");
+    await claude.shell("git -C lib reset -q --hard");
+    removeAsCli(box);
+    await said(editor, "was removed");
+    collectGarbage(box);
+    await editor.command("ClaudeCodeWorktree zebra");
+    await said(editor, "Brought back");
+  }
+  expect([":.env", "HEAD:.env"].map((id, inLib) => box.git("-C", inLib ? `${TREE}/lib` : TREE, "show", id))).toEqual([
+    "KEY=42\n",
+    "KEY=42\n",
+  ]);
+  claude.process.kill();
+  await until("the refs to go", () => !allRefs(box));
+});
+
+test("a submodule that is as the user has it is no work", async () => {
+  await using box = repository(IGNORES);
+  const { claude } = await treeWithSubmodule(box);
+  await claude.shell("git -C lib switch -qc side");
+  expect([openHistory(box).history.trees.all(), allRefs(box)]).toMatchObject([[{ has_work: 0 }], ""]);
+});
+
+test("commits that cannot be saved are named at the removal and by the Apply", async () => {
+  await using box = repository(IGNORES);
+  const { editor, claude } = await treeWithSubmodule(box);
+  await claude.shell('git clone -q --depth=1 "file://$PWD/lib" own && git -C own commit -q --allow-empty -m work');
+  removeAsCli(box);
+  const loss = "Could not be saved, and is gone: the commits in own.";
+  expect(await said(editor, "was removed")).toEndWith(loss);
+  expect(await applyTree(editor)).toStartWith(loss);
+});
+
+test("commits that cannot be fetched back stay saved", async () => {
+  await using box = repository(IGNORES);
+  const { editor, claude } = await treeWithSubmodule(box);
+  await claude.shell("cd lib && echo one > file && git commit -qam work");
+  removeAsCli(box);
+  await said(editor, "was removed");
+  box.git("submodule", "deinit", "-q", "--force", "lib");
+  await editor.command("ClaudeCodeWorktree zebra");
+  expect(await said(editor, "is back without the commits in lib")).toEndWith("zebra-2 tries again.");
+  box.git("submodule", "update", "-q", "--init");
+  await editor.command("ClaudeCodeWorktree zebra-2");
+  await said(editor, "Brought back");
+  expect(box.git("-C", `${TREE}-2/lib`, "show", "HEAD:file")).toBe("one\n");
 });

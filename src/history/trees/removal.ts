@@ -3,6 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { git, isWorkTree } from "../../lib/git/git";
 import { gitFolderOf } from "../../lib/git/git-folder";
+import { submodulesOf } from "../../lib/git/submodules";
 import { projectFolder, writeStateFile } from "../../lib/store/project-folders";
 import { lstatIfThere } from "../../lib/system/file-state";
 import type { History } from "../history";
@@ -32,7 +33,10 @@ export function giveId(path: string): string {
 }
 
 const COMMITS = ["head", "tip", "start"] as const;
-const refOf = (id: string, which: string): string => `refs/claudecode/trees/${id}/${which}`;
+export const refOf = (id: string, which: string): string => `refs/claudecode/trees/${id}/${which}`;
+
+/** Copies a commit from another repository on this disk, and does nothing else. */
+export const FETCH = ["fetch", "-q", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"];
 
 /** Keeps its commits from git's garbage collection, by refs that are no branches. */
 export async function pin(tree: Pick<SavedTree, "id" | "main" | (typeof COMMITS)[number]>): Promise<void> {
@@ -41,8 +45,11 @@ export async function pin(tree: Pick<SavedTree, "id" | "main" | (typeof COMMITS)
 }
 
 export async function unpin({ id, main }: SavedTree): Promise<void> {
-  const input = COMMITS.map((which) => `delete ${refOf(id, which)}\n`).join("");
-  if (isWorkTree(main)) await git(main, ["update-ref", "--stdin"], { input });
+  for (const holder of isWorkTree(main) ? [main, ...(await submodulesOf(main))] : []) {
+    // It fails in a submodule whose git folder is gone.
+    const input = await git(holder, ["for-each-ref", "--format=delete %(refname)", refOf(id, "")], { allow: 128 });
+    if (input.length) await git(holder, ["update-ref", "--stdin"], { input });
+  }
 }
 
 /** Lua completes the names from this file, also while the binary is down. */
@@ -90,7 +97,10 @@ export function stepAside(history: History, tree: SavedTree): SavedTree {
   }
 }
 
-export const lackOf = ({ lacks }: SavedTree): string => (lacks ? ` Too large to save, and gone: ${lacks}.` : "");
+/** What a `SavedRepository` of this name is to the user. */
+export const describeGitOf = (name: string): string => (name ? `the commits in ${name}` : "what was staged");
+
+export const lackOf = ({ lacks }: SavedTree): string[] => (lacks ? [`Could not be saved, and is gone: ${lacks}.`] : []);
 
 const remedyFor = ({ name }: SavedTree): string => `:ClaudeCodeWorktree ${name} brings its work back.`;
 
@@ -122,6 +132,6 @@ export function noticeRemovals(history: History, tell: (tree: SavedTree, text: s
       found.removed_at === null
         ? `The worktree ${found.name} was removed.`
         : `There is a new worktree ${found.name}, so the removed one is now called ${tree.name}.`;
-    tell(tree, `${event} ${remedyFor(tree)}${lackOf(tree)}`);
+    tell(tree, [event, remedyFor(tree), ...lackOf(tree)].join(" "));
   }
 }

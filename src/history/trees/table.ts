@@ -18,7 +18,7 @@ export interface SavedTree {
   start: string;
   /** 1 if anything would be lost with it. */
   has_work: number;
-  /** The names of some files that were past a limit, as a phrase. */
+  /** Some of what could not be saved, as a phrase. */
   lacks: string;
   /** Null while the tree is there. */
   removed_at: number | null;
@@ -26,6 +26,25 @@ export interface SavedTree {
 
 /** Among a tree's files, the notes in its git folder have this before their names. */
 export const NOTE_PREFIX = ".git/";
+
+/** The tree itself, or a repository inside it. Paths are relative, so empty for the top. */
+export interface SavedRepository {
+  name: string;
+  /** Where in the user's checkout `commit` is pinned. All of the ids below can be reached from that. */
+  holder: string;
+  commit: string;
+  /** Lines for `git update-index --index-info`, in Latin-1. */
+  staged: string[];
+  /** The rest is empty for the tree itself. `branch` is a whole ref, or empty where HEAD is detached. */
+  head: string;
+  branch: string;
+  /** Each is a commit, a space, and the ref or the stash's message. */
+  branches: string[];
+  stashes: string[];
+}
+
+/** Among a tree's files, its `SavedRepository`s as JSON. It is never on disk. */
+export const REPOSITORIES_NOTE = `${NOTE_PREFIX}repositories`;
 
 export class SavedTrees {
   constructor(

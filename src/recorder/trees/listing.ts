@@ -15,6 +15,8 @@ export interface Listing {
   files: Map<string, { stat: Stats | undefined; isIgnored: boolean }>;
   /** Files and folders that are past a limit. */
   tooLarge: string[];
+  /** Nested repositories, and submodules that have changed. */
+  repositories: string[];
 }
 
 const STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
@@ -23,7 +25,7 @@ const ENTRY = /^(?:1 .. (.)(?:\S+ ){6}|u .. (.)(?:\S+ ){8}|([?!]) )(.*)$/s;
 
 /** `written` are files that the history knows. They count even where they look like something that a tool makes again. */
 export async function listTree(root: string, written: string[]): Promise<Listing> {
-  const listing: Listing = { head: "", files: new Map(), tooLarge: [] };
+  const listing: Listing = { head: "", files: new Map(), tooLarge: [], repositories: [] };
   const [room, ignored, known] = [{ ...MAX_IGNORED }, [] as string[], new Set(written)];
   const add = (path: string, isIgnored: boolean): void => {
     const stat = lstatIfThere(path);
@@ -36,7 +38,11 @@ export async function listTree(root: string, written: string[]): Promise<Listing
     const stat = lstatIfThere(path);
     if (!stat || known.has(path) || (!stat.isSymbolicLink() && looksRemakeable(root, path, stat.isDirectory())))
       return true;
-    if (stat.isDirectory()) return (namesIn(path) ?? []).every((name) => name === ".git" || walk(join(path, name)));
+    if (stat.isDirectory()) {
+      const names = namesIn(path) ?? [];
+      if (names.includes(".git")) listing.repositories.push(path);
+      return names.every((name) => name === ".git" || walk(join(path, name)));
+    }
     const size = stat.size > MAX_UNDO_BYTES ? 0 : stat.size;
     if (!room.files || size > room.bytes) return false;
     [room.files, room.bytes] = [room.files - 1, room.bytes - size];
@@ -53,7 +59,10 @@ export async function listTree(root: string, written: string[]): Promise<Listing
       if (other === "!" || name.endsWith("/")) ignored.push(path);
       else if ((changed ?? unmerged) !== "S") {
         if (!other || !isInstalled(root, path) || known.has(path)) add(path, false);
-      } else if (lstatIfThere(join(path, ".git"))) await look(path);
+      } else if (lstatIfThere(join(path, ".git"))) {
+        listing.repositories.push(path);
+        await look(path);
+      }
     }
   };
   await look(root);

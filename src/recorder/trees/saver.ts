@@ -3,16 +3,17 @@ import { dirname, join, relative, resolve } from "node:path";
 import type { History } from "../../history/history";
 import { type SetupChange, setupChangesOf } from "../../history/projects/setup-changes";
 import { branchFor, originalOf, startOf, type Worktree, worktreeAt } from "../../history/projects/worktrees";
-import { ID_NOTE, idAt, pin, RESTORED_NOTE, unpin } from "../../history/trees/removal";
-import { NOTE_PREFIX, type SavedTree } from "../../history/trees/table";
+import { describeGitOf, ID_NOTE, idAt, pin, RESTORED_NOTE, unpin } from "../../history/trees/removal";
+import { NOTE_PREFIX, REPOSITORIES_NOTE, type SavedTree } from "../../history/trees/table";
 import { git } from "../../lib/git/git";
 import { gitFolderOf } from "../../lib/git/git-folder";
 import { looksRemakeable } from "../../lib/git/remakeable";
-import { isRecent, lstatIfThere, readState, sameState, stampOf } from "../../lib/system/file-state";
+import { type FileState, isRecent, lstatIfThere, readState, sameState, stampOf } from "../../lib/system/file-state";
 import { isInside, namesIn, realPath } from "../../lib/system/files";
 import { pacer } from "../../lib/system/pace";
 import { nameSome } from "../../lib/system/text";
 import { type Listing, listTree } from "./listing";
+import { RepositorySaver } from "./repositories";
 
 const OF_ONE_TREE = [ID_NOTE, "claudecode-sessions", "claudecode-checkout", "claudecode-making"];
 
@@ -20,6 +21,8 @@ interface Entry {
   path: string;
   /** Empty for a deleted file. Undefined where it may not tell of the next write. */
   stamp: string | undefined;
+  /** For what is not on disk. */
+  state?: FileState;
 }
 
 function entryOf(path: string, stat = lstatIfThere(path)): Entry {
@@ -57,12 +60,14 @@ export class TreeSaver {
   #isWork = new Map<string, boolean>();
   /** The files that the last look missed, if it could not be believed. */
   #missed = "";
+  readonly #repositories: RepositorySaver;
 
   constructor(
     private readonly history: History,
     private readonly id: string,
     private readonly isExcluded: (path: string) => boolean,
   ) {
+    this.#repositories = new RepositorySaver(id);
     this.#stored = new Map(history.trees.filesOf(id).map(({ path, head }) => [path, head === null ? "" : undefined]));
   }
 
@@ -78,18 +83,28 @@ export class TreeSaver {
     const written = files.pathsIn(tree.path, Number.MAX_SAFE_INTEGER).filter((path) => isInside(tree.path, path));
     const listing = await listTree(tree.path, [...written, ...this.#byHand(tree.path)]);
     const commits = await this.#commitsOf(tree, saved, listing.head);
+    const inGit = await this.#repositories.look(tree, listing.repositories);
     const bySetup = await setupChangesOf(tree.path, this.history);
     if (!listing.head || idAt(tree.path) !== this.id) return;
 
-    const { entries, hasWork } = this.#wanted(tree, listing, commits, bySetup);
-    const missed = [...new Set([...entries.keys(), ...this.#stored.keys()])].filter(
+    const { entries, hasWork } = this.#wanted(tree, listing, commits, bySetup, inGit.length > 0);
+    const markers = this.#repositories.names.map((name) => join(name, ".git"));
+    const missed = [...new Set([...entries.keys(), ...this.#stored.keys(), ...markers])].filter(
       (name) => this.#stored.get(name) !== "" && !name.startsWith(NOTE_PREFIX) && !lstatIfThere(join(tree.path, name)),
     );
     const isBelieved = isAwaited() || !missed.length || missed.join("\0") === this.#missed;
     this.#missed = isBelieved ? "" : missed.join("\0");
     if (!isBelieved) return;
 
-    const lacks = listing.tooLarge.length ? nameSome(listing.tooLarge.map((path) => relative(tree.path, path))) : "";
+    const repositories = await this.#repositories.save(tree, inGit);
+    const unsaved = [
+      ...repositories.unsaved.map(describeGitOf),
+      ...listing.tooLarge.map((path) => relative(tree.path, path)),
+    ];
+    const lacks = unsaved.length ? nameSome(unsaved) : "";
+    const note = JSON.stringify(repositories.saved);
+    const state: FileState = { kind: "file", mode: 0o600, bytes: Buffer.from(note) };
+    if (repositories.saved.length) entries.set(REPOSITORIES_NOTE, { path: "", stamp: note, state });
     const facts = {
       ...commits,
       name: tree.name,
@@ -128,10 +143,11 @@ export class TreeSaver {
     { files, tooLarge }: Listing,
     { head, tip, start }: Pick<SavedTree, "head" | "tip" | "start">,
     bySetup: BySetup,
+    hasWorkInGit: boolean,
   ) {
     const [entries, isWork] = [new Map<string, Entry>(), new Map<string, boolean>()];
     const folder = gitFolderOf(tree.path);
-    let hasWork = head !== start || tip !== start;
+    let hasWork = hasWorkInGit || head !== start || tip !== start;
     for (const [path, { stat, isIgnored }] of files) {
       const entry = stat ? entryOf(path, stat) : { path, stamp: "" };
       const key = `${path}\0${entry.stamp}`;
@@ -149,9 +165,9 @@ export class TreeSaver {
 
   async #store(entries: Map<string, Entry>): Promise<void> {
     const [{ trees }, pace] = [this.history, pacer()];
-    for (const [name, { path, stamp }] of entries) {
+    for (const [name, { path, stamp, state: given }] of entries) {
       if (stamp !== undefined && this.#stored.get(name) === stamp) continue;
-      const state = readState(path);
+      const state = given ?? readState(path);
       if (state.kind === "unsaved" || (state.kind === "absent") !== (stamp === "")) continue;
       trees.setFile(this.id, name, state);
       this.#stored.set(name, stamp);

@@ -69,8 +69,10 @@ export function serveApply(foundation: Foundation, parts: Parts): void {
       failures.size && `Could not apply ${names([...failures.keys()])}: ${[...failures.values()][0]}.`,
       written.length && !open.length && `${where}:ClaudeCodeRevert ${run.number} takes it back.`,
     ].filter(Boolean);
-    const text = sentences.join(" ") || `Nothing to apply: ${tree.name} has no new work.`;
-    const level = failures.size ? "error" : open.length || left.length ? "warn" : "info";
+    // This message takes the place of the one about the tree's return, and what did not return is not applied either.
+    const lost = restored?.problems ?? [];
+    const text = [...lost, sentences.join(" ") || `Nothing to apply: ${tree.name} has no new work.`].join(" ");
+    const level = failures.size ? "error" : open.length || left.length || lost.length ? "warn" : "info";
     editor.notify(level, text.replace(/\p{Cc}/gu, " "));
     conflicts.show(run, open);
   }

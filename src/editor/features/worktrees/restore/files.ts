@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { History } from "../../../../history/history";
-import { NOTE_PREFIX } from "../../../../history/trees/table";
+import { NOTE_PREFIX, REPOSITORIES_NOTE } from "../../../../history/trees/table";
 import { gitFolderOf } from "../../../../lib/git/git-folder";
 import { messageOf } from "../../../../lib/system/errors";
 import { type FileState, lstatIfThere } from "../../../../lib/system/file-state";
@@ -33,6 +33,7 @@ export async function writeSaved({ trees, blobs }: History, id: string, tree: st
   const [failures, pace] = [[] as string[], pacer()];
   // Deletions first, since a folder may have taken a file's place.
   for (const file of trees.filesOf(id).sort((a, b) => Number(a.head !== null) - Number(b.head !== null))) {
+    if (file.path === REPOSITORIES_NOTE) continue;
     const isNote = file.path.startsWith(NOTE_PREFIX);
     const [root, name] = isNote ? [gitFolderOf(tree), file.path.slice(NOTE_PREFIX.length)] : [tree, file.path];
     try {

@@ -19,6 +19,7 @@ import { CHECKOUT_MS } from "../setup/checkout";
 import { linkIn } from "../setup/links";
 import { noteMaking } from "../setup/making-note";
 import { writeSaved } from "./files";
+import { putRepositories } from "./repositories";
 
 export interface Restored extends Opened {
   /** For the user. */
@@ -55,7 +56,7 @@ async function restore(history: History, removed: SavedTree): Promise<Restored> 
   const opened = await addWorktree(saved.main, saved.name, settings, saved.tip);
   const { path, name } = opened.tree;
   await checkOut(opened.tree, saved);
-  const failures = await writeSaved(history, saved.id, path);
+  const failures = [...(await putRepositories(history, saved, path)), ...(await writeSaved(history, saved.id, path))];
   // `worktree.setup` could write over the files, and a tree that the CLI made never had it.
   linkIn(path, saved.main);
   noteMaking(path, { next: undefined });
@@ -70,8 +71,8 @@ async function restore(history: History, removed: SavedTree): Promise<Restored> 
   }
   await letGo(history, moveSaved(history, history.trees.get(saved.id) ?? saved, { name, path }));
   const how = name === removed.name ? "" : ` as ${name}, since its folder or its branch is taken`;
-  const news = `Brought back the removed worktree ${removed.name}${how}.${lackOf(saved)}`;
-  return { ...opened, tree: worktreeAt(path) ?? opened.tree, news };
+  const news = `Brought back the removed worktree ${removed.name}${how}.`;
+  return { ...opened, tree: worktreeAt(path) ?? opened.tree, news, problems: [...lackOf(saved), ...opened.problems] };
 }
 
 /** One at a time, so that a second command finds the tree that the first has brought back. */
