@@ -144,3 +144,23 @@ test("a tree whose work is applied goes unasked, and the Apply can still be take
   await editor.command("ClaudeCodeRevert! 1");
   await until("the revert", () => !existsSync(join(box.project, "new.txt")));
 });
+
+test.each([
+  ["echo staged > a.txt && git add a.txt && git show HEAD:a.txt > a.txt", "staged text that differs on disk (a.txt)"],
+  ["cd lib && echo work > file && git stash -q", "work that is not applied (lib)"],
+  [
+    "cd lib && git switch -qc side && git commit -q --allow-empty -m work && git switch -q -d @~",
+    "work that is not applied (lib)",
+  ],
+])("it asks about what only git has: %s", async (command, loss) => {
+  await using box = repository();
+  box.write("../.gitconfig", '[user]\nname = t\nemail = t@example.com\n[protocol "file"]\nallow = always\n');
+  box.write("../lib/file", "lib\n");
+  for (const args of ["init -q", "add -A", "commit -qm work"]) box.git("-C", "../lib", ...args.split(" "));
+  box.git("submodule", "add", "-q", join(box.home, "lib"), "lib");
+  box.commit();
+  await Bun.$`sh -c ${`git submodule update -q --init && ${command}`}`.cwd(addTree(box)).env(box.env);
+  const editor = await Editor.start(box);
+  await remove(editor);
+  expect(await question(editor)).toBe(`The worktree zebra has ${loss}. Remove it?`);
+});

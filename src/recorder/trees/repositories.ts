@@ -5,51 +5,21 @@
  * copy of a submodule, or else in their checkout. So git keeps the text, and the history gets only a note of names and ids.
  */
 import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { originalOf, type Worktree } from "../../history/projects/worktrees";
+import { ask, type Found, innerRepositoriesOf, onlyInGit, tipsOf } from "../../history/trees/only-in-git";
 import { FETCH, refOf } from "../../history/trees/removal";
 import type { SavedRepository } from "../../history/trees/table";
-import { baseOfIndex, git, isWorkTree } from "../../lib/git/git";
+import { git } from "../../lib/git/git";
 import { commonFolderOf, gitFolderOf, stampOfCommits } from "../../lib/git/git-folder";
 import { submodulesOf } from "../../lib/git/submodules";
 import { isRecent, lstatIfThere, MAX_UNDO_BYTES, stampOf } from "../../lib/system/file-state";
-import { isInside, realPath } from "../../lib/system/files";
-
-type Found = Omit<SavedRepository, "holder" | "commit">;
-
-/** With its git folder named, git does not take a broken repository for the one around it. */
-const ask = async (path: string, args: string[], input = "", allow = 0): Promise<string> =>
-  String(await git(path, ["--git-dir=.git", ...args], { input, allow })).trim();
-const linesOf = (text: string): string[] => text.split("\n").filter(Boolean);
-const tipsOf = ({ head, branches, stashes }: Found): string[] =>
-  [...new Set([head, ...branches, ...stashes].map((line) => line.split(" ")[0] ?? ""))].filter(Boolean);
 
 /** Undefined where it may not tell of the next write. */
 function stampOfRepository(path: string): string | undefined {
   const names = ["index", "HEAD", "refs/heads", "logs/refs/stash"];
   const stats = names.flatMap((name) => lstatIfThere(join(gitFolderOf(path), name)) ?? []);
   return stats.some(({ ctimeMs }) => isRecent(ctimeMs)) ? undefined : stampOfCommits(path) + stats.map(stampOf);
-}
-
-/** Undefined if nothing is staged, and its remotes or the user's copy have all of its commits. */
-async function read(tree: Worktree, path: string): Promise<Found | undefined> {
-  const diff = ["diff-index", "-z", "--cached", "--ita-invisible-in-index", await baseOfIndex(path), "--"];
-  const changes = (await git(path, diff)).toString("latin1").matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]+)\0/g);
-  const staged = [...changes].flatMap(([, mode, id, how, file]) => (how === "U" ? [] : `${mode} ${id}\t${file}`));
-  const found: Found = { name: relative(tree.path, path), staged, head: "", branch: "", branches: [], stashes: [] };
-  if (path === tree.path) return staged.length ? found : undefined;
-  found.head = await ask(path, ["rev-parse", "-q", "--verify", "HEAD"], "", 1);
-  found.branch = await ask(path, ["symbolic-ref", "-q", "HEAD"], "", 1);
-  found.branches = linesOf(await ask(path, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads"]));
-  found.stashes = linesOf(await ask(path, ["log", "-g", "--ignore-missing", "--format=%H %gs", "refs/stash", "--"]));
-  if (staged.length) return found;
-  const beyond = (at: string, tips: string, ...refs: string[]): Promise<string> =>
-    ask(at, ["rev-list", "--stdin", "--not", ...refs], `${tips}\n`);
-  const unpushed = await beyond(path, tipsOf(found).join("\n"), "--remotes");
-  // It fails where the user has no copy, or that lacks one of the commits.
-  const isOwn = () =>
-    beyond(originalOf(tree, path), unpushed, "--exclude=refs/claudecode/*", "--all").catch(() => true);
-  return unpushed && (await isOwn()) ? found : undefined;
 }
 
 /** Gives nothing for a repository that cannot be pinned. */
@@ -87,15 +57,12 @@ export class RepositorySaver {
 
   /** Those with something to lose, outer ones first. `inner` are the repositories that were seen among its files. */
   async look(tree: Worktree, inner: string[]): Promise<Found[]> {
-    const goesWithTree = (path: string): boolean =>
-      isWorkTree(path) &&
-      [tree.path, realPath(gitFolderOf(tree.path))].some((folder) => isInside(folder, realPath(commonFolderOf(path))));
-    const paths = [tree.path, ...new Set([...inner, ...(await submodulesOf(tree.path))].filter(goesWithTree).sort())];
+    const paths = [tree.path, ...(await innerRepositoriesOf(tree, inner))];
     for (const path of paths) {
       const [stamp, last] = [stampOfRepository(path), this.#read.get(path)];
       if (stamp && stamp === last?.stamp) continue;
       // A broken repository must not keep the tree's files from being saved.
-      await read(tree, path).then(
+      await onlyInGit(tree, path).then(
         (found) => this.#read.set(path, { stamp, found }),
         () => {},
       );

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { forgetProject } from "../../../history/expiry/drop";
 import type { History } from "../../../history/history";
 import { branchFor, linkedFoldersOf, type Worktree, worktreeAt } from "../../../history/projects/worktrees";
+import { innerRepositoriesOf, onlyInGit } from "../../../history/trees/only-in-git";
 import { letGoWhere } from "../../../history/trees/removal";
 import { git } from "../../../lib/git/git";
 import { gitFolderOf } from "../../../lib/git/git-folder";
@@ -42,12 +43,16 @@ async function lossesOf(tree: Worktree, { editor, history }: Parts): Promise<[ki
     entries.flatMap((entry) => pattern.exec(entry)?.[1] ?? []).map((name) => join(tree.path, name));
   // An Apply does not look into a submodule or a nested repository.
   const nested = [...matching(/^1 .. S... (?:\S+ ){5}(.*)$/s), ...matching(/^\? (.*)\/$/s)];
+  // `git status` shows neither a submodule's stashes nor its other branches.
+  for (const path of await innerRepositoriesOf(tree))
+    if (await onlyInGit(tree, path).catch(() => true)) nested.push(path);
   // A copy of the user's ignored file is no work, whatever the tree ignores, but it may have been edited by hand.
   const copies = await copiesAmong(tree, history, matching(/^\? (.*[^/])$/s));
   const ignored = [...matching(/^! (.*)$/s), ...copies.keys()];
   const linked = linkedAmong(tree, history, ignored);
   return [
     ["work that is not applied", [...new Set([...work, ...nested])]],
+    ["staged text that differs on disk", matching(/^1 [MTA][MTD] N... (?:\S+ ){5}(.*)$/s)],
     ["ignored files", ignored.filter((path) => !linked.has(path))],
     ["unsaved buffers", unsaved.filter((path) => isInside(tree.path, path))],
   ];
