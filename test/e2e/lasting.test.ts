@@ -135,7 +135,12 @@ test.concurrent("Claude comes back though its last connection broke just as it w
   await other.stop(true);
   await quit(editor);
 
-  [editor, claude] = await enter(box);
+  editor = await Claude.editor(box, "manual", LASTING);
+  await until("Claude to come back", () => editor.isConnected());
+  claude = await Claude.open(box, editor);
+  await claude.shows("Reconnected");
+  // The CLI takes our `/mcp reconnect` for work, and then for a dialog.
+  expect((await editor.notes()).filter(({ text }) => /waiting|finished/.test(text))).toEqual([]);
   await editor.command(`ClaudeCodeAdd ${box.write("a.txt", "one\n")}`);
   await claude.shows("@a.txt");
   expect(await editor.complaints()).toEqual([]);

@@ -6,6 +6,7 @@ import { Session } from "../../src/editor/core/sessions/session";
 import { Activity } from "../../src/lib/claude/activity";
 import { readStatus, runningClaudes } from "../../src/lib/claude/status";
 import { startTimeOf } from "../../src/lib/system/process";
+import { until } from "../support/until";
 
 function start(undo: DisposableStack) {
   const folder = undo.adopt(mkdtempSync(join(tmpdir(), "cc-")), (path) => rmSync(path, { recursive: true }));
@@ -17,12 +18,14 @@ function start(undo: DisposableStack) {
   /** Each gives the state that follows. */
   return {
     folder,
+    activity,
+    session,
     hook(state: "working" | "waiting") {
       activity.observe(session, state);
       return session.state;
     },
-    record(status: "busy" | "waiting") {
-      const record = { status, statusUpdatedAt: Number.MAX_SAFE_INTEGER, cwd: folder };
+    record(status: "busy" | "waiting" | "idle", statusUpdatedAt = Number.MAX_SAFE_INTEGER) {
+      const record = { status, statusUpdatedAt, cwd: folder };
       writeFileSync(join(folder, "sessions/1.json"), JSON.stringify(record));
       activity.proposalEnded(session); // reads it at once, where the watcher would take a moment
       return session.state;
@@ -41,6 +44,22 @@ test("the CLI's late record of a prompt that is already answered does not make a
   const { hook, record } = start(undo);
   expect([hook("waiting"), hook("working"), record("waiting")]).toEqual(["waiting", "working", "working"]);
   expect([record("busy"), hook("working"), record("waiting")]).toEqual(["working", "working", "waiting"]);
+});
+
+test("a command of ours is neither work nor a wait, but a dialog that stays and the next turn are", async () => {
+  using undo = new DisposableStack();
+  const { activity, session, hook, record } = start(undo);
+  record("idle");
+  activity.expectCommand(session);
+  expect([record("busy"), record("waiting"), record("idle")]).toEqual(["idle", "idle", "idle"]);
+  record("waiting", Date.now() - 4800);
+  await until("the dialog", () => session.state === "waiting");
+  expect([record("idle"), hook("working"), record("idle"), record("waiting")]).toEqual([
+    "idle",
+    "working",
+    "idle",
+    "waiting",
+  ]);
 });
 
 test("a status file counts while its own process runs, and an odd field costs only that field", () => {

@@ -67,7 +67,7 @@ export function startFeatures(foundation: Foundation): void {
   bridge.once("prompt", prepareForecasts);
   const [launches, link] = [new Launches(foundation), new RecorderLink(foundation)];
   const editorFile = (): string => launches.editorFile;
-  const lasting = new Lasting(foundation, sessions, link);
+  const lasting = new Lasting(foundation, sessions, link, activity);
   keepSubscribed(foundation, link, sessions, () => ({ editor: editorFile(), lasting: lasting.editorFiles }));
   lasting.on("changed", () => link.refresh());
   watchTools(sessions, link);

@@ -15,6 +15,18 @@ interface Watchable {
 
 /** After a hook, the CLI's own record gets this long to catch up before it has the last word. */
 const CATCH_UP_MS = 1500;
+/** A command of ours, such as `/mcp reconnect`, is over by then. */
+const COMMAND_MS = 5000;
+
+interface Watch {
+  stop(): void;
+  setAt: number;
+  answered?: boolean;
+  timer?: Timer;
+  /** A command of ours may run before the next turn. */
+  expectsCommand?: boolean;
+  commandTimer?: Timer;
+}
 
 const STATES = new Map<string, SessionState>([
   ["busy", "working"],
@@ -38,7 +50,7 @@ export class Activity<Session extends Watchable> extends EventEmitter<{
   /** By its own record, the CLI has had no dialog open since this time. */
   unblocked: [Session, at: number];
 }> {
-  readonly #watched = new Map<Session, { stop(): void; setAt: number; answered?: boolean; timer?: Timer }>();
+  readonly #watched = new Map<Session, Watch>();
 
   constructor(private readonly configFolderOf: (session: Session) => string) {
     super();
@@ -69,6 +81,20 @@ export class Activity<Session extends Watchable> extends EventEmitter<{
     this.emit("changed", session);
   }
 
+  /** The record shows a command of ours as work and then as a dialog. So until the next turn, only what lasts is believed. */
+  expectCommand(session: Session): void {
+    Object.assign(this.#watched.get(session) ?? {}, { expectsCommand: true });
+  }
+
+  /** If so, the record is read again once the command would be over. */
+  #mayBeCommand(session: Session, status: string, since: number): boolean {
+    const [watched, left] = [this.#watched.get(session), since + COMMAND_MS - Date.now()];
+    if (!watched?.expectsCommand || session.state !== "idle" || !STATES.has(status) || left <= 0) return false;
+    clearTimeout(watched.commandTimer);
+    watched.commandTimer = setTimeout(() => this.#read(session), Math.min(left, COMMAND_MS));
+    return true;
+  }
+
   /** Sets the state that a hook or a proposal has shown. */
   observe(session: Session, state: SessionState): void {
     const watched = this.#watched.get(session);
@@ -77,6 +103,7 @@ export class Activity<Session extends Watchable> extends EventEmitter<{
     const stillAsks = goesOn && this.#record(session)?.status === "waiting";
     if (watched) {
       clearTimeout(watched.timer);
+      if (session.state === "idle" && state !== "idle") watched.expectsCommand = false;
       if (!stillAsks) Object.assign(watched, { setAt: Date.now(), answered: goesOn });
       watched.timer = setTimeout(() => {
         Object.assign(watched, { setAt: 0, answered: false });
@@ -127,7 +154,8 @@ export class Activity<Session extends Watchable> extends EventEmitter<{
     const { setAt = 0, answered = false } = this.#watched.get(session) ?? {};
     // A proposal can be settled before the CLI has recorded its prompt.
     const isOutdated = record.statusUpdatedAt < setAt || (answered && record.status === "waiting");
-    if (!isOutdated) this.#set(session, STATES.get(record.status) ?? "idle");
+    if (!isOutdated && !this.#mayBeCommand(session, record.status, record.statusUpdatedAt))
+      this.#set(session, STATES.get(record.status) ?? "idle");
     if (!isOutdated && !STATES.has(record.status)) this.emit("rested", session);
     if (record.status !== "waiting") this.emit("unblocked", session, record.statusUpdatedAt);
     return true;
@@ -145,6 +173,7 @@ export class Activity<Session extends Watchable> extends EventEmitter<{
     const watched = this.#watched.get(session);
     watched?.stop();
     clearTimeout(watched?.timer);
+    clearTimeout(watched?.commandTimer);
     this.#watched.delete(session);
   }
 }

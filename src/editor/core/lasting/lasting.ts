@@ -31,6 +31,7 @@ import { portsIn } from "../../ide/listener";
 import type { Foundation } from "../foundation";
 import { editorContents } from "../hooks/launches";
 import type { RecorderLink } from "../recorder/link";
+import type { Activity } from "../sessions/activity";
 import { titleOf } from "../sessions/profile";
 import type { Sessions } from "../sessions/sessions";
 import { Door } from "./door";
@@ -76,6 +77,7 @@ export class Lasting extends EventEmitter<{ changed: [] }> {
     private readonly foundation: Foundation,
     private readonly sessions: Sessions,
     private readonly link: RecorderLink,
+    private readonly activity: Activity,
   ) {
     super();
     this.#told = foundation.hello.previous ? "" : "[]";
@@ -215,7 +217,9 @@ export class Lasting extends EventEmitter<{ changed: [] }> {
     if (!wasAway || !opening) return;
     setTimeout(() => {
       const hasIde = this.sessions.all.some(({ id, clients }) => id === session && clients.size > 0);
-      if (door.opening === opening) this.link.tell(reconnect, { session, opening, hasIde });
+      if (door.opening !== opening) return;
+      for (const one of this.sessions.all) if (one.id === session && one.listens) this.activity.expectCommand(one);
+      this.link.tell(reconnect, { session, opening, hasIde });
     }, RETURN_MS).unref();
   }
 
