@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readlinkSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readlinkSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expire, MAX_AGE_MS } from "../../src/history/expiry/expiry";
 import type { History } from "../../src/history/history";
@@ -275,6 +275,7 @@ test.each([
   ["lib", "cd lib && echo staged > file && git add file && echo later > file"],
   ["own", "git init -q -b trunk own && cd own && echo one > f && git add f && git commit -qm work && echo two > f"],
   ["own", "git init -q own && cd own && echo staged > f && git add f && echo later > f"],
+  ["own", 'git clone -q --depth=1 "file://$PWD/lib" own && git -C own commit -q --allow-empty -m work'],
   [".", "echo staged > a.txt && git add a.txt && git show HEAD:a.txt > a.txt"],
   [".", "echo staged > 'né w' && ln -s a.txt link && git add . && rm né* link && git rm -q --cached a.txt"],
 ])("what only git had comes back, in %s: %s", async (name, command) => {
@@ -316,6 +317,20 @@ test("a submodule's commits outlast a second removal, and no excluded text or re
   await until("the refs to go", () => !allRefs(box));
 });
 
+test("a nested repository's history stays out of the user's own, and goes with the saved tree", async () => {
+  await using box = repository(IGNORES);
+  const { editor, claude } = await treeWithSubmodule(box);
+  await claude.shell("git init -q own && git -C own commit -q --allow-empty -m private");
+  removeAsCli(box);
+  await said(editor, "was removed");
+  expect(box.git("log", "--all")).not.toContain("private");
+  await editor.command("ClaudeCodeWorktree zebra");
+  await said(editor, "Brought back");
+  expect(box.git("-C", `${TREE}/own`, "log")).toContain("private");
+  claude.process.kill();
+  await until("the copy to go", () => !readdirSync(join(box.project, ".git/claudecode-trees")).length);
+});
+
 test("a submodule that is as the user has it is no work", async () => {
   await using box = repository(IGNORES);
   const { claude } = await treeWithSubmodule(box);
@@ -326,7 +341,8 @@ test("a submodule that is as the user has it is no work", async () => {
 test("commits that cannot be saved are named at the removal and by the Apply", async () => {
   await using box = repository(IGNORES);
   const { editor, claude } = await treeWithSubmodule(box);
-  await claude.shell('git clone -q --depth=1 "file://$PWD/lib" own && git -C own commit -q --allow-empty -m work');
+  const large = "head -c 34000000 /dev/urandom > large && git add large && git commit -qm large";
+  await claude.shell(`git init -q own && cd own && ${large} && git rm -q large`);
   removeAsCli(box);
   const loss = "Could not be saved, and is gone: the commits in own.";
   expect(await said(editor, "was removed")).toEndWith(loss);

@@ -2,7 +2,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { git, isWorkTree } from "../../lib/git/git";
-import { gitFolderOf } from "../../lib/git/git-folder";
+import { commonFolderOf, gitFolderOf } from "../../lib/git/git-folder";
 import { submodulesOf } from "../../lib/git/submodules";
 import { projectFolder, writeStateFile } from "../../lib/store/project-folders";
 import { lstatIfThere } from "../../lib/system/file-state";
@@ -35,8 +35,18 @@ export function giveId(path: string): string {
 const COMMITS = ["head", "tip", "start"] as const;
 export const refOf = (id: string, which: string): string => `refs/claudecode/trees/${id}/${which}`;
 
+/** Has a copy of each nested repository. Under the user's own refs, `git push --mirror` would publish its history. */
+export const copiesFolderOf = (main: string, id: string): string => join(commonFolderOf(main), "claudecode-trees", id);
+
 /** Copies a commit from another repository on this disk, and does nothing else. */
 export const FETCH = ["fetch", "-q", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"];
+
+/** For a new repository that can hold this commit. */
+export const initArguments = (commit: string): string[] => [
+  "init",
+  "--quiet",
+  `--object-format=${commit.length > 40 ? "sha256" : "sha1"}`,
+];
 
 /** Keeps its commits from git's garbage collection, by refs that are no branches. */
 export async function pin(tree: Pick<SavedTree, "id" | "main" | (typeof COMMITS)[number]>): Promise<void> {
@@ -45,7 +55,9 @@ export async function pin(tree: Pick<SavedTree, "id" | "main" | (typeof COMMITS)
 }
 
 export async function unpin({ id, main }: SavedTree): Promise<void> {
-  for (const holder of isWorkTree(main) ? [main, ...(await submodulesOf(main))] : []) {
+  if (!isWorkTree(main)) return;
+  rmSync(copiesFolderOf(main, id), { recursive: true, force: true });
+  for (const holder of [main, ...(await submodulesOf(main))]) {
     // It fails in a submodule whose git folder is gone.
     const input = await git(holder, ["for-each-ref", "--format=delete %(refname)", refOf(id, "")], { allow: 128 });
     if (input.length) await git(holder, ["update-ref", "--stdin"], { input });

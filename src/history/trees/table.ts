@@ -30,7 +30,7 @@ export const NOTE_PREFIX = ".git/";
 /** The tree itself, or a repository inside it. Paths are relative, so empty for the top. */
 export interface SavedRepository {
   name: string;
-  /** Where in the user's checkout `commit` is pinned. All of the ids below can be reached from that. */
+  /** The repository where `commit` is pinned, from the user's checkout. All of the ids below can be reached from that. */
   holder: string;
   commit: string;
   /** Lines for `git update-index --index-info`, in Latin-1. */

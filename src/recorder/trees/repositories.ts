@@ -2,16 +2,16 @@
  * Saves what git deletes with a tree: its index, and the index, branches and stashes of each repository inside it.
  *
  * One commit for each repository has the staged files as its tree, and the rest as its parents. It is pinned in the user's
- * copy of a submodule, or else in their checkout. So git keeps the text, and the history gets only a note of names and ids.
+ * checkout or their copy of a submodule, or else in a new repository inside their git folder. So git keeps the text, and
+ * the history gets only a note of names and ids.
  */
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { originalOf, type Worktree } from "../../history/projects/worktrees";
 import { ask, type Found, innerRepositoriesOf, onlyInGit, tipsOf } from "../../history/trees/only-in-git";
-import { FETCH, refOf } from "../../history/trees/removal";
+import { copiesFolderOf, FETCH, initArguments, refOf } from "../../history/trees/removal";
 import type { SavedRepository } from "../../history/trees/table";
 import { git } from "../../lib/git/git";
-import { commonFolderOf, gitFolderOf, stampOfCommits } from "../../lib/git/git-folder";
+import { gitFolderOf, stampOfCommits } from "../../lib/git/git-folder";
 import { submodulesOf } from "../../lib/git/submodules";
 import { isRecent, lstatIfThere, MAX_UNDO_BYTES, stampOf } from "../../lib/system/file-state";
 
@@ -31,16 +31,17 @@ async function pin(tree: Worktree, id: string, found: Found): Promise<SavedRepos
   const people = ["author", "committer"].map((role) => `${role} claudecode-nvim <> 0 +0000`);
   const text = [`tree ${files}`, ...tipsOf(found).map((tip) => `parent ${tip}`), ...people, "", "Saved worktree", ""];
   const commit = await ask(path, ["hash-object", "-t", "commit", "-w", "--stdin"], text.join("\n"));
+  const key = Bun.hash(found.name).toString(16);
   const hasCopy = !found.name || (await submodulesOf(tree.main)).includes(originalOf(tree, path));
+  const [at, ref] = [hasCopy ? join(tree.main, found.name) : join(copiesFolderOf(tree.main, id), key), refOf(id, key)];
   if (!hasCopy) {
-    // All of its history goes into the user's repository, so that must be whole and small.
-    if (existsSync(join(commonFolderOf(path), "shallow"))) return undefined;
     const bytes = await ask(path, ["rev-list", "--objects", "--missing=allow-any", "--disk-usage", commit]);
     if (Number(bytes) > MAX_UNDO_BYTES) return undefined;
+    await git(tree.main, [...initArguments(commit), "--template=", "--", at]);
   }
-  const holder = hasCopy ? found.name : "";
-  const [at, ref] = [join(tree.main, holder), refOf(id, Bun.hash(found.name).toString(16))];
-  await git(at, found.name ? [...FETCH, "--", path, `+${commit}:${ref}`] : ["update-ref", ref, commit]);
+  const fetch = [...FETCH, ...(hasCopy ? [] : ["--update-shallow"]), "--", path, `+${commit}:${ref}`];
+  await git(at, found.name ? fetch : ["update-ref", ref, commit]);
+  const holder = relative(tree.main, at);
   // Git only warns of a ref that it refuses for a shallow history.
   return (await ask(at, ["rev-parse", ref])) === commit ? { ...found, holder, commit } : undefined;
 }

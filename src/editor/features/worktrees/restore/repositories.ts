@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { History } from "../../../../history/history";
-import { describeGitOf, FETCH } from "../../../../history/trees/removal";
+import { describeGitOf, FETCH, initArguments } from "../../../../history/trees/removal";
 import { REPOSITORIES_NOTE, type SavedRepository, type SavedTree } from "../../../../history/trees/table";
 import { git, isWorkTree } from "../../../../lib/git/git";
 import { messageOf } from "../../../../lib/system/errors";
@@ -15,8 +15,7 @@ async function put(main: string, path: string, saved: SavedRepository): Promise<
   if (saved.name) {
     if (realPath(path) !== path) throw new Error("a link is in its place");
     mkdirSync(path, { recursive: true });
-    if (!isWorkTree(path))
-      await run(["init", "--quiet", `--object-format=${saved.commit.length > 40 ? "sha256" : "sha1"}`]);
+    if (!isWorkTree(path)) await run(initArguments(saved.commit));
     await run([...FETCH, "--update-shallow", "--", join(main, saved.holder), saved.commit]);
     for (const line of saved.branches) await point(line, rest(line));
     for (const line of saved.stashes.toReversed()) await point(line, "--create-reflog", "-m", rest(line), "refs/stash");
