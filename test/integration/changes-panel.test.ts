@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { Editor, Sandbox } from "../support";
 import { complaint, listed, numbered } from "../support/changes";
 import { HookedSession } from "../support/hooks";
-import { until } from "../support/until";
+import { until, untilShown } from "../support/until";
 
 const CHANGED = numbered({ 3: "three", 15: "fifteen" });
 
@@ -175,4 +175,37 @@ test.each([
   await is("vim.fn.winnr('$')", 3);
   await editor.keys("k");
   await is("vim.fn.winnr('$')", 2);
+});
+
+/** Waits until the screen has this, right of the list. */
+const shows = (editor: Editor, text: RegExp) =>
+  untilShown(
+    () =>
+      editor.lua<string>(`vim.cmd.redraw()
+      local rows = {}
+      for row = 1, vim.o.lines do
+        rows[row] = ""
+        for column = vim.fn.winwidth(1) + 2, vim.o.columns do
+          rows[row] = rows[row] .. vim.fn.screenstring(row, column)
+        end
+      end
+      return table.concat(rows, "\\n")`),
+    text,
+  );
+
+test("side by side, a hunk at a file's start is shown from its first line", async () => {
+  await using box = new Sandbox();
+  const cut = box.write("cut.txt", `gone 1\ngone 2\n${numbered()}`);
+  const { editor, claude, review } = await changed(box);
+  await claude.write(cut, numbered());
+  await claude.write(`${box.project}/new.txt`, "new 1\nnew 2\nnew 3\n");
+  await review();
+  await editor.keys("Gs");
+  // Each step opens a window with a new id, and the result must not depend on it.
+  for (let round = 0; round < 4; round++) {
+    await shows(editor, /▌ new 1 /);
+    await editor.keys("k");
+    await shows(editor, /gone 1 .*│/);
+    await editor.keys("j");
+  }
 });

@@ -99,8 +99,11 @@ end
 function M.reveal(sides, hunk)
   local start, needed, room = M.old_start(sides, hunk), M.widths(hunk, sides.win)
   vim.wo[sides.win][0].wrap = needed > room
-  -- Each window goes to the line before the hunk, which both have.
-  for win, row in pairs({ [sides.win] = start, [sides.file_win] = hunk.start }) do
+  -- Each window goes to the line before the hunk, which both have, and 'scrollbind' takes the other along. At a file's
+  -- start there is no such line, and the shorter side would scroll the hunk away, so the longer one goes last.
+  local old, new = { sides.win, start }, { sides.file_win, hunk.start }
+  for _, side in ipairs(hunk.removed > hunk.count and { new, old } or { old, new }) do
+    local win, row = side[1], side[2]
     vim.api.nvim_win_call(win, function()
       local last = vim.fn.line("$")
       local view = { topline = math.min(math.max(row - 1, 1), last), lnum = math.min(row + 1, last) }
