@@ -209,3 +209,18 @@ test("side by side, a hunk at a file's start is shown from its first line", asyn
     await editor.keys("j");
   }
 });
+
+test.each(["s", "<C-w>l:q<CR><C-w>t"])("no line is hidden after %s ends a diff that was scrolled to its end", async (keys) => {
+  await using box = new Sandbox();
+  const cut = box.write("cut.txt", numbered({}, 8));
+  const { editor, claude, review, is } = await changed(box);
+  await claude.write(cut, numbered({}, 1));
+  await review();
+  await editor.keys("Gs");
+  await is("vim.fn.winnr('$')", 3);
+  await editor.command("call win_execute(win_getid(2), 'normal! Gzt')");
+  await editor.keys(keys);
+  await is("vim.fn.winnr('$')", 2);
+  await editor.keys("k");
+  await shows(editor, /line 8 .*\n▌ eight/);
+});

@@ -116,9 +116,19 @@ end
 ---A buffer remembers the options of the last window that showed it, so call this before the file leaves its window.
 ---@param sides claudecode.PanelSides
 function M.end_diff(sides)
-  if vim.api.nvim_win_is_valid(sides.file_win) and vim.wo[sides.file_win].diff then
-    vim.fn.win_execute(sides.file_win, "diffoff")
+  if not (vim.api.nvim_win_is_valid(sides.file_win) and vim.wo[sides.file_win].diff) then
+    return
   end
+  vim.api.nvim_win_call(sides.file_win, function()
+    local view = vim.fn.winsaveview()
+    -- A window that was scrolled into the filler below its last line goes on hiding each line that has virtual lines
+    -- above it, in any buffer. Only a scroll of the other side ends that.
+    if vim.fn.winbufnr(sides.win) == sides.buf then
+      vim.fn.win_execute(sides.win, "keepjumps normal! Gztgg")
+    end
+    vim.cmd.diffoff()
+    vim.fn.winrestview(vim.tbl_extend("force", view, { topfill = 0 }))
+  end)
 end
 
 ---@param sides claudecode.PanelSides
