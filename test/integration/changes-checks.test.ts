@@ -168,7 +168,7 @@ test("a folded file is as well tested as its worst hunk, in the panel and in a b
   box.commit();
   const editor = await Editor.start(box);
   const claude = await HookedSession.start(box, editor);
-  const marks = `local namespace, rows = vim.api.nvim_create_namespace("claudecode.panel.details"), {}
+  const marks = `local namespace, rows = vim.api.nvim_create_namespace("claudecode.panel.preview"), {}
     for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(vim.fn.winbufnr(vim.fn.winnr("$")), namespace, 0, -1, { details = true })) do
       for _, row in ipairs(mark[4].virt_lines or {}) do rows[#rows + 1] = row[2][1] end
     end

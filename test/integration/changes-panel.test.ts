@@ -224,3 +224,20 @@ test.each(["s", "<C-w>l:q<CR><C-w>t"])("no line is hidden after %s ends a diff t
   await editor.keys("k");
   await shows(editor, /line 8 .*\n▌ eight/);
 });
+
+test("a group's caption and details stand above the old lines", async () => {
+  await using box = new Sandbox();
+  const { editor, claude, b, review } = await changed(box);
+  await claude.write(b, numbered({ 8: "row 8", 18: "row 18", 28: "row 28" }));
+  await review("b.txt");
+  await shows(editor, /One place of the group.*\n(.*┆.*\n)+ *line 8 .*\n▌ row 8/);
+});
+
+test("a change with no lines has its details too", async () => {
+  await using box = new Sandbox();
+  const { editor, claude, review } = await changed(box);
+  await editor.command("ClaudeCodeKeep all");
+  await claude.shell("mv b.txt c.txt");
+  await review("c.txt");
+  await shows(editor, /┆ Made by Bash: mv b\.txt c\.txt/);
+});

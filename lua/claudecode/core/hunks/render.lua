@@ -22,12 +22,17 @@ function M.words_of(buf, hunk)
   return require("claudecode.core.hunks.words").between(hunk.old or {}, new)
 end
 
+---@class claudecode.HunkPart
+---@field skipped? integer How many old lines come before `hunk.old`.
+---@field hint? string How to see those that are cut.
+---@field heading? [string, string][][] Rows above the old lines. In a mark of their own, they would have no sure order.
+
 ---Highlights the added lines and the changed words, and puts the old lines above them, cut to fit `win`.
 ---@param buf integer
 ---@param namespace integer
 ---@param hunk claudecode.Hunk
 ---@param win integer
----@param part? { skipped?: integer, hint?: string } How many old lines come before `hunk.old`, and how to see those that are cut.
+---@param part? claudecode.HunkPart
 ---@return boolean whole Whether all of the old lines can be read.
 ---@return integer rows The screen rows that they take.
 ---@return boolean more_follow
@@ -38,7 +43,10 @@ function M.hunk(buf, namespace, hunk, win, part)
   if #old > 0 then
     local block = { lines = old, skipped = skipped, total = hunk.old_count or #old, words = old_words }
     rows, more_follow, whole = removed.rows(block, win, part and part.hint or HINT)
-    removed.place(buf, namespace, hunk.start, rows)
+  end
+  local all = vim.list_extend({ unpack(part and part.heading or {}) }, rows)
+  if #all > 0 then
+    removed.place(buf, namespace, hunk.start, all)
   end
   if hunk.count > 0 then
     api.nvim_buf_set_extmark(buf, namespace, hunk.start, 0, {

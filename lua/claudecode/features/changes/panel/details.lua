@@ -3,7 +3,6 @@ local checks = require("claudecode.features.changes.checks")
 
 local M = {}
 
-local NAMESPACE = vim.api.nvim_create_namespace("claudecode.panel.details")
 local HINT, WARNING = "ClaudeCodeHint", "ClaudeCodeHistoryUnreviewed"
 local EDGE = "┆ "
 ---A window with fewer rows than this gives each detail one row.
@@ -90,29 +89,11 @@ local function details_of(entry, hunk)
   return details
 end
 
----@param buf integer
-function M.erase(buf)
-  vim.api.nvim_buf_clear_namespace(buf, NAMESPACE, 0, -1)
-end
-
 ---@param win integer
----@param row integer 0-based. Past the buffer's end, they go below its last line.
----@param rows [string, string][][]
-local function place(win, row, rows)
-  local buf = vim.api.nvim_win_get_buf(win)
-  local last = vim.api.nvim_buf_line_count(buf) - 1
-  M.erase(buf)
-  local mark = { virt_lines = rows, virt_lines_above = row <= last, right_gravity = false }
-  vim.api.nvim_buf_set_extmark(buf, NAMESPACE, math.min(row, last), 0, mark)
-end
-
----Call it before the old lines are drawn, so that these rows come first.
----@param win integer
----@param row integer 0-based.
 ---@param entry claudecode.PanelEntry
 ---@param hunk claudecode.panel.PanelHunk
----@return integer height
-function M.draw(win, row, entry, hunk)
+---@return [string, string][][]
+function M.rows(win, entry, hunk)
   local info, rows = vim.fn.getwininfo(win)[1], {}
   -- The column for the hunk's sign may not be there yet.
   local width = math.max(info.width - info.textoff - 4, 10)
@@ -121,8 +102,7 @@ function M.draw(win, row, entry, hunk)
       rows[#rows + 1] = { { EDGE, HINT }, { (index > 1 and "  " or "") .. text, detail[2] } }
     end
   end
-  place(win, row, rows)
-  return #rows
+  return rows
 end
 
 ---If the details are at the window's top, their first row stays in view though `redraw` adds one.
@@ -138,18 +118,6 @@ function M.keeping_top(win, redraw)
       vim.fn.winrestview({ topfill = vim.api.nvim_win_text_height(win, top).fill })
     end
   end)
-end
-
----Keeps the old side of a diff in step with the side that has the details.
----@param win integer
----@param row integer 0-based.
----@param height integer
-function M.pad(win, row, height)
-  local rows = {}
-  for index = 1, height do
-    rows[index] = { { "", HINT } }
-  end
-  place(win, row, rows)
 end
 
 return M

@@ -32,7 +32,6 @@ local leases = 0
 ---@param preview claudecode.PanelPreview
 function M.erase(preview)
   if preview.buf and vim.api.nvim_buf_is_valid(preview.buf) then
-    details.erase(preview.buf)
     render.clear(preview.buf, NAMESPACE)
     inline.suspend(preview.buf, false)
   end
@@ -144,6 +143,26 @@ local function hunks_beside(file, hunk)
     end, file.hunks)
 end
 
+---@param buf integer
+---@param row integer 0-based. Past the buffer's end, they go below its last line.
+---@param rows [string, string][][]
+local function place(buf, row, rows)
+  removed.place(buf, NAMESPACE, math.min(row, vim.api.nvim_buf_line_count(buf)), rows)
+end
+
+---Keeps the old side of a diff in step with the side that has the details.
+---@param buf integer
+---@param row integer 0-based.
+---@param height integer
+local function pad(buf, row, height)
+  local rows = {}
+  for index = 1, height do
+    rows[index] = { { "", "ClaudeCodeHint" } }
+  end
+  vim.api.nvim_buf_clear_namespace(buf, NAMESPACE, 0, -1)
+  place(buf, row, rows)
+end
+
 ---Draws the hunk and its neighbours, and marks which one a key means.
 ---@param preview claudecode.PanelPreview
 ---@param file claudecode.PanelFile
@@ -168,14 +187,6 @@ local function draw(preview, file, hunk, is_unified)
     priority = 200,
     virt_text = label and { { label, "ClaudeCodeReviewCurrent" } } or nil,
   })
-  if is_unified and preview.caption then
-    removed.place(
-      buf,
-      NAMESPACE,
-      math.min(hunk.start, last + 1),
-      { { { preview.caption, "ClaudeCodeReviewCurrent" } } }
-    )
-  end
   for _, offset in ipairs(hunk.edited or {}) do
     vim.api.nvim_buf_set_extmark(buf, NAMESPACE, math.min(hunk.start + offset, last), 0, {
       sign_text = "!",
@@ -184,21 +195,29 @@ local function draw(preview, file, hunk, is_unified)
       virt_text = { { "edited", "ClaudeCodeHistoryUnreviewed" } },
     })
   end
+  local heading = details.rows(preview.win, preview.entry, hunk)
+  if is_unified and preview.caption then
+    table.insert(heading, 1, { { preview.caption, "ClaudeCodeReviewCurrent" } })
+  end
   -- A diff scrolls away what stands above a file's first line, so there the details follow the hunk.
   local follows = preview.sides ~= nil and hunk.start == 0
-  local height = details.draw(preview.win, follows and hunk.count or hunk.start, preview.entry, hunk)
-  if preview.sides and vim.api.nvim_win_is_valid(preview.sides.win) then
-    details.pad(preview.sides.win, follows and hunk.removed or sides.old_start(preview.sides, hunk), height)
+  if preview.sides and vim.api.nvim_buf_is_valid(preview.sides.buf) then
+    pad(preview.sides.buf, follows and hunk.removed or sides.old_start(preview.sides, hunk), #heading)
   end
   for index, other in ipairs(hunks) do
     at = other == hunk and index or at
   end
+  local has_heading = false
   for _, other in ipairs(is_unified and vim.list_slice(hunks, math.max(at - NEIGHBOURS, 1), at + NEIGHBOURS) or {}) do
     -- Rows are out of date for a moment after a revert has changed the buffer.
     if other.start + other.count <= last + 1 and math.abs(other.start - hunk.start) <= reach then
-      local fits = render.hunk(buf, NAMESPACE, drawable(other), preview.win, { hint = "Go to the hunk to read them." })
-      is_whole = is_whole and (fits or other ~= hunk)
+      local part = { hint = "Go to the hunk to read them.", heading = other == hunk and heading or nil }
+      local fits = render.hunk(buf, NAMESPACE, drawable(other), preview.win, part)
+      is_whole, has_heading = is_whole and (fits or other ~= hunk), has_heading or other == hunk
     end
+  end
+  if not has_heading then
+    place(buf, follows and hunk.count or hunk.start, heading)
   end
   return is_whole
 end
@@ -262,7 +281,7 @@ function M.show(preview, entry)
   preview.entry = entry
   if hunk.notice then
     M.say(preview, { file.label, hunk.notice })
-    details.draw(preview.win, 1, entry, hunk)
+    place(preview.buf, 1, details.rows(preview.win, entry, hunk))
     return
   elseif hunk.whole == "deleted" or hunk.text then
     local is_deleted = hunk.whole == "deleted"
@@ -273,9 +292,10 @@ function M.show(preview, entry)
     if is_deleted then
       local mark = { end_row = #lines, hl_group = "ClaudeCodeInlineDiffDelete", hl_eol = true, strict = false }
       vim.api.nvim_buf_set_extmark(buf, NAMESPACE, 0, 0, mark)
-      local view = { topfill = details.draw(preview.win, 0, entry, hunk) }
+      local rows = details.rows(preview.win, entry, hunk)
+      place(buf, 0, rows)
       vim.api.nvim_win_call(preview.win, function()
-        vim.fn.winrestview(view)
+        vim.fn.winrestview({ topfill = #rows })
       end)
       return
     end
