@@ -241,3 +241,13 @@ test("a change with no lines has its details too", async () => {
   await review("c.txt");
   await shows(editor, /┆ Made by Bash: mv b\.txt c\.txt/);
 });
+
+test("gg goes to the first hunk, as G goes to the last", async () => {
+  await using box = new Sandbox();
+  const { editor, review } = await changed(box);
+  await review();
+  await editor.keys("G");
+  await shows(editor, /▌ eight/);
+  await editor.keys("gg");
+  await shows(editor, /▌ three/);
+});

@@ -148,7 +148,12 @@ end
 ---@param panel claudecode.Panel
 function M.follow_cursor(panel)
   local row = vim.api.nvim_win_get_cursor(panel.tab.list_win)[1]
-  local key = row ~= panel.row and (panel.list.rows[row] or {}).key
+  -- The heading means the first entry, so that `gg` goes there.
+  local rows, at = panel.list.rows, row
+  while rows[at] and not rows[at].key do
+    at = at + 1
+  end
+  local key = row ~= panel.row and (rows[at] or {}).key
   panel.row = row
   if key and key ~= panel.key and panel.model.index[key] then
     panel.key, panel.changed_at, panel.jump, panel.placed_by = key, nil, nil, nil
