@@ -177,21 +177,19 @@ test.each([
   await is("vim.fn.winnr('$')", 2);
 });
 
-/** Waits until the screen has this, right of the list. */
-const shows = (editor: Editor, text: RegExp) =>
-  untilShown(
-    () =>
-      editor.lua<string>(`vim.cmd.redraw()
-      local rows = {}
-      for row = 1, vim.o.lines do
-        rows[row] = ""
-        for column = vim.fn.winwidth(1) + 2, vim.o.columns do
-          rows[row] = rows[row] .. vim.fn.screenstring(row, column)
-        end
+/** The screen, right of the list. */
+const screen = (editor: Editor) =>
+  editor.lua<string>(`vim.cmd.redraw()
+    local rows = {}
+    for row = 1, vim.o.lines do
+      rows[row] = ""
+      for column = vim.fn.winwidth(1) + 2, vim.o.columns do
+        rows[row] = rows[row] .. vim.fn.screenstring(row, column)
       end
-      return table.concat(rows, "\\n")`),
-    text,
-  );
+    end
+    return table.concat(rows, "\\n")`);
+
+const shows = (editor: Editor, text: RegExp) => untilShown(() => screen(editor), text);
 
 test("side by side, a hunk at a file's start is shown from its first line", async () => {
   await using box = new Sandbox();
@@ -250,4 +248,33 @@ test("gg goes to the first hunk, as G goes to the last", async () => {
   await shows(editor, /▌ eight/);
   await editor.keys("gg");
   await shows(editor, /▌ three/);
+});
+
+test("side by side, scrolling passes over no line of a hunk that is taller than the window", async () => {
+  await using box = new Sandbox();
+  const block = (word: string) => numbered().replaceAll("line", word);
+  const path = box.write("tall.txt", `top\n${block("gone")}a\nb\nc\nend\n`);
+  const { editor, claude, review, is } = await changed(box);
+  await claude.write(path, `top\na\nb\nc\n${block("new")}end\n${block("tail")}`);
+  await claude.write(`${box.project}/fresh.txt`, block("fresh"));
+  await editor.command("set lines=16");
+  for (const [file, words] of [
+    ["tall.txt", ["gone", "new", "tail"]],
+    ["fresh.txt", ["fresh"]],
+  ] as const) {
+    await review(file);
+    await editor.keys("s");
+    await is("vim.fn.winnr('$')", 3);
+    for (const key of ["<C-f>", "<C-b>"]) {
+      let seen = await screen(editor);
+      for (let press = 0; press < 30; press++) {
+        await editor.lua(`vim.api.nvim_feedkeys(vim.keycode(...), "x", false)`, key);
+        seen += await screen(editor);
+      }
+      const lines = words.flatMap((word) => block(word).trimEnd().split("\n"));
+      expect(lines.filter((line) => !seen.includes(`${line} `))).toEqual([]);
+    }
+    await editor.keys("q");
+    await is("vim.fn.tabpagenr('$')", 1);
+  }
 });

@@ -5,6 +5,7 @@ local model = require("claudecode.features.changes.panel.model")
 local panels = require("claudecode.features.changes.panel.panel")
 local preview = require("claudecode.features.changes.panel.preview")
 local request = require("claudecode.features.changes.request")
+local sides = require("claudecode.features.changes.panel.sides")
 
 local M = {}
 
@@ -54,12 +55,15 @@ local function step_file(direction)
   end
 end
 
----@param keys string
+---@param direction 1|-1
 ---@return claudecode.PanelAction
-local function scroll(keys)
+local function scroll(direction)
   return function(panel)
     local shown = panel.preview
-    vim.fn.win_execute(shown.sides and shown.sides.win or shown.win, "silent! normal! " .. vim.keycode(keys))
+    if shown.sides then
+      return sides.scroll(shown.sides, direction)
+    end
+    vim.fn.win_execute(shown.win, "silent! normal! " .. vim.keycode(direction > 0 and "<C-d>" or "<C-u>"))
   end
 end
 
@@ -96,8 +100,8 @@ M.by_name = {
   previous = step(-1),
   next_file = step_file(1),
   previous_file = step_file(-1),
-  scroll_down = scroll("<C-d>"),
-  scroll_up = scroll("<C-u>"),
+  scroll_down = scroll(1),
+  scroll_up = scroll(-1),
 
   resolve = function(panel)
     local entry = panels.current(panel)

@@ -113,6 +113,44 @@ function M.reveal(sides, hunk)
   end
 end
 
+---How many filler rows the current window meets at its top as it scrolls by one row.
+---@param direction 1|-1
+---@return integer
+local function filler_ahead(direction)
+  local view = vim.fn.winsaveview()
+  local is_last = view.topline == vim.fn.line("$")
+  local above = (direction < 0 or view.topfill > 0) and vim.fn.diff_filler(view.topline) or 0
+  return above + ((direction > 0 or is_last) and vim.fn.diff_filler(view.topline + 1) or 0)
+end
+
+---Whether the current window shows all down to its buffer's end.
+---@return boolean
+local function shows_end()
+  local view, height = vim.fn.winsaveview(), vim.fn.winheight(0)
+  local top = view.topline - 1
+  local hidden = vim.api.nvim_win_text_height(0, { start_row = top, end_row = top }).fill - view.topfill
+  return vim.fn.line("w$") == vim.fn.line("$")
+    and vim.api.nvim_win_text_height(0, { start_row = top }).all - hidden <= height
+end
+
+---Scrolls by half a window. Neovim jumps over filler that is taller than the window, and takes the other side along, so
+---each row is scrolled in the side that has text there.
+---@param sides claudecode.PanelSides
+---@param direction 1|-1
+function M.scroll(sides, direction)
+  local function filler()
+    return filler_ahead(direction)
+  end
+  for _ = 1, vim.wo[sides.win].scroll do
+    local is_old = vim.api.nvim_win_call(sides.win, filler) < vim.api.nvim_win_call(sides.file_win, filler)
+    local win = is_old and sides.win or sides.file_win
+    if direction > 0 and vim.api.nvim_win_call(win, shows_end) then
+      return
+    end
+    vim.fn.win_execute(win, "silent! normal! " .. vim.keycode(direction > 0 and "<C-e>" or "<C-y>"))
+  end
+end
+
 ---A buffer remembers the options of the last window that showed it, so call this before the file leaves its window.
 ---@param sides claudecode.PanelSides
 function M.end_diff(sides)
