@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { chmodSync, existsSync, lstatSync, readFileSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { Client, Editor, HookedSession, Sandbox, until } from "../support";
-import { complaint, listed, numbered, signRows } from "../support/changes";
+import { Client, Editor, HookedSession, PLUGIN, Sandbox, until } from "../support";
+import { complaint, listed, numbered, signRows, verdict } from "../support/changes";
 
 async function start(box: Sandbox, options = {}) {
   const path = box.write("a.txt", numbered());
@@ -311,4 +311,18 @@ test("a long list leads to each file's own buffer, also to one that is open thro
     join(box.project, "f20.txt"),
   );
   expect(await listed(editor)).toEqual(names.map((name) => `${name === "f11.txt" ? "link" : name}:5`));
+});
+
+test("the manual's first example reverts the file with its reason, and keeps the rest", async () => {
+  await using box = new Sandbox();
+  const [a, b] = [box.write("a.txt", "a\n"), box.write("b.txt", "b\n")];
+  const editor = await Editor.start(box);
+  const claude = await HookedSession.start(box, editor);
+  for (const path of [a, b]) await claude.write(path, "new\n");
+  await editor.edit(a);
+  const example = /```vim\r?\n(.*?)```/s.exec(readFileSync(join(PLUGIN, "docs/changes.md"), "utf8"))![1]!;
+  for (const line of example.trim().split(/\r?\n/)) await verdict(editor, line);
+  expect([box.read("a.txt"), box.read("b.txt"), await listed(editor)]).toEqual(["a\n", "new\n", []]);
+  await claude.prompt("go on");
+  expect(claude.heard).toContain("keep the old name");
 });
