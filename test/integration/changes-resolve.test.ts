@@ -150,3 +150,14 @@ test("lines that another turn wrote are not called the user's", async () => {
   expect(text).not.toContain("<<<<<<< your edits\n");
   expect(await accept(numbered({ 5: "<<<<<<< Claude's turn 2" }))).toContain("marker on line 5");
 });
+
+test("a conflict with a later turn is not said to be with the user's edits", async () => {
+  await using box = new Sandbox();
+  const { editor, claude, path, open } = await start(box);
+  await claude.post("Stop");
+  await claude.prompt();
+  await claude.edit(path, "five", "FIVE");
+  await verdict(editor, "ClaudeCodeRevert 1");
+  expect(await open(":ClaudeCodeResolve 1<CR>")).toContain("<<<<<<< Claude's turn 2");
+  expect(await complaint(editor, "resolve the markers")).not.toContain("your");
+});

@@ -110,7 +110,7 @@ local function on_shown(proposal, placed)
 
   local name, heavy = vim.fs.basename(proposal.path), proposal.comparison.heavy
   if proposal.conflicts > 0 then
-    messages.warn("Conflict with your %sedits: resolve the markers, then :w.", proposal.merged and "unsaved " or "")
+    messages.warn("Conflict%s: resolve the markers, then :w.", proposal.merged and " with your unsaved edits" or "")
   elseif heavy and config.get().diff_opts.layout ~= "unified" then
     messages.info("Shown unified, because diff mode would freeze: %s.", heavy)
   elseif proposal.unfocused then
