@@ -95,9 +95,19 @@ function headEditsWith(file: FileWeave, hunks: Hunk[]): string[] {
     : [];
 }
 
+/** The turns that a verdict on these hunks judges. One that only changed the mode has no hunk among them, and goes along. */
+export function turnsJudgedWith(file: FileWeave, hunks: Hunk[], heads = headEditsWith(file, hunks)): number[] {
+  const turns = turnsOf(hunks);
+  const along = new Set(heads.flatMap((id) => file.head.edits.get(id)?.claude?.turn ?? []));
+  const changedMode = (turn: number): boolean =>
+    hunksOf(file, ({ claude }) => claude?.turn === turn).some(({ whole }) => whole === "mode");
+  return [...turns, ...[...along].filter((turn) => !turns.includes(turn) && changedMode(turn))];
+}
+
 export function keepOf(file: FileWeave, hunks: Hunk[]): Verdict {
   const { range: split, lineEnds = [] } = hunks[0]?.split ?? {};
-  return { split, keep: [...idsIn(hunks), ...lineEnds, ...headEditsWith(file, hunks)], turns: turnsOf(hunks) };
+  const heads = headEditsWith(file, hunks);
+  return { split, keep: [...idsIn(hunks), ...lineEnds, ...heads], turns: turnsJudgedWith(file, hunks, heads) };
 }
 
 /** If these hunks have an other half, such as the closing brace of an opening one: its row after their revert, 1-based. */

@@ -147,3 +147,13 @@ test("a long history comes in pages, and says what is left out", async () => {
   await editor.keys("ggd");
   await shows(editor, /# Cut at 20000 lines.*--turn 250$/, "diff");
 });
+
+test("a turn that only changes the mode of a file with hunks is unreviewed, and is kept with them", async () => {
+  await using box = new Sandbox();
+  const { editor, claude } = await twoTurns(box);
+  await claude.prompt("third");
+  await claude.shell("chmod +x a.txt b.txt");
+  await shows(editor, /^3 .* unreviewed +third\n +a.txt +\+0 -0\n +b.txt +\+0 -0\n/);
+  await editor.command("ClaudeCodeKeep all");
+  await shows(editor, /^3 .* kept +third\n +a.txt +\+0 -0\n +b.txt +\+0 -0\n/);
+});

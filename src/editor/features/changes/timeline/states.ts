@@ -1,7 +1,7 @@
 /** What has become of a turn's changes. */
 import { type FileWeave, STRANDS } from "../../../../history/fold";
 import type { History } from "../../../../history/history";
-import { hunksOf, turnsOf } from "../../../../history/hunks";
+import { hunksOf, turnsJudgedWith } from "../../../../history/hunks";
 import type { FileChange } from "../../../../history/operations";
 import type { TurnFile } from "../../../../history/turn-files";
 import type { State } from "../../../../protocol/lua/timeline";
@@ -37,7 +37,7 @@ export function fatesIn(history: History, project: string): (turn: number, file:
     const file = open.get(id);
     if (file && !seen.has(id)) {
       const { weave } = history.files.look(file);
-      seen.set(id, { unreviewed: turnsOf(hunksOf(weave)), reverted: revertedTurns(weave) });
+      seen.set(id, { unreviewed: turnsJudgedWith(weave, hunksOf(weave)), reverted: revertedTurns(weave) });
     }
     return seen.get(id);
   };
