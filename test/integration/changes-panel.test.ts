@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
-import { Editor, Sandbox } from "../support";
+import { Editor, Sandbox, Tmux } from "../support";
 import { complaint, listed, numbered } from "../support/changes";
 import { HookedSession } from "../support/hooks";
 import { until, untilShown } from "../support/until";
@@ -208,20 +208,23 @@ test("side by side, a hunk at a file's start is shown from its first line", asyn
   }
 });
 
-test.each(["s", "<C-w>l:q<CR><C-w>t"])("no line is hidden after %s ends a diff that was scrolled to its end", async (keys) => {
-  await using box = new Sandbox();
-  const cut = box.write("cut.txt", numbered({}, 8));
-  const { editor, claude, review, is } = await changed(box);
-  await claude.write(cut, numbered({}, 1));
-  await review();
-  await editor.keys("Gs");
-  await is("vim.fn.winnr('$')", 3);
-  await editor.command("call win_execute(win_getid(2), 'normal! Gzt')");
-  await editor.keys(keys);
-  await is("vim.fn.winnr('$')", 2);
-  await editor.keys("k");
-  await shows(editor, /line 8 .*\n▌ eight/);
-});
+test.each(["s", "<C-w>l:q<CR><C-w>t"])(
+  "no line is hidden after %s ends a diff that was scrolled to its end",
+  async (keys) => {
+    await using box = new Sandbox();
+    const cut = box.write("cut.txt", numbered({}, 8));
+    const { editor, claude, review, is } = await changed(box);
+    await claude.write(cut, numbered({}, 1));
+    await review();
+    await editor.keys("Gs");
+    await is("vim.fn.winnr('$')", 3);
+    await editor.command("call win_execute(win_getid(2), 'normal! Gzt')");
+    await editor.keys(keys);
+    await is("vim.fn.winnr('$')", 2);
+    await editor.keys("k");
+    await shows(editor, /line 8 .*\n▌ eight/);
+  },
+);
 
 test("a group's caption and details stand above the old lines", async () => {
   await using box = new Sandbox();
@@ -277,4 +280,25 @@ test("side by side, scrolling passes over no line of a hunk that is taller than 
     await editor.keys("q");
     await is("vim.fn.tabpagenr('$')", 1);
   }
+});
+
+test.skipIf(Tmux.missing)("a verdict takes the last key's message away, but not a warning", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", numbered());
+  const tmux = Tmux.neovim(box);
+  await until("the lock file", () => box.locks()[0]);
+  const claude = await HookedSession.start(box);
+  await claude.write(path, CHANGED);
+  tmux.command("ClaudeCodeReview");
+  await tmux.shows("0 of 2 reviewed");
+  tmux.type("x");
+  await tmux.shows("1 of 2 reviewed");
+  tmux.type("u");
+  await tmux.shows(/0 of 2 reviewed[\s\S]*Undid the revert/);
+  tmux.type("x");
+  await tmux.shows(/^(?![\s\S]*Undid)[\s\S]*1 of 2 reviewed/);
+  tmux.command(`lua require("claudecode.util.messages").warn(("beware"):upper())`);
+  await tmux.shows("BEWARE");
+  tmux.type("a");
+  await tmux.shows(/2 of 2 reviewed[\s\S]*BEWARE/);
 });

@@ -13,6 +13,8 @@ local waiting = {}
 ---Runs while 'showmode' is off for a message's sake.
 ---@type uv.uv_timer_t?
 local mode_timer
+---Whether the last message that we put in the message area is one that only informs.
+local shows_info = false
 
 ---Whether `vim.notify` is Neovim's own, and writes below the status line.
 ---@return boolean
@@ -87,6 +89,7 @@ local function show_waiting()
   hide_mode_for_a_while()
   vim.cmd.redraw()
   echo(shortened(shown.text), shown.level, false)
+  shows_info = shown.level == vim.log.levels.INFO
 end
 
 ---@param level integer
@@ -95,6 +98,7 @@ local function at(level)
   return function(text, ...)
     text = select("#", ...) > 0 and text:format(...) or text
     if is_asked or not uses_message_area() then
+      shows_info = level == vim.log.levels.INFO and uses_message_area()
       return vim.notify(require("claudecode.util.notifier").fitted(text), level, { title = "Claude Code" })
     end
     table.insert(waiting, { text = text, level = level })
@@ -107,6 +111,15 @@ end
 M.info = at(vim.log.levels.INFO)
 M.warn = at(vim.log.levels.WARN)
 M.error = at(vim.log.levels.ERROR)
+
+---For a key that says nothing when it succeeds: the last message would be taken for its answer. A warning stays, since
+---the key may have been typed before it was read.
+function M.clear_info()
+  if shows_info then
+    shows_info = false
+    vim.api.nvim_echo({}, false, {})
+  end
+end
 
 ---@param as_asked boolean
 ---@return fun(work: fun())

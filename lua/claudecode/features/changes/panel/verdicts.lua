@@ -71,6 +71,7 @@ local function judge(panel, verdict, entries, reason)
       hunks[#hunks + 1] = not hunk.state and { file = entry.file.id, id = hunk.id, print = hunk.print } or nil
     end
   end
+  messages.clear_info()
   local scope = { kind = "hunks", turn = panel.turn, hunks = hunks }
   ---@diagnostic disable-next-line: assign-type-mismatch
   if not request.send("panel_judge", { panel = panel.id, verdict = verdict, scope = scope, reason = reason }) then
