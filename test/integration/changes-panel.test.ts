@@ -253,34 +253,38 @@ test("gg goes to the first hunk, as G goes to the last", async () => {
   await shows(editor, /▌ three/);
 });
 
-test("side by side, scrolling passes over no line of a hunk that is taller than the window", async () => {
-  await using box = new Sandbox();
-  const block = (word: string) => numbered().replaceAll("line", word);
-  const path = box.write("tall.txt", `top\n${block("gone")}a\nb\nc\nend\n`);
-  const { editor, claude, review, is } = await changed(box);
-  await claude.write(path, `top\na\nb\nc\n${block("new")}end\n${block("tail")}`);
-  await claude.write(`${box.project}/fresh.txt`, block("fresh"));
-  await editor.command("set lines=16");
-  for (const [file, words] of [
-    ["tall.txt", ["gone", "new", "tail"]],
-    ["fresh.txt", ["fresh"]],
-  ] as const) {
-    await review(file);
-    await editor.keys("s");
-    await is("vim.fn.winnr('$')", 3);
-    for (const key of ["<C-f>", "<C-b>"]) {
-      let seen = await screen(editor);
-      for (let press = 0; press < 30; press++) {
-        await editor.lua(`vim.api.nvim_feedkeys(vim.keycode(...), "x", false)`, key);
-        seen += await screen(editor);
+test.each([0, 8])(
+  "side by side, scrolling passes over no line of a tall hunk, with scrolloff=%d",
+  async (scrolloff) => {
+    await using box = new Sandbox();
+    const block = (word: string) => numbered().replaceAll("line", word);
+    const top = numbered({}, 5);
+    const path = box.write("tall.txt", `${top}${block("gone")}a\nb\nc\nend\n`);
+    const { editor, claude, review, is } = await changed(box);
+    await claude.write(path, `${top}a\nb\nc\n${block("new")}end\n${block("tail")}`);
+    await claude.write(`${box.project}/fresh.txt`, block("fresh"));
+    await editor.command(`set lines=16 scrolloff=${scrolloff}`);
+    for (const [file, words] of [
+      ["tall.txt", ["gone", "new", "tail"]],
+      ["fresh.txt", ["fresh"]],
+    ] as const) {
+      await review(file);
+      await editor.keys("s");
+      await is("vim.fn.winnr('$')", 3);
+      for (const key of ["<C-f>", "<C-b>"]) {
+        let seen = await screen(editor);
+        for (let press = 0; press < 30; press++) {
+          await editor.lua(`vim.api.nvim_feedkeys(vim.keycode(...), "x", false)`, key);
+          seen += await screen(editor);
+        }
+        const lines = words.flatMap((word) => block(word).trimEnd().split("\n"));
+        expect(lines.filter((line) => !seen.includes(`${line} `))).toEqual([]);
       }
-      const lines = words.flatMap((word) => block(word).trimEnd().split("\n"));
-      expect(lines.filter((line) => !seen.includes(`${line} `))).toEqual([]);
+      await editor.keys("q");
+      await is("vim.fn.tabpagenr('$')", 1);
     }
-    await editor.keys("q");
-    await is("vim.fn.tabpagenr('$')", 1);
-  }
-});
+  },
+);
 
 test.skipIf(Tmux.missing)("a verdict takes the last key's message away, but not a warning", async () => {
   await using box = new Sandbox();

@@ -134,20 +134,25 @@ local function shows_end()
 end
 
 ---Scrolls by half a window. Neovim jumps over filler that is taller than the window, and takes the other side along, so
----each row is scrolled in the side that has text there.
+---each row is scrolled in the side that has text there. It would also jump to a cursor, or its context, past the filler.
 ---@param sides claudecode.PanelSides
 ---@param direction 1|-1
 function M.scroll(sides, direction)
   local function filler()
     return filler_ahead(direction)
   end
+  local function step()
+    if direction < 0 or not shows_end() then
+      local scrolloff = vim.api.nvim_get_option_value("scrolloff", { scope = "local" })
+      vim.wo[0][0].scrolloff = 0
+      vim.fn.winrestview({ lnum = vim.fn.winsaveview().topline })
+      vim.cmd("silent! normal! " .. vim.keycode(direction > 0 and "<C-e>" or "<C-y>"))
+      vim.wo[0][0].scrolloff = scrolloff
+    end
+  end
   for _ = 1, vim.wo[sides.win].scroll do
     local is_old = vim.api.nvim_win_call(sides.win, filler) < vim.api.nvim_win_call(sides.file_win, filler)
-    local win = is_old and sides.win or sides.file_win
-    if direction > 0 and vim.api.nvim_win_call(win, shows_end) then
-      return
-    end
-    vim.fn.win_execute(win, "silent! normal! " .. vim.keycode(direction > 0 and "<C-e>" or "<C-y>"))
+    vim.api.nvim_win_call(is_old and sides.win or sides.file_win, step)
   end
 end
 
