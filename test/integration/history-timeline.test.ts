@@ -52,6 +52,17 @@ test("with no turns there is a message, and no window", async () => {
   expect(await editor.lua<number>(`return vim.fn.winnr("$")`)).toBe(1);
 });
 
+test.each(["<Esc>", "q", "g?"])("%s closes the list of keys, and leaves the history open", async (key) => {
+  await using box = new Sandbox();
+  const { editor } = await twoTurns(box);
+  const windows = () => editor.lua<number>("return #vim.api.nvim_list_wins()");
+  await editor.keys("g?");
+  await until("the list", async () => (await windows()) === 3);
+  await editor.keys(key);
+  await until("the list to close", async () => (await windows()) === 2);
+  expect(await editor.lua<string>("return vim.bo.filetype")).toBe("claudecode-history");
+});
+
 test("keys revert, undo and rewind the turn under the cursor, which stays there as turns arrive", async () => {
   await using box = new Sandbox();
   const { editor, claude } = await twoTurns(box);

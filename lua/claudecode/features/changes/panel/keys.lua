@@ -45,40 +45,12 @@ local KEYS = {
   { "help", "List these keys" },
 }
 
----In two columns where one would be too tall for the screen.
 local function help()
-  local lines = {}
+  local keys = {}
   for _, key in ipairs(KEYS) do
-    lines[#lines + 1] = key_of(key[1]) and (" %-5s %s "):format(key_of(key[1]), key[2]) or nil
+    keys[#keys + 1] = key_of(key[1]) and { key_of(key[1]), key[2] } or nil
   end
-  if #lines > vim.o.lines - 6 then
-    local left = vim.list_slice(lines, 1, math.ceil(#lines / 2))
-    local width = math.max(unpack(vim.tbl_map(vim.api.nvim_strwidth, left)))
-    for index, line in ipairs(left) do
-      left[index] = line .. (" "):rep(width - vim.api.nvim_strwidth(line)) .. (lines[#left + index] or "")
-    end
-    lines = left
-  end
-  local width = math.min(math.max(unpack(vim.tbl_map(vim.api.nvim_strwidth, lines))), vim.o.columns - 2)
-  local buf = require("claudecode.features.changes.panel.tab").scratch("keys", lines)
-  local win = vim.api.nvim_open_win(buf, true, {
-    relative = "editor",
-    row = math.max(math.floor((vim.o.lines - #lines) / 2) - 2, 0),
-    col = math.floor((vim.o.columns - width) / 2) - 1,
-    width = width,
-    height = math.max(math.min(#lines, vim.o.lines - 4), 1),
-    style = "minimal",
-    border = "rounded",
-    title = " Review keys (q closes) ",
-  })
-  vim.wo[win][0].wrap = false
-  local function close()
-    pcall(vim.api.nvim_win_close, win, true)
-  end
-  for _, lhs in ipairs({ "q", "<Esc>", "<CR>", key_of("help") or nil }) do
-    vim.keymap.set("n", lhs, close, { buffer = buf, nowait = true })
-  end
-  vim.api.nvim_create_autocmd("WinLeave", { buffer = buf, once = true, callback = vim.schedule_wrap(close) })
+  require("claudecode.features.changes.key-list").open("Review", keys, key_of("help") or nil)
 end
 
 ---@type table<string, claudecode.PanelAction>

@@ -69,10 +69,10 @@ end
 local KEYS
 
 local function help()
-  local lines = vim.tbl_map(function(key)
-    return (" %-5s %s "):format(key[1], key[3])
+  local keys = vim.tbl_map(function(key)
+    return { key[1], key[3] }
   end, KEYS)
-  vim.lsp.util.open_floating_preview(lines, "", { border = "single", focusable = false })
+  require("claudecode.features.changes.key-list").open("History", keys, "g?")
 end
 
 KEYS = {
