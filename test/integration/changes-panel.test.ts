@@ -191,6 +191,16 @@ const screen = (editor: Editor) =>
 
 const shows = (editor: Editor, text: RegExp) => untilShown(() => screen(editor), text);
 
+test("a new mode that has no hunk of its own is shown with the file's lines", async () => {
+  await using box = new Sandbox();
+  const { editor, claude, lists, review } = await changed(box);
+  await claude.shell("chmod 755 b.txt && echo new > new.txt");
+  await review();
+  await lists(/three\n.*fifteen\n.*b\.txt.*\n.*eight \[mode 644 → 755\]\n.*new\.txt.*\n.*file created$/m);
+  await editor.keys("jj");
+  await shows(editor, /┆ The file's mode changed too: 644 → 755/);
+});
+
 test("side by side, a hunk at a file's start is shown from its first line", async () => {
   await using box = new Sandbox();
   const cut = box.write("cut.txt", `gone 1\ngone 2\n${numbered()}`);

@@ -388,6 +388,7 @@
 ---@field row integer
 ---@field summary string
 ---@field whole? string
+---@field mode? string
 ---@field written? number
 ---@field made_by? number
 ---@field state? "kept"|"reverted"|"changed since"|"committed"|"uncommitted"

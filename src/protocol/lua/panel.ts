@@ -20,6 +20,8 @@ export const PanelHunk = z.lazy(() =>
     summary: z.string(),
     /** Set where it is about the file as a whole. */
     whole: z.string().optional(),
+    /** Such as `644 → 755`, where the file's new mode has no hunk of its own and is judged with its lines. */
+    mode: z.string().optional(),
     /** The operation that last wrote it or brought it back, which a check must follow. Absent once it is reviewed. */
     written: z.number().optional(),
     /** The last operation of Claude's that has a part in it. */

@@ -81,6 +81,7 @@ end
 ---@return claudecode.PanelDetail[]
 local function details_of(entry, hunk)
   local details, cause = { check_of(entry) }, causes.by_operation[hunk.made_by or 0]
+  details[#details + 1] = hunk.mode and { "The file's mode changed too: " .. hunk.mode, WARNING, 1 } or nil
   if cause then
     details[#details + 1] =
       { "Made by " .. cause.tool .. (cause.command ~= "" and ": " .. cause.command or ""), HINT, 2 }

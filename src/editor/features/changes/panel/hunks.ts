@@ -33,6 +33,12 @@ export function summaryOf(added: string[], removed: string[], firstLine: string 
   );
 }
 
+/** Undefined unless the file has a mode that is Claude's, and unreviewed. */
+function modeChangeOf({ weave }: Look): string | undefined {
+  const [[head], [now]] = [runsOf(weave.head), visibleLines(weave.head)];
+  return head?.old[0] && now && !head.conflicted ? `${head.old[0]} → ${now}` : undefined;
+}
+
 /** The words for a hunk that is about the whole file. With `notice`, the file itself is not shown. */
 function wordsFor(look: Look, hunk: Hunk, short: (path: string) => string): { summary: string; notice?: string } {
   const { weave, state } = look;
@@ -65,6 +71,7 @@ export function unreviewedHunks(
   buffer?: Charset,
 ): PanelHunk[] {
   const [lines, firstLine] = [visibleLines(look.weave.body), firstLineOf(look)];
+  const modeChange = modeChangeOf(look);
   return placed.map(({ hunk, start, count, edited }) => {
     const { whole } = hunk;
     const { summary, notice } =
@@ -73,7 +80,12 @@ export function unreviewedHunks(
         : { summary: summaryOf(lines.slice(hunk.start, hunk.start + hunk.count), hunk.old, firstLine) };
     const old = notice || whole === "moved" ? [] : readable(hunk.old, firstLine, buffer);
     const doubt = doubtOf(hunk);
-    const labels = [doubt && `changed ${doubt}`, (hunk.conflicted || edited) && whole !== "no undo" && "edited since"];
+    const mode = whole === "mode" || whole === "moved" || whole === "no undo" ? undefined : modeChange;
+    const labels = [
+      mode && `mode ${mode}`,
+      doubt && `changed ${doubt}`,
+      (hunk.conflicted || edited) && whole !== "no undo" && "edited since",
+    ];
     return {
       ...nameOf(hunk),
       written: writtenAt(hunk),
@@ -86,6 +98,7 @@ export function unreviewedHunks(
       row: start + 1,
       summary: summary + labels.map((label) => (label ? ` [${label}]` : "")).join(""),
       whole,
+      mode,
       notice,
     };
   });
