@@ -56,6 +56,20 @@ for (const provider of ["native", "snacks"]) {
       expect([program.launches().length, await editor.complaints()]).toEqual([1, []]);
     });
 
+    test("its buffer is named after Claude's program, in the next Neovim too", async () => {
+      await using box = lastingSandbox();
+      const program = new StandIn(box);
+      for (const _ of ["started", "taken over"]) {
+        const editor = await start(box, program, { provider });
+        await show(editor);
+        const names = await editor.lua<string[]>(`return vim.iter(vim.api.nvim_list_bufs())
+          :map(vim.api.nvim_buf_get_name):filter(function(name) return name ~= "" end):totable()`);
+        expect(names.map((name) => name.replace(/^term:.*\/\/\d+:/, ""))).toEqual([program.path]);
+        expect(await editor.lua<string>("return vim.b.term_title")).not.toContain("claudecode-nvim");
+        await quit(editor);
+      }
+    });
+
     test.each([
       ["its own exit", (editor: Editor) => editor.keys("<C-d>")],
       [":bdelete!", (editor: Editor) => editor.command("bdelete!")],

@@ -8,9 +8,10 @@ local paths = require("claudecode.util.paths")
 
 local M = {}
 
+---Renames a buffer, and leaves nothing under its old name.
 ---@param buf integer
 ---@param name string
-local function set_name(buf, name)
+function M.set_name(buf, name)
   local newest = vim.fn.bufnr("$")
   vim.api.nvim_buf_call(buf, function()
     vim.cmd("silent keepalt file " .. vim.fn.fnameescape(name))
@@ -26,7 +27,7 @@ end
 ---Frees the buffer's name for another.
 ---@param buf integer
 local function set_aside(buf)
-  set_name(buf, ("%s.%d"):format(vim.api.nvim_buf_get_name(buf), buf))
+  M.set_name(buf, ("%s.%d"):format(vim.api.nvim_buf_get_name(buf), buf))
 end
 
 ---@param buf integer
@@ -59,7 +60,7 @@ local function move(buf, path)
   elseif rival then
     set_aside(rival)
   end
-  set_name(buf, path)
+  M.set_name(buf, path)
   local options = vim.bo[buf]
   local modified, readonly = options.modified, options.readonly
   -- A renamed buffer refuses `:write` (E13) until it has been written once.

@@ -85,6 +85,20 @@ local function map_unless_taken(buf, key, action, desc)
   end
 end
 
+---Neovim names a terminal after the program that it has started, which for a lasting Claude is our binary.
+---@param buf integer
+---@param program string
+local function name_after(buf, program)
+  local old = api.nvim_buf_get_name(buf)
+  local start = old:match("^term://.-//%d+:")
+  if start then
+    require("claudecode.core.buffers.rename").set_name(buf, start .. program)
+    if vim.b[buf].term_title == old then
+      vim.b[buf].term_title = start .. program
+    end
+  end
+end
+
 ---@param buf integer A terminal whose job has just started.
 ---@param spec claudecode.Spawn
 ---@param show fun(config: table, focus: boolean)
@@ -92,6 +106,9 @@ end
 function M.adopt(buf, spec, show)
   local job, was_killed = vim.bo[buf].channel, false
   vim.bo[buf].bufhidden, vim.bo[buf].buflisted = "hide", false
+  if spec.viewing then
+    name_after(buf, spec.viewing.program)
+  end
   require("claudecode.core.terminals.mksession").leave_out(buf)
 
   ---@type claudecode.Terminal
