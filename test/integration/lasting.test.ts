@@ -288,6 +288,20 @@ describe.skipIf(Tmux.missing)("in a real terminal", () => {
     expect(tmux.capture()).not.toContain("Press ENTER");
   });
 
+  test("its news does not hide that a text can be recovered", async () => {
+    await using box = lastingSandbox();
+    const program = new StandIn(box);
+    const editor = await start(box, program);
+    await show(editor);
+    await editor.lua(`require("claudecode.core.typed").store({ kind = "prompt" }, "my words")`);
+    await quit(editor);
+    const { pid } = await program.launch();
+    box.write(`../claude/sessions/${pid}.json`, JSON.stringify({ pid, status: "busy", statusUpdatedAt: Date.now() }));
+    Object.assign(box.env, { PLUGIN, OPTIONS: JSON.stringify(optionsOf(program)) });
+    const tmux = new Tmux(box, [box.nvim, "--clean", "--cmd", SET_UP], { columns: 80, rows: 24 });
+    await tmux.shows("claude-1 is still working. :ClaudeCodeRecover has your saved text.");
+  });
+
   test("with the provider tmux, the pane stays, the next Neovim finds it, and a killed one comes back", async () => {
     await using box = lastingSandbox();
     new Tmux(box, ["sh", "-c", `echo "$TMUX $TMUX_PANE" > ../pane; exec cat`]);

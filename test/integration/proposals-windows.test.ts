@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { chmodSync, truncateSync } from "node:fs";
-import { TAB } from "../support";
+import { TAB, until } from "../support";
 import { Desk, LAYOUTS, NEW, OLD, REJECTED } from "../support/proposals";
 
 const FLOAT = `call nvim_open_win(nvim_create_buf(0, 1), 1, #{relative: "editor", row: 2, col: 2, width: 200, height: 40})`;
@@ -306,4 +306,15 @@ test("what cannot be reviewed gets an error that names the cause", async () => {
     expect(await desk.client.openDiff(`${project}/${name}`, NEW)).toEqual(["ERROR", expect.stringMatching(cause)]);
   }
   expect(await desk.editor.lua("return #vim.api.nvim_list_bufs()")).toBe(1);
+});
+
+test("a proposal that takes the focus leaves the last message on the screen", async () => {
+  await using desk = await Desk.open("unified");
+  await desk.editor.api.request("nvim_ui_attach", [80, 24, { ext_linegrid: true }]);
+  const shown = `vim.cmd.redraw()
+    return vim.iter(vim.fn.range(1, 8)):map(function(column) return vim.fn.screenstring(24, column) end):join("")`;
+  await desk.editor.lua(`vim.api.nvim_echo({ { "Mind-you" } }, false, {})`);
+  await until("the message", async () => (await desk.editor.lua(shown)) === "Mind-you");
+  await desk.propose();
+  expect(await desk.editor.lua<string>(shown)).toBe("Mind-you");
 });

@@ -25,6 +25,9 @@ function M.calls.update(params)
   end
   if #sentences > 0 then
     local command = #sentences > 1 and ":ClaudeCodeNext goes to each." or ":ClaudeCodeNext shows it."
+    if require("claudecode.app.recover").waiting()[1] then
+      command = ":ClaudeCodeRecover has your saved text." -- this news takes the place of the message that said so
+    end
     messages.info("%s %s", table.concat(sentences, " "), command)
   end
 end

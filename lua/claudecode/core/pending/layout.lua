@@ -198,7 +198,7 @@ local function place(pending)
     end
   else
     api.nvim_set_current_win(pending.win)
-    vim.cmd.stopinsert()
+    vim.cmd("silent stopinsert") -- or else it wipes the last message
   end
   return {
     target_window = pending.old_win or host or pending.win,
