@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { Sandbox, until } from "../support";
 import { PLUGIN } from "../support/sandbox";
+import { StandIn } from "../support/stand-in";
 import { Tmux } from "../support/tmux";
 
 const SCREENS = [80, 40].flatMap((columns) => [0, 1].map((cmdheight) => [columns, cmdheight] as const));
@@ -61,6 +62,36 @@ test.skipIf(Tmux.missing).each(SCREENS)(
     if (columns === 80 && cmdheight) await until("showmode to be back", () => box.read("showmode") === "true\n");
   },
 );
+
+test.skipIf(Tmux.missing)("the first terminal is drawn at once, beside the tip on leaving it", async () => {
+  await using box = new Sandbox();
+  const tmux = Tmux.neovim(box, { terminal_cmd: new StandIn(box).path, terminal: { provider: "native" } });
+  await tmux.shows("No Name");
+  tmux.command("autocmd TermEnter * let g:entered = execute('messages')");
+  tmux.command("ClaudeCode");
+  await tmux.shows(/ready.*Ctrl-N leaves Terminal mode/s);
+  tmux.keys("C-\\", "C-n");
+  // Neovim pauses if a message comes before Terminal mode.
+  tmux.command("echo 'tip came first:' g:entered =~ 'leaves'");
+  await tmux.shows("tip came first: 0");
+});
+
+test.skipIf(Tmux.missing).each([
+  ["a command", "m.answering(work)"],
+  ["a callback", "vim.schedule(work)"],
+])("the message of %s that ends in Insert mode stays, and is recorded once", async (_, run) => {
+  await using box = new Sandbox();
+  const tmux = Tmux.neovim(box);
+  await tmux.shows("No Name");
+  const work = `local function work() m.info("Mind the %s", "okapi") vim.cmd("redraw | startinsert") end`;
+  tmux.command(`lua local m = require("claudecode.util.messages") ${work} ${run}`);
+  await tmux.shows(/0,1 .*Mind the okapi/s);
+  tmux.type("typed");
+  await tmux.shows(/^typed$.*Mind the okapi/ms);
+  tmux.keys("C-\\", "C-n");
+  tmux.command("echo 'recorded:' count(execute('messages'), 'okapi')");
+  await tmux.shows("recorded: 1");
+});
 
 test.skipIf(Tmux.missing || !process.env.SNACKS_DIR)("with snacks.nvim, a message is shown to its end", async () => {
   await using box = new Sandbox();

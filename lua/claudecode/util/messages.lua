@@ -8,7 +8,7 @@ local READING_MS = 4000
 
 ---Whether one of our commands is running. Its answer may take as many lines as it needs.
 local is_asked = false
----@type { text: string, level: integer }[]
+---@type { text: string, level: integer, is_recorded?: boolean }[]
 local waiting = {}
 ---Runs while 'showmode' is off for a message's sake.
 ---@type uv.uv_timer_t?
@@ -73,6 +73,9 @@ local function hide_mode_for_a_while()
   end
 end
 
+---@type fun(text: string, level: integer)
+local repeat_if_covered
+
 ---Puts the waiting messages in `:messages`, and shows the start of the gravest.
 local function show_waiting()
   -- On the command line and at a prompt, any message scrolls the screen. So would a command's answer after it.
@@ -83,13 +86,41 @@ local function show_waiting()
   local batch, shown = waiting, waiting[1]
   waiting = {}
   for _, message in ipairs(batch) do
-    echo(message.text, message.level, true) -- Neovim records only what it has shown
+    if not message.is_recorded then
+      echo(message.text, message.level, true) -- Neovim records only what it has shown
+    end
     shown = message.level >= shown.level and message or shown
   end
   hide_mode_for_a_while()
   vim.cmd.redraw()
   echo(shortened(shown.text), shown.level, false)
   shows_info = shown.level == vim.log.levels.INFO
+  if vim.api.nvim_get_mode().mode:find("^n") then
+    repeat_if_covered(shown.text, shown.level)
+  end
+end
+
+---@param message { text: string, level: integer, is_recorded?: boolean }
+local function show_soon(message)
+  table.insert(waiting, message)
+  if #waiting == 1 then
+    vim.schedule(show_waiting)
+  end
+end
+
+---A `:startinsert` takes effect only after the running command or callback. The mode's name then replaces the message.
+---SafeState comes first unless one is due.
+function repeat_if_covered(text, level)
+  local group = vim.api.nvim_create_augroup("claudecode.messages", {})
+  vim.api.nvim_create_autocmd({ "InsertEnter", "TermEnter", "SafeState" }, {
+    group = group,
+    callback = function(event)
+      vim.api.nvim_del_augroup_by_id(group)
+      if event.event ~= "SafeState" and vim.o.cmdheight > 0 then
+        show_soon({ text = text, level = level, is_recorded = true })
+      end
+    end,
+  })
 end
 
 ---@param level integer
@@ -97,14 +128,14 @@ end
 local function at(level)
   return function(text, ...)
     text = select("#", ...) > 0 and text:format(...) or text
-    if is_asked or not uses_message_area() then
-      shows_info = level == vim.log.levels.INFO and uses_message_area()
-      return vim.notify(require("claudecode.util.notifier").fitted(text), level, { title = "Claude Code" })
+    if uses_message_area() then
+      if not is_asked then
+        return show_soon({ text = text, level = level })
+      end
+      repeat_if_covered(text, level)
+      shows_info = level == vim.log.levels.INFO
     end
-    table.insert(waiting, { text = text, level = level })
-    if #waiting == 1 then
-      vim.schedule(show_waiting)
-    end
+    vim.notify(require("claudecode.util.notifier").fitted(text), level, { title = "Claude Code" })
   end
 end
 
@@ -119,6 +150,33 @@ function M.clear_info()
     shows_info = false
     vim.api.nvim_echo({}, false, {})
   end
+end
+
+---Advice that gives way to any news. As part of a command's answer, it would make Neovim pause for 3 s before it enters
+---Terminal mode, with the terminal blank.
+---@param text string
+function M.tip(text)
+  if not uses_message_area() then
+    return M.info(text)
+  end
+  show_soon({ text = text, level = vim.log.levels.TRACE })
+end
+
+---Prints for the user to read once Neovim has gone: on the terminal's main screen, as the alternate one is discarded.
+---@param text string
+function M.at_exit(text)
+  local is_on_screen = vim.uv.guess_handle(2) == "tty"
+    and vim.iter(vim.api.nvim_list_uis()):any(function(ui)
+      return ui.stdout_tty
+    end)
+  if is_on_screen then
+    local plain = text:gsub("[%z\1-\8\11-\31]", function(control)
+      return "^" .. string.char(control:byte() + 64)
+    end)
+    text = ("\27[?1049l%s\r\n\27[?1049h"):format((plain:gsub("\n", "\r\n")))
+  end
+  -- selene: allow(incorrect_standard_library_use)
+  io.stderr:write(is_on_screen and text or text .. "\n")
 end
 
 ---@param as_asked boolean

@@ -44,14 +44,13 @@ local function new_id()
   return ("%.0f-%d"):format(last_stamp, owner.SELF.pid)
 end
 
----Warns the user. At exit it writes to stderr, since a message would not be seen.
+---Warns the user, also as Neovim exits.
 ---@param text string
 local function tell(text)
   if vim.v.exiting == vim.NIL then
     return messages.warn("%s", text)
   end
-  -- selene: allow(incorrect_standard_library_use)
-  io.stderr:write(text .. "\n")
+  messages.at_exit(text)
 end
 
 ---@param self claudecode.Typed

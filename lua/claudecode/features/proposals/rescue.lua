@@ -174,8 +174,7 @@ function M.report_at_exit()
   for _, record in ipairs(accepted) do
     if record.typed.text and not record.typed.is_discarded then
       local where = record.typed.is_unsaved and "" or (" The text that you accepted is in %s"):format(record.typed.path)
-      -- selene: allow(incorrect_standard_library_use)
-      io.stderr:write(("Claude did not write %s.%s\n"):format(record.path, where))
+      messages.at_exit(("Claude did not write %s.%s"):format(record.path, where))
     end
   end
 end

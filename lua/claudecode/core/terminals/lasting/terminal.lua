@@ -19,17 +19,6 @@ local M = {}
 ---@field open fun(spec: claudecode.Spawn): claudecode.Terminal?
 ---@field find? fun(spec: claudecode.Spawn): claudecode.Terminal? One that an earlier Neovim has left open.
 
----Prints on the terminal's main screen, since Neovim's alternate screen is discarded at exit.
----@param line string
-local function print_for_shell(line)
-  line = line:gsub("%c", " ")
-  local is_on_screen = vim.uv.guess_handle(2) == "tty"
-    and vim.iter(vim.api.nvim_list_uis()):any(function(ui)
-      return ui.stdout_tty
-    end)
-  vim.uv.fs_write(2, is_on_screen and ("\27[?1049l%s\r\n\27[?1049h"):format(line) or line .. "\n")
-end
-
 local function say_goodbye()
   local names = {}
   for _, terminal in ipairs(registry.list()) do
@@ -37,7 +26,7 @@ local function say_goodbye()
   end
   if #names > 0 then
     local text = "Claude goes on (%s). :ClaudeCode in the next Neovim here shows it."
-    print_for_shell(text:format(messages.name_some(names, 3)))
+    messages.at_exit((text:format(messages.name_some(names, 3)):gsub("%c", " ")))
   end
 end
 

@@ -37,7 +37,7 @@ local function spawn(spec)
     window.focus(win, config)
     if config.show_native_term_exit_tip and not tip_shown then
       tip_shown = true
-      messages.info("Ctrl-\\ Ctrl-N leaves Terminal mode.")
+      messages.tip("Ctrl-\\ Ctrl-N leaves Terminal mode.")
     end
   end)
   terminal.show(spec.config, spec.focus)
