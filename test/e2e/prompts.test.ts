@@ -80,7 +80,7 @@ describe("typed text", () => {
     await editor.lua(`vim.cmd.ClaudeCode(); vim.cmd.ClaudeCodeSendText("okapi")`);
     await told(editor, /waits until you have answered the dialog/);
     await editor.lua("vim.fn.jobstop(vim.bo.channel)");
-    const [, path = ""] = await told(editor, /saved in (\S+):/);
+    const [, path = ""] = await told(editor, /saved in (\S+)/);
     expect(readFileSync(path, "utf8")).toBe("okapi");
   });
 });
@@ -192,7 +192,7 @@ test("a prompt that the user's own hook blocks is saved", async () => {
   box.write("../claude/settings.json", JSON.stringify({ hooks }));
   const { editor } = await start(box);
   await editor.lua(SEND, "okapi");
-  const [, path = ""] = await told(editor, /saved in (\S+): Claude refused it/);
+  const [, path = ""] = await told(editor, /Claude refused it.*saved in (\S+)/s);
   expect(readFileSync(path, "utf8")).toBe("okapi");
 });
 

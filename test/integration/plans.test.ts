@@ -194,7 +194,7 @@ describe("nothing typed is lost", () => {
     await work.session.post("Stop");
     await desk.tidy();
     await desk.type(":wq<CR>");
-    const path = (await desk.told(/saved in/)).match(/saved in (.*?): /)![1]!;
+    const path = (await desk.told(/saved in/)).match(/saved in (.*)/)![1]!;
     expect(readFileSync(path, "utf8")).toBe("half a thought");
   });
 
@@ -208,7 +208,7 @@ describe("nothing typed is lost", () => {
     process.kill(binary, "SIGKILL");
     await desk.told(/did not reach Claude/);
     expect(await desk.kept()).toBe(EDITED);
-    expect(readFileSync((await desk.told(/saved in/)).match(/saved in (.*?): /)![1]!, "utf8")).toBe("my reason");
+    expect(readFileSync((await desk.told(/saved in/)).match(/saved in (.*)/)![1]!, "utf8")).toBe("my reason");
   });
 
   test(":wqa does not approve an unedited plan, and quits", async () => {

@@ -66,7 +66,7 @@ test("a placeholder of the user's is text, and one that fails loses nothing", as
     broken = function() error("no luck") end } })`);
   expect(await ask("4 | ClaudeCodeAsk {mine}")).toBe("\\/clear {file} a.txt 4");
   await editor.command("ClaudeCodeAsk my words {broken}");
-  const path = /saved in (\S+): .*no luck/.exec(await complaint(editor, "{broken} failed"))?.[1];
+  const path = /no luck.*saved in (\S+)$/.exec(await complaint(editor, "{broken} failed"))?.[1];
   expect(readFileSync(path!, "utf8")).toBe("my words {broken}");
 });
 
@@ -117,7 +117,7 @@ test("without the binary no file's text goes, and the words are saved", async ()
   await editor.edit(box.write("a.txt", "one\n"));
   await editor.command("ClaudeCodeStop");
   await editor.command("1ClaudeCodeAsk my words");
-  const path = /saved in (\S+): /.exec(await complaint(editor, "exclude option cannot be checked"))?.[1];
+  const path = /saved in (\S+)$/.exec(await complaint(editor, "exclude option cannot be checked"))?.[1];
   expect(readFileSync(path!, "utf8")).toBe("my words");
 });
 

@@ -73,7 +73,7 @@ test("a prompt that does not arrive is a draft again", async () => {
   await using box = new Sandbox();
   const editor = await Editor.start(box, { connection_timeout: 100 });
   await editor.keys(":ClaudeCodeAsk<CR>my words<Esc>:w<CR>");
-  await complaint(editor, "Not sent to Claude, but saved in");
+  await complaint(editor, "Not sent (:ClaudeCodeRecover has it)");
   await hasDraft(box, "my words");
   await closed(editor);
   await editor.command("ClaudeCodeAsk");

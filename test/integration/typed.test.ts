@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { Editor, HookedSession, Sandbox, Tmux, until } from "../support";
+import { Editor, HookedSession, PLUGIN, Sandbox, Tmux, until } from "../support";
 import { Picker } from "../support/picker";
 import { PromptedSession } from "../support/prompted";
 import { Desk, NEW } from "../support/proposals";
@@ -284,4 +284,39 @@ test.skipIf(Tmux.missing)("a draft outlasts its terminal, and the next start doe
   expect(next.capture()).not.toContain("Press ENTER");
   next.command("ClaudeCodeRecover");
   await next.shows(/mind the okapi.*:bd! discards it/s);
+});
+
+describe.skipIf(Tmux.missing)("a prompt that is not sent", () => {
+  const start = (box: Sandbox, options: object = {}) => {
+    const init = box.write(
+      "../init.lua",
+      `vim.opt.rtp:prepend(vim.env.PLUGIN)
+      require("claudecode").setup(vim.json.decode(vim.env.OPTIONS))`,
+    );
+    Object.assign(box.env, { PLUGIN, OPTIONS: JSON.stringify({ terminal: { provider: "none" }, ...options }) });
+    const shell = ["sh", "-c", `echo before; "$@"; echo after; exec cat`, "sh"];
+    return new Tmux(box, [...shell, box.nvim, "--clean", "-u", init], { columns: 80, rows: 24 });
+  };
+
+  test("has its reason and the way back in the one line that is shown", async () => {
+    await using box = new Sandbox();
+    const screen = start(box, { connection_timeout: 100 });
+    await screen.shows("No Name");
+    screen.command("ClaudeCodeAsk my words");
+    await screen.shows(/^Not sent \(:ClaudeCodeRecover has it\): \w+ \w+ \w+/m);
+  });
+
+  test.each([true, false])("is told of in the shell once Neovim has quit (saved: %p)", async (isSaved) => {
+    await using box = new Sandbox();
+    const screen = start(box);
+    await screen.shows("No Name");
+    const full = `require("claudecode.core.typed.disk").write = function() return nil, "full" end`;
+    const send = `require("claudecode").send_prompt("one\\n\\ttwo\\27[2J")`;
+    screen.command(`lua ${isSaved ? "" : full} ${send} vim.cmd("qa")`);
+    await screen.shows(
+      isSaved
+        ? /^before\nNot sent .*Neovim is exiting.*\nafter\n/s
+        : /^before\n.*here it is:\none\n\s+two\^\[\[2J\nafter\n/,
+    );
+  });
 });

@@ -120,7 +120,7 @@ function Typed:fail(reason)
   if not self.text then
     tell(("Not sent to Claude: %s."):format(reason))
   elseif not self.is_unsaved then
-    tell(("Not sent to Claude, but saved in %s: %s. :ClaudeCodeRecover opens it."):format(self.path, reason))
+    tell(("Not sent (:ClaudeCodeRecover has it): %s. It is saved in %s"):format(reason, self.path))
   elseif vim.v.exiting == vim.NIL then -- or else it is printed with the rest, below
     tell(("Not sent to Claude: %s. Your text could not be saved, so here it is:\n%s"):format(reason, self.text))
   end
