@@ -1,4 +1,5 @@
 /** A summary has none of a file's text but a line of each hunk, so thousands of them can be sent and kept. */
+import { invisibleChange } from "../lib/diff/invisible";
 import type { FileState } from "../lib/system/file-state";
 import type { HunkSummary, Summary } from "../protocol/summary";
 import { storedAs } from "./blobs";
@@ -17,6 +18,8 @@ export function withMarkOf(firstLine: string | undefined, text: string): string 
 
 function sampleOf({ body }: FileWeave, { whole, start, count, old }: Hunk): string {
   if (whole) return whole === "moved" ? (old[0] ?? "") : "";
+  const invisible = count === old.length && invisibleChange(old, visibleLines(body).slice(start, start + count));
+  if (invisible) return invisible;
   const line = (count ? visibleLines(body)[start] : old[0]) ?? "";
   // A copy, since a slice would keep the whole file's text in memory.
   return Buffer.from(withMarkOf(body.segments[0]?.lines[0], line.slice(0, MAX_SAMPLE_BYTES)), "latin1").toString(

@@ -20,7 +20,10 @@ export const Summary = z.object({
       written: z.number(),
       doubt: z.string().optional(),
       conflicted: z.boolean(),
-      /** The start of its first line, a character for each byte. For a move, the earlier path. */
+      /**
+       * The start of its first line, a character for each byte. For a move, the earlier path, and for a change that no
+       * line shows, words for it.
+       */
       sample: z.string(),
     }),
   ),

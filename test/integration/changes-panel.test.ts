@@ -201,6 +201,31 @@ test("a new mode that has no hunk of its own is shown with the file's lines", as
   await shows(editor, /┆ The file's mode changed too: 644 → 755/);
 });
 
+test.each([
+  ["line ends changed", (text: string) => text.replaceAll("\n", "\r\n")],
+  ["final newline removed", (text: string) => text.trimEnd()],
+  ["byte-order mark added", (text: string) => `\ufeff${text}`],
+  ["encoding changed", (text: string) => Buffer.from(text, "latin1")],
+])("a hunk whose lines read the same says what differs: %s", async (words, convert) => {
+  await using box = new Sandbox();
+  const path = box.write("c.txt", numbered({ 5: "café" }));
+  const { editor, claude, lists, review } = await changed(box);
+  await claude.write(path, convert(numbered({ 5: "café" })));
+  await review();
+  await lists(new RegExp(`c\\.txt.*\\n.*± ${words}$`, "m"));
+  await editor.keys("q");
+  expect((await listed(editor, "", { text: true })).at(-1)).toEndWith(words);
+});
+
+test("a hunk says so if its line ends changed as well as its text", async () => {
+  await using box = new Sandbox();
+  const path = box.write("c.txt", "one\r\ntwo\r\n");
+  const { claude, lists, review } = await changed(box);
+  await claude.write(path, "one\n2\n");
+  await review();
+  await lists(/eight\n.*c\.txt.*\n.*± one \[line ends changed\]$/m);
+});
+
 test("side by side, a hunk at a file's start is shown from its first line", async () => {
   await using box = new Sandbox();
   const cut = box.write("cut.txt", `gone 1\ngone 2\n${numbered()}`);

@@ -8,6 +8,7 @@ import { runsOf } from "../../../../history/weave/runs";
 import { visibleLines } from "../../../../history/weave/weave";
 import type { Charset } from "../../../../lib/diff/encoding";
 import { diff, overlaps, sameLines } from "../../../../lib/diff/hunks";
+import { hidesOtherEnds, invisibleChange } from "../../../../lib/diff/invisible";
 import { isTelling } from "../../../../lib/diff/shape";
 import { printable } from "../../../../lib/system/text";
 import { packLines } from "../../../../protocol/lua/method";
@@ -20,8 +21,10 @@ const MAX_SUMMARY = 120;
 const CONTEXT_LINES = 5;
 const NO_LINES = packLines([]);
 
-/** The first line that says something. */
+/** The first line that says something, or the change that none of them shows. */
 export function summaryOf(added: string[], removed: string[], firstLine: string | undefined): string {
+  const invisible = invisibleChange(removed, added);
+  if (invisible) return invisible;
   const sample = added.find(isTelling) ?? removed.find(isTelling) ?? added[0] ?? removed[0] ?? "";
   const [text = ""] = readable([sample.slice(0, 400)], firstLine);
   return (
@@ -74,14 +77,16 @@ export function unreviewedHunks(
   const modeChange = modeChangeOf(look);
   return placed.map(({ hunk, start, count, edited }) => {
     const { whole } = hunk;
+    const added = whole ? [] : lines.slice(hunk.start, hunk.start + hunk.count);
     const { summary, notice } =
       whole || look.state.kind === "link"
         ? wordsFor(look, hunk, short)
-        : { summary: summaryOf(lines.slice(hunk.start, hunk.start + hunk.count), hunk.old, firstLine) };
+        : { summary: summaryOf(added, hunk.old, firstLine) };
     const old = notice || whole === "moved" ? [] : readable(hunk.old, firstLine, buffer);
     const doubt = doubtOf(hunk);
     const mode = whole === "mode" || whole === "moved" || whole === "no undo" ? undefined : modeChange;
     const labels = [
+      hidesOtherEnds(hunk.old, added) && "line ends changed",
       mode && `mode ${mode}`,
       doubt && `changed ${doubt}`,
       (hunk.conflicted || edited) && whole !== "no undo" && "edited since",

@@ -29,8 +29,6 @@ export function obstacleIn({ head, lines }: Version): string | undefined {
 const idAt = (oldStart: number): string => `branch ${oldStart}`;
 export const oldStartOf = (id: string): number => Number(id.split(" ")[1]);
 
-const bare = (line: string): string => line.replace(/\r?\n$/, "");
-
 export function contentHunks({ base, last, now, charset }: Sides): PanelHunk[] {
   const whole = base.head === undefined ? "created" : now.head === undefined ? "deleted" : undefined;
   const isAs = (other: Version): boolean =>
@@ -43,7 +41,6 @@ export function contentHunks({ base, last, now, charset }: Sides): PanelHunk[] {
   return diff(base.lines, now.lines).map(({ oldStart, oldCount, newStart: start, newCount: count }) => {
     const old = base.lines.slice(oldStart, oldStart + oldCount);
     const added = now.lines.slice(start, start + count);
-    const hasSameText = count === oldCount && added.every((line, at) => bare(line) === bare(old[at] ?? ""));
     const isTouched = uncommitted.some(
       (edit) =>
         overlaps({ start, count }, edit) ||
@@ -58,7 +55,7 @@ export function contentHunks({ base, last, now, charset }: Sides): PanelHunk[] {
       added: count,
       removed: oldCount,
       row: start + 1,
-      summary: whole ? summary : hasSameText ? "line ends changed" : summaryOf(added, old, firstLine),
+      summary: whole ? summary : summaryOf(added, old, firstLine),
       whole,
       state: isTouched ? "uncommitted" : "committed",
     };
