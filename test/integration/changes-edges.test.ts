@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Editor, HookedSession, Sandbox, Tmux, until } from "../support";
-import { listed, numbered, signRows } from "../support/changes";
+import { listed, numbered, signRows, verdict } from "../support/changes";
 import { overwrite } from "../support/overwrite";
 
 async function start(box: Sandbox) {
@@ -28,6 +28,25 @@ test.each<[string, (text: string) => Buffer]>([
     ["a.txt:9 +1 −1 ü"],
     encode(numbered({ 1: "é", 9: "ü" })),
   ]);
+});
+
+test.each([
+  ["line ends", "file", numbered().replaceAll("\n", "\r\n")],
+  ["line ends", "1", numbered().replaceAll("\n", "\r\n")],
+  ["final newline", "file", numbered().trimEnd()],
+])("unsaved edits are not in the way of a revert of only the %s, by %s", async (_, scope, before) => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", before);
+  const { editor, claude } = await start(box);
+  await claude.write(path, numbered());
+  await editor.edit(path);
+  await editor.command("call setline(40, 'mine')");
+  expect(await verdict(editor, `ClaudeCodeRevert ${scope}`)).toStartWith("Reverted");
+  expect(box.read("a.txt")).toBe(before);
+  const isAsBefore = `return vim.bo.fileformat == "dos" or not vim.bo.endofline`;
+  await until("the buffer to follow", () => editor.lua(isAsBefore));
+  await editor.command("set nofixendofline | write");
+  expect(box.read("a.txt")).toBe(before.replace("line 40", "mine"));
 });
 
 test("a second reject in the same breath takes the hunk that the user saw, and reasons stay text", async () => {

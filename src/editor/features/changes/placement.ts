@@ -4,6 +4,7 @@ import type { Hunk } from "../../../history/hunks";
 import { isBlobLine, type Version } from "../../../history/version";
 import { isRecoded } from "../../../lib/diff/encoding";
 import { diff, type Hunk as Edit, overlaps } from "../../../lib/diff/hunks";
+import { invisibleChange } from "../../../lib/diff/invisible";
 import { bytesOf, type FileState, isWhole, linesOf } from "../../../lib/system/file-state";
 import type { BufferState } from "../../../protocol/lua/buffers";
 import { bufferLines } from "../../core/buffers/patch";
@@ -33,10 +34,17 @@ function isRecodedOrWhole(state: FileState, result: string[]): boolean {
   return isWhole(now) || result.some(isBlobLine) || isRecoded(now, Buffer.from(result.join(""), "latin1"));
 }
 
+/** The same goes for a revert of only line ends, a byte-order mark or a final newline, which are options of the buffer. */
+function leavesText(buffer: BufferState, state: FileState, result: string[]): boolean {
+  const textOf = (bytes: Buffer): Buffer => asBufferText(bytes, buffer).text;
+  return textOf(bytesOf(state)).equals(textOf(Buffer.from(result.join(""), "latin1")));
+}
+
 /** The unsaved edits that a revert to `result` must go around. */
 export function editsInTheWay(buffer: BufferState | undefined, state: FileState, result: Version): Edit[] {
   const edits = editsIn(buffer, state);
-  return edits.length && result.head !== undefined && isRecodedOrWhole(state, result.lines) ? [] : edits;
+  if (!buffer || !edits.length || result.head === undefined) return edits;
+  return isRecodedOrWhole(state, result.lines) || leavesText(buffer, state, result.lines) ? [] : edits;
 }
 
 function withoutHunks(state: FileState, hunks: Hunk[]): string[] {
@@ -52,6 +60,11 @@ export function place(hunks: Hunk[], state: FileState, buffer: BufferState | und
   const edits = editsIn(buffer, state);
   const hasEdits = buffer?.modified === true && edits.length > 0;
   const mayMeet = hasEdits && !isRecodedOrWhole(state, withoutHunks(state, hunks));
+  const lines = mayMeet ? linesOf(bytesOf(state)) : [];
+  const isOnlyOptions = (hunk: Hunk): boolean =>
+    buffer !== undefined &&
+    invisibleChange(hunk.old, lines.slice(hunk.start, hunk.start + hunk.count)) !== undefined &&
+    leavesText(buffer, state, withoutHunks(state, [hunk]));
   let [next, shift] = [0, 0];
   return hunks.map((hunk) => {
     if (hunk.whole)
@@ -75,7 +88,7 @@ export function place(hunks: Hunk[], state: FileState, buffer: BufferState | und
       hunk,
       start: Math.max(hunk.start + shift, 0),
       count: Math.max(hunk.count + growth, 0),
-      edited: mayMeet && last > next,
+      edited: mayMeet && last > next && !isOnlyOptions(hunk),
     };
   });
 }
