@@ -50,7 +50,7 @@ export const headless = subcommand({
   },
   passesOn: true,
   examples: [
-    'headless --events run.jsonl -- claude -p "fix the tests"',
+    'headless --events run.jsonl -- claude -p "fix the typo" --permission-mode acceptEdits',
     "headless --listen /tmp/nvim.sock --review accept",
   ],
   async run(args, command) {

@@ -287,6 +287,7 @@ describe("headless", () => {
     );
     expect([exitCode, stdout.toString()]).toEqual([0, expect.stringMatching(/^\d+\n$/)]);
     await until("the lock file to go", () => box.locks().length === 0);
+    expect((await box.cli("doctor")).stdout).toContain("No stale Neovim socket");
   });
 });
 
