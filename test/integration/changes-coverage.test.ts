@@ -40,6 +40,21 @@ describe("where a command is covered", () => {
     expect([await listed(editor), await said("runs in dist")]).toEqual([["two:1", "one:1"], 1]);
   });
 
+  // macOS refuses such a name.
+  test.skipIf(process.platform !== "linux").each([
+    ["changes", `echo old > "$(printf 'caf\\351')"`, "echo new | tee caf*"],
+    ["removes the folder of", `mkdir "$(printf 'caf\\351')" && cd caf* && echo old > a`, "rm -r caf*"],
+    ["makes", "true", `echo new > "$(printf 'caf\\351')"`],
+  ])("not in a name that is not UTF-8, and the user is told once if it %s one", async (_, setUp, script) => {
+    await using box = new Sandbox();
+    Bun.spawnSync(["sh", "-c", setUp], { cwd: box.project });
+    const { editor, run, said } = await start(box);
+    await run(script);
+    await until("the warning", () => said("caf\ufffd is not UTF-8"));
+    await run("echo x > seen");
+    expect([await listed(editor), await said("is not UTF-8")]).toEqual([["seen:1"], 1]);
+  });
+
   test("a file that stops being ignored is not created, and its next change is listed", async () => {
     await using box = new Sandbox();
     const { editor, run } = await start(box, { ".gitignore": "out/\n", "out/b": "1\n2\n" });

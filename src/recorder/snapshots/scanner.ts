@@ -43,6 +43,8 @@ export class Scanner {
   entries = 0;
   /** Whether a folder was past the limit. */
   hasSkipped = false;
+  /** The first path whose name is not UTF-8. It is read with U+FFFD in it, and nothing can be opened by that. */
+  misnamed: string | undefined;
   watcher: FolderWatcher | undefined;
   /** How many names are in ignored folders. They have a limit of their own, so that they cannot crowd out the source. */
   #ignoredEntries = 0;
@@ -93,6 +95,7 @@ export class Scanner {
       if (stat === undefined || (stat && known && this.#isUnchanged(child, known, stat))) continue;
       if (known) this.#drop(child, known, look);
       if (!stat) {
+        if (names.has(name) && name.includes("\ufffd")) this.misnamed ??= child;
         entries.delete(name);
         continue;
       }

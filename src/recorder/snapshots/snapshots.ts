@@ -18,6 +18,7 @@
 import { messageOf } from "../../lib/system/errors";
 import { isInside, MIB } from "../../lib/system/files";
 import { startCompiling } from "../../lib/system/memory";
+import { printable } from "../../lib/system/text";
 import { within } from "../../lib/system/time";
 import { Delta } from "./delta";
 import { type Difference, differenceOf } from "./difference";
@@ -42,6 +43,8 @@ const COPY_AFTER_MS = 1000;
 const SECURE_MS = 20_000;
 const MAY_REMOVE_GIT = /\.git\b|\brm\b.* --?\w*r|\b(delete|trash|gc|prune|deinit)\b/i;
 
+type Topic = "limits" | "securing" | "names";
+
 interface Kept {
   tree: Tree;
   /** For each command that is running: the files changed since its start, as they were then, and what was in view. */
@@ -52,7 +55,7 @@ interface Kept {
   copying?: Timer;
   /** No session needs it any more, so it goes as soon as it is idle. */
   isReleased?: boolean;
-  told: Set<"limits" | "securing">;
+  told: Set<Topic>;
 }
 
 /** Gives what may have changed since the start. Call it once. The old files stay readable until `until` has settled. */
@@ -176,6 +179,7 @@ export class Snapshots {
         await contents.fetch(changed.files.values());
         return leaveOutViews(kept.commands.get(changed) ?? new Map(), changed.files, differenceIn(kept.tree, changed));
       }).finally(() => kept.commands.delete(changed));
+      this.#tellOfNames(kept);
       const isOnlyReader = until && kept.steps === 1 && !kept.commands.size && this.#kept.get(root) === kept;
       if (isOnlyReader && kept.tree.isStale) this.#retire(kept.tree, until);
       else this.#copyLater(kept);
@@ -276,7 +280,14 @@ export class Snapshots {
     });
   }
 
-  #tell({ told, tree }: Kept, topic: "limits" | "securing", text: string): void {
+  #tellOfNames(kept: Kept): void {
+    const { misnamed } = kept.tree;
+    if (!misnamed) return;
+    const risk = "What a command does to such a file or folder is not listed, and has no undo";
+    this.#tell(kept, "names", `The name of ${printable(misnamed)} is not UTF-8. ${risk}.`);
+  }
+
+  #tell({ told, tree }: Kept, topic: Topic, text: string): void {
     if (!told.has(topic)) this.warn(text, tree.root);
     told.add(topic);
   }

@@ -60,6 +60,11 @@ export class Tree {
     return this.#scanner.hasSkipped || this.contents.incomplete;
   }
 
+  /** A file or folder that is left out since its name is not UTF-8, if there is any. */
+  get misnamed(): string | undefined {
+    return this.#scanner.misnamed;
+  }
+
   /** Old copies are never reclaimed, so a tree that has seen much change is best made anew. */
   get isStale(): boolean {
     if (this.repositories.giveFiles && this.contents.uncopied > MAX_UNCOPIED) return true;
