@@ -12,7 +12,7 @@ import { Dependencies, switched } from "./weave/dependencies";
 import { firstWrite } from "./weave/first-write";
 import { recognise } from "./weave/recognise";
 import { tangledEdits } from "./weave/regions";
-import { withCancelled } from "./weave/runs";
+import { runsOf, unreviewedEdits, withCancelled } from "./weave/runs";
 import { type LineRange, splitAt } from "./weave/split";
 import { type Edit, type Origin, onIn, plain, visibleLines, type Weave, withEdits } from "./weave/weave";
 import { type Writer, write } from "./weave/write";
@@ -132,6 +132,17 @@ function withUndone(weave: Weave, verdict: number, time: number): Weave {
   return withEdits(switched(weave, switches, time), wereKept, () => ({ keptBy: undefined }));
 }
 
+/**
+ * To delete a file cancels its unreviewed creation. But a file that had the user's lines in it was theirs too. So its
+ * creation counts as kept, and the deletion has a hunk.
+ */
+function withDeletionListed(file: FileWeave, time: number): FileWeave {
+  const { head, body } = file;
+  if (visibleLines(head).length || runsOf(head).length || !runsOf(body).some(({ old }) => old.length)) return file;
+  const earlier = [...unreviewedEdits(head)].filter((id) => head.edits.get(id)?.born !== time);
+  return { ...file, head: withEdits(head, earlier, () => ({ keptBy: time })) };
+}
+
 /** With `isWhole`, no old verdict is forgotten. */
 export function fold(known: FileWeave | undefined, step: Step, { isWhole = false } = {}): FileWeave {
   const small = (weave: Weave): Weave => (isWhole ? weave : compact(weave));
@@ -148,7 +159,8 @@ export function fold(known: FileWeave | undefined, step: Step, { isWhole = false
   const start = file;
   if (claude) {
     const written = (strand: Strand): Weave => write(start[strand], strandsOf(after)[strand], writerOf(strand));
-    return eachStrand((strand) => small(withCancelled(written(strand))));
+    const result = withDeletionListed(eachStrand(written), time);
+    return eachStrand((strand) => small(withCancelled(result[strand])));
   }
   if (undoes !== undefined) file = eachStrand((strand) => withUndone(start[strand], undoes, time));
   if (verdict) {

@@ -49,6 +49,38 @@ test.each([
   expect(box.read("a.txt")).toBe(before.replace("line 40", "mine"));
 });
 
+test("a command that wipes the user's edit of Claude's line is listed, and a revert brings the edit back", async () => {
+  await using box = new Sandbox();
+  const path = box.write("a.txt", numbered());
+  box.commit();
+  const { editor, claude } = await start(box);
+  await claude.write(path, numbered({ 5: "Claude's" }));
+  overwrite(path, numbered({ 5: "mine" }));
+  await claude.prompt();
+  await claude.shell("git reset -q --hard");
+  expect(await listed(editor)).toEqual(["a.txt:5"]);
+  await verdict(editor, "ClaudeCodeRevert! all");
+  expect(box.read("a.txt")).toBe(numbered({ 5: "mine" }));
+});
+
+test.each([
+  ["added to", `${numbered()}mine\n`],
+  ["edited", numbered({ 5: "mine" })],
+])("a command that removes Claude's new file is listed, if the user has %s it", async (_, mine) => {
+  await using box = new Sandbox();
+  box.write("a.txt", "");
+  box.commit();
+  const path = join(box.project, "new.txt");
+  const { editor, claude } = await start(box);
+  await claude.write(path, numbered());
+  overwrite(path, mine);
+  await claude.prompt();
+  await claude.shell("git clean -fdq");
+  expect(await listed(editor)).toEqual(["new.txt:1"]);
+  await verdict(editor, "ClaudeCodeRevert! turn");
+  expect(box.read("new.txt")).toBe(mine);
+});
+
 test("a second reject in the same breath takes the hunk that the user saw, and reasons stay text", async () => {
   await using box = new Sandbox();
   const path = box.write("a.txt", numbered());

@@ -69,6 +69,9 @@ function group(weave: Weave, chosen: Set<string>): (Run & { changesNothing: bool
     const segments = weave.segments.slice(from, to);
     const [now, old] = [linesIn(segments, isOn), linesIn(segments, (id) => isOn(id) && !going.has(id))];
     const others = edits.filter(({ id, cosmetic }) => !chosen.has(id) && !cosmetic).sort((a, b) => a.born - b.born);
+    // Old lines that Claude puts back in place of the user's, or of kept ones, are a change: those lines are lost by it.
+    const settled = others.find(({ claude, keptBy }) => !claude || keptBy !== undefined);
+    const wipes = settled !== undefined && edits.some(({ id, born }) => chosen.has(id) && born > settled.born);
     return {
       start: offsets[from] ?? 0,
       count: now.length,
@@ -77,7 +80,7 @@ function group(weave: Weave, chosen: Set<string>): (Run & { changesNothing: bool
       conflicted: others.length > 0,
       overwrittenAt: others.at(-1)?.born,
       overwrittenBy: others.at(-1)?.claude?.turn,
-      changesNothing: sameLines(now, old),
+      changesNothing: !wipes && sameLines(now, old),
     };
   });
 }
