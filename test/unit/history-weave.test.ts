@@ -421,3 +421,46 @@ test.each(["a\n\nnew\nz\n", "a\nnew\n\nz\n"])(
     expect(hunksOf(record(edited, present(edited), file(text), command)).map(doubtOf)).toEqual([undefined]);
   },
 );
+
+const returns = fc.array(
+  fc.record({
+    who: fc.constantFrom("claude", "user"),
+    kind: fc.constantFrom("edit", "edit", "edit", "go back", "go back", "remove", "keep", "revert"),
+    at: fc.nat(12),
+    remove: fc.nat(2),
+    add: fc.nat(2),
+  }),
+  { maxLength: 20, size: "max" },
+);
+
+test("a line of the user's that Claude removes is in a hunk, also if the file is back at an earlier state", () => {
+  const property = fc.property(fc.nat(4), returns, (length, script) => {
+    const first = length ? fileOf(Array.from({ length }, (_, index) => `user ${index}`)) : ABSENT;
+    const [states, broughtBack] = [[first] as FileState[], new Set<string>()];
+    let [history, made, turn, owed] = [EMPTY, 100, 0, [] as string[]];
+    for (const { who, kind, at, remove, add } of script) {
+      const now = states.at(-1)!;
+      const [text, hunks] = [lines(now), hunksOf(history)];
+      if (kind === "keep" || kind === "revert") {
+        const hunk = hunks[at % hunks.length];
+        if (!hunk || (kind === "revert" && hunk.conflicted)) continue;
+        history = (kind === "keep" ? keep : revert)(history, [hunk]);
+        states.push(present(history));
+        owed = [];
+        continue;
+      }
+      const added = Array.from({ length: add }, () => `${who} ${made++}`);
+      const edited = fileOf(text.toSpliced(at % (text.length + 1), remove, ...added));
+      const next = kind === "edit" ? edited : kind === "remove" ? ABSENT : states[at % states.length]!;
+      states.push(next);
+      history = who === "user" ? rebase(history, next) : record(history, now, next, change(++turn));
+      // A line that Claude has brought back is its own addition, and may go again.
+      for (const line of who === "claude" ? lines(next) : []) if (!text.includes(line)) broughtBack.add(line);
+      const typed = text.filter((line) => line.startsWith("user") && !broughtBack.has(line));
+      owed = who === "user" ? [] : [...owed, ...typed];
+      const listed = hunksOf(history).flatMap(({ old }) => old.map((line) => line.trim()));
+      expect([...lines(next), ...listed]).toEqual(expect.arrayContaining(owed));
+    }
+  });
+  fc.assert(property, { seed: Number(process.env.SEED ?? 7), numRuns: Number(process.env.RUNS ?? 1000) });
+});
