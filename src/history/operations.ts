@@ -93,6 +93,12 @@ export class Operations {
     return this.store.all<{ operation: number }>(query, file).map(({ operation }) => operation);
   }
 
+  /** The paths that the file has been moved away from. */
+  formerPathsOf(file: number): string[] {
+    const query = "SELECT DISTINCT path_before AS former FROM changes WHERE file = ? AND path_before != path";
+    return this.store.all<{ former: string }>(query, file).map(({ former }) => former);
+  }
+
   /** How many lines all of Claude's changes have added to the file. */
   linesAddedTo(file: number): number {
     return this.store.all<{ sum: number }>("SELECT total(added) AS sum FROM changes WHERE file = ?", file)[0]?.sum ?? 0;

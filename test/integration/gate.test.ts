@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
-import { readFileSync, symlinkSync } from "node:fs";
+import { readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Client, Editor, HookedSession, PLUGIN, Sandbox, until } from "../support";
+import { listed, verdict } from "../support/changes";
 import { useScriptedServer } from "../support/language";
 import { callTool, postMcp } from "../support/mcp";
 import { PromptedSession } from "../support/prompted";
@@ -306,4 +307,29 @@ test("a prompt about a diff keeps the lines of the other files, and a rule holds
   await editor.lua(`vim.cmd("new | set buftype=nofile filetype=diff"); vim.fn.setline(1, ...)`, lines);
   const prompt = await ask("%ClaudeCodeAsk see");
   expect([prompt.includes("+zebra"), prompt.includes(SECRET)]).toEqual([true, false]);
+});
+
+test.each(["Claude", "the user"])("a deny rule follows the changes of a file that %s has renamed", async (who) => {
+  await using box = new Sandbox();
+  box.write(".claude/settings.json", deny("Read(./secrets/**)"));
+  const [from, to] = [box.write("secrets/a.txt", `first\nsecond\nthird\n${SECRET}\n`), join(box.project, "b.txt")];
+  box.commit();
+  const { editor, session, ask } = await PromptedSession.start(box);
+  if (who === "Claude") {
+    await session.shell("mv secrets/a.txt b.txt");
+    await verdict(editor, "ClaudeCodeKeep all");
+    await session.shell("sed -i.bak 4d b.txt; rm b.txt.bak");
+  } else {
+    await session.shell("sed -i.bak 4d secrets/a.txt; rm secrets/a.txt.bak");
+    renameSync(from, to);
+  }
+  await session.post("Stop");
+  await until("the hunk", async () => (await listed(editor)).join().startsWith("b.txt"));
+  await editor.command("cclose");
+  const prompt = await ask("ClaudeCodeAsk see {changes}");
+  await verdict(editor, "ClaudeCodeRevert! all");
+  await until("the notice", () => session.prompt().then(() => session.heard.includes("The user reverted")));
+  expect(box.read("b.txt")).toContain(SECRET);
+  expect([prompt, session.heard].filter((told) => told.includes(SECRET))).toEqual([]);
+  expect(session.heard).toContain("withheld");
 });

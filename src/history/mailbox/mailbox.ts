@@ -22,6 +22,7 @@ export const MAX_WAIT_MS = 30 * 24 * 3600 * 1000;
 const Quote = z.object({
   path: z.string(),
   other: z.string().optional(),
+  former: z.array(z.string()).optional(),
   text: z.string(),
   isName: z.boolean().optional(),
 });

@@ -93,7 +93,8 @@ export class Gate<Session extends Subject = Subject> {
       if (typeof part === "string") return part;
       if (part.isName) return new Copies(session?.cwd).describe(part.path);
       const consent = part.isSent ? "given" : "implied";
-      const found = judge(part.path, consent) ?? (part.other ? judge(part.other, consent) : undefined);
+      const paths = [part.path, ...(part.other ? [part.other] : []), ...(part.former ?? [])];
+      const found = paths.map((path) => judge(path, consent)).find(Boolean);
       return found ? `(The text is withheld: the file ${found.because}.)` : part.text;
     });
     return shown.join("");

@@ -3,6 +3,8 @@ export interface Quote {
   path: string;
   /** Of a file that has moved: its other path. */
   other?: string | undefined;
+  /** The paths that the file had before those. Their rules hold for it too. */
+  former?: string[] | undefined;
   text: string;
   /** The user has sent this text themselves. */
   isSent?: boolean;

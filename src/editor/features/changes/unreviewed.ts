@@ -49,7 +49,12 @@ export async function unreviewedIn(history: History, coverage: Coverage, session
   let length = 0;
   for (const { file, names } of files) {
     if (length >= MAX_LENGTH) break;
-    const refusal = file.excluded ? withheld("excluded") : names.map((path) => judge(path, "given")).find(Boolean);
+    // A deny rule follows a file that has moved, also when the move is no longer listed.
+    const refusals = [
+      ...names.map((path) => judge(path, "given")),
+      ...history.operations.formerPathsOf(file.id).map((path) => sessionsJudge(path, "given")),
+    ];
+    const refusal = file.excluded ? withheld("excluded") : refusals.find(Boolean);
     if (refusal) found.withheld.push({ path: file.path, by: refusal.by });
     else {
       const diff = diffOf(history.files.look(file));

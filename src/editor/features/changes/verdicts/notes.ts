@@ -5,10 +5,11 @@ import { diff } from "../../../../lib/diff/hunks";
 import { quoteHunks } from "../../../../lib/diff/quote";
 import { readable } from "../listing";
 
-/** For the model: what a revert did to a file. Without `mayQuote`, only where. */
+/** For the model: what a revert did to a file. Without `mayQuote`, only where. `former` has its earlier paths. */
 export function describeRevert(
   { from, path, before, after }: Omit<PlannedChange, "file" | "stamp">,
   mayQuote: boolean,
+  former: string[],
 ): Note {
   const [old = [], lines = []] = [before, after].map((state) => versionOf(path, state).lines);
   const moved = from === path ? "" : `It is back at ${path}.\n`;
@@ -21,6 +22,6 @@ export function describeRevert(
     added: mayQuote ? readable(lines.slice(newStart, newStart + newCount), lines[0]) : [],
   }));
   return quoted.length
-    ? [moved, { path: from, other: path, text: `(- yours, + restored)\n${quoteHunks(quoted)}` }]
+    ? [moved, { path: from, other: path, former, text: `(- yours, + restored)\n${quoteHunks(quoted)}` }]
     : [moved];
 }

@@ -1,3 +1,4 @@
+import type { FileRecord } from "../../../../history/files";
 import type { History, NewChange } from "../../../../history/history";
 import { doubtOf, keepOf, turnsOf } from "../../../../history/hunks";
 import { keepsAlongWith } from "../../../../history/kept-copies";
@@ -253,16 +254,20 @@ export class Verdicts {
         project: file.project,
         turns: verdict?.turns ?? [],
         headline: `The user ${deed} to ${from}. Do not make it again unless they ask.`,
-        excluded: file.excluded,
+        file,
         change,
       };
     });
     // Nobody asked to send this text, and an ignored file may hold secrets under any name.
-    const details = (files: (Judged & { excluded: number; change: NewChange })[]): Note[] => {
+    const details = (files: (Judged & { file: FileRecord; change: NewChange })[]): Note[] => {
       const ignored = ignoredNow([...new Set(files.flatMap(({ path, change }) => [path, change.path]))]);
       const isPrivate = (path: string): boolean => workspace.isExcluded(path) || ignored.has(path);
-      return files.map(({ path: from, excluded, change }) =>
-        describeRevert({ ...change, from }, !excluded && ![from, change.path].some(isPrivate)),
+      return files.map(({ path: from, file, change }) =>
+        describeRevert(
+          { ...change, from },
+          !file.excluded && ![from, change.path].some(isPrivate),
+          history.operations.formerPathsOf(file.id),
+        ),
       );
     };
     const summary = (files: string): string =>
