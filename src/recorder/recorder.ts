@@ -113,7 +113,7 @@ export function startRecorder(leave: () => void): () => void {
   });
   broadcastNews(editors, sessions, tools, history);
   broadcastProgress(editors, reports, doings);
-  saves.on("saved", (change) => tools.runs.noteWrite(change));
+  saves.on("saved", (change) => tools.runs.noteSave(change));
   saves.on("saved", ({ path }) => trees.noteWrite(path));
   renames.on("followed", (changes) => {
     for (const change of changes) tools.runs.noteWrite(change);

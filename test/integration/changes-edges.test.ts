@@ -81,6 +81,23 @@ test.each([
   expect(box.read("new.txt")).toBe(mine);
 });
 
+test("a command that removes a file which the user first saved while it ran is listed", async () => {
+  await using box = new Sandbox();
+  box.write("a.txt", "");
+  box.commit();
+  const { editor, claude } = await start(box);
+  await editor.edit(join(box.project, "new.txt"));
+  await claude.tool("Bash", { command: "make; git clean -fdq" }, async () => {
+    await editor.command("call setline(1, 'mine') | write");
+    const notes = () => new Bun.Glob("**/*.command").scanSync({ cwd: box.home, dot: true, absolute: true });
+    await until("the save to be noted", () => [...notes()].some((note) => readFileSync(note).includes("new.txt")));
+    box.git("clean", "-fdq");
+  });
+  expect(await listed(editor, "", { text: true })).toEqual(["new.txt:1 [changed during a command] file deleted"]);
+  await verdict(editor, "ClaudeCodeRevert! all");
+  expect(box.read("new.txt")).toBe("mine\n");
+});
+
 test("a second reject in the same breath takes the hunk that the user saw, and reasons stay text", async () => {
   await using box = new Sandbox();
   const path = box.write("a.txt", numbered());

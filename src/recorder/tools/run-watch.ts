@@ -157,9 +157,10 @@ export class RunWatch {
       // A background run now watches the command. If its end is reported later, do not warn that it was missed.
       if ((await this.background.handOver(run)) && !run.hasReturned && !run.detached) this.reported.add(id);
       const difference = await run.finish(recorded.promise);
-      // If no file has changed, the user has saved none, so the Neovims need not be asked.
+      // If no file has changed, no save of the user's can be taken for the tool's, so the Neovims need not be asked.
       const hasTouched = difference.files.size || difference.uncovered.size || run.targets?.files.size;
       if ((!run.target || diedMidEdit(run)) && hasTouched) await this.parts.hearSaves(run.call.session, run.project);
+      this.runs.addShortLived(run, difference);
       this.runs.leaveOutLanding(run, difference);
       let written: FileState | undefined;
       const onChange = ({ path, after }: NewChange): void => {

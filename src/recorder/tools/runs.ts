@@ -1,5 +1,6 @@
+import { sep } from "node:path";
 import type { NewChange } from "../../history/history";
-import { ABSENT, type FileState } from "../../lib/system/file-state";
+import { ABSENT, type FileState, lstatIfThere } from "../../lib/system/file-state";
 import { isInside } from "../../lib/system/files";
 import type { Running } from "../../protocol/recorder";
 import type { Session } from "../sessions/session";
@@ -78,6 +79,22 @@ export class Runs {
     const isMove = (from ?? path) !== path;
     if (isMove) add(from ?? path, { before, after: ABSENT });
     add(path, { before: isMove ? ABSENT : before, after });
+  }
+
+  /** As `noteWrite`, for a save in Neovim. */
+  noteSave(save: NewChange): void {
+    this.noteWrite(save);
+    if (save.before.kind !== "absent") return;
+    for (const run of this.#runs.values()) {
+      if (run.target || !isInside(run.project, save.path) || save.path.split(sep).includes(".git")) continue;
+      run.usersNewFiles ??= new Set();
+      run.usersNewFiles.add(save.path);
+    }
+  }
+
+  /** A file that the user made while the command ran, and that is gone again, does not differ from the snapshot. */
+  addShortLived({ usersNewFiles = new Set() }: LiveRun, { files }: Difference): void {
+    for (const path of usersNewFiles) if (!files.has(path) && !lstatIfThere(path)) files.set(path, () => ABSENT);
   }
 
   /** Another session's edit that is just landing reports itself in a moment. This session's may have been refused. */

@@ -56,6 +56,8 @@ export interface LiveRun extends ToolRun {
   hasReturned?: boolean;
   /** For a command, if its Claude's pid is known. */
   processes?: CommandProcesses | undefined;
+  /** For a command: the files in its project that the user has first saved while it ran. */
+  usersNewFiles?: Set<string>;
   note?: RunNote;
   finishing?: Promise<void>;
   finish: Finish;
