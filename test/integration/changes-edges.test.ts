@@ -98,6 +98,33 @@ test("a command that removes a file which the user first saved while it ran is l
   expect(box.read("new.txt")).toBe("mine\n");
 });
 
+test.each([
+  ["git add a.txt && git show HEAD:a.txt > a.txt", "git reset -q --hard", "staged text"],
+  ["git add a.txt && echo later > a.txt", "git restore --staged a.txt", "staged text"],
+  ["git stash -q", "git stash drop -q", "a stash"],
+  ["git stash -q", "git stash clear", "a stash"],
+  ["git stash -q", "git stash pop -q", ""],
+  ["git add a.txt && touch -t 200001010000 a.txt", "git reset -q", ""],
+  ["git add a.txt && echo later > a.txt", "git stash -q", ""],
+  ["git add a.txt && echo later > a.txt", "git checkout -qb side && git commit -qm mine && git reset -q --hard @~", ""],
+])("text that only git had, by `%s`, is not lost in silence to `%s`", async (users, command, loss) => {
+  await using box = new Sandbox();
+  box.write("../.gitconfig", "[user]\nname = t\nemail = t@example.com\n");
+  box.write("a.txt", "old\n");
+  box.commit();
+  box.write("a.txt", "mine\n");
+  await Bun.$`sh -c ${users}`.cwd(box.project).env(box.env);
+  const { editor, claude } = await start(box);
+  await claude.shell(command);
+  await listed(editor);
+  const dropped = async () => (await editor.notes()).map(({ text }) => text).filter((text) => text.includes("dropped"));
+  if (!loss) return expect(await dropped()).toEqual([]);
+  const warning = await until("the warning", async () => (await dropped())[0]);
+  expect(warning).toStartWith(`A command dropped ${loss}.`);
+  const shown = box.git(.../"git (.*?)"/.exec(warning)![1]!.split(" "));
+  expect(loss === "a stash" ? box.read("a.txt") : shown).toBe("mine\n");
+});
+
 test("a second reject in the same breath takes the hunk that the user saw, and reasons stay text", async () => {
   await using box = new Sandbox();
   const path = box.write("a.txt", numbered());

@@ -1,7 +1,8 @@
 /** Finds what git deletes with a tree, and no file on disk shows. */
 import { relative } from "node:path";
-import { baseOfIndex, git, isWorkTree } from "../../lib/git/git";
+import { git, isWorkTree } from "../../lib/git/git";
 import { commonFolderOf, gitFolderOf } from "../../lib/git/git-folder";
+import { stagedIn, stashesIn } from "../../lib/git/off-disk";
 import { submodulesOf } from "../../lib/git/submodules";
 import { isInside, realPath } from "../../lib/system/files";
 import { originalOf, type Worktree } from "../projects/worktrees";
@@ -26,15 +27,13 @@ export async function innerRepositoriesOf(tree: Worktree, seen: string[] = []): 
 
 /** Undefined if nothing is staged, and its remotes or the user's copy have all of its commits. */
 export async function onlyInGit(tree: Worktree, path: string): Promise<Found | undefined> {
-  const diff = ["diff-index", "-z", "--cached", "--ita-invisible-in-index", await baseOfIndex(path), "--"];
-  const changes = (await git(path, diff)).toString("latin1").matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]+)\0/g);
-  const staged = [...changes].flatMap(([, mode, id, how, file]) => (how === "U" ? [] : `${mode} ${id}\t${file}`));
+  const staged = (await stagedIn(path)).map(({ mode, id, name }) => `${mode} ${id}\t${name}`);
   const found: Found = { name: relative(tree.path, path), staged, head: "", branch: "", branches: [], stashes: [] };
   if (path === tree.path) return staged.length ? found : undefined;
   found.head = await ask(path, ["rev-parse", "-q", "--verify", "HEAD"], "", 1);
   found.branch = await ask(path, ["symbolic-ref", "-q", "HEAD"], "", 1);
   found.branches = linesOf(await ask(path, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads"]));
-  found.stashes = linesOf(await ask(path, ["log", "-g", "--ignore-missing", "--format=%H %gs", "refs/stash", "--"]));
+  found.stashes = await stashesIn(path);
   if (staged.length) return found;
   const beyond = (at: string, tips: string, ...refs: string[]): Promise<string> =>
     ask(at, ["rev-list", "--stdin", "--not", ...refs], `${tips}\n`);

@@ -16,6 +16,7 @@ import { type Finish, Snapshots } from "../snapshots/snapshots";
 import { BackgroundCommits } from "./background-commits";
 import { leaveOutSetup } from "./by-setup";
 import type { CommandProcesses } from "./command-processes";
+import { watchDiscards } from "./discards";
 import type { Gaps } from "./gaps";
 import { addedRoots, baseOf, MAX_OTHER_TREES, workTreeOf } from "./reach";
 import type { RunNote } from "./run-note";
@@ -82,7 +83,8 @@ export class CommandWatch {
   }
 
   watch(call: ToolCall, { project, scene, gaps, note, committers }: Command): Watch {
-    const watchCommits = (root: string): Promise<() => Promise<unknown>> => this.#watchCommits(call, root, committers);
+    const watchCommits = (root: string): Promise<() => Promise<unknown>> =>
+      this.#watchGit(call, root, scene, committers);
     const [commits, startedAt] = [[watchCommits(project)], Date.now()];
     const snapshots = this.#beginAll(call, { project, scene, gaps, note }, (root) => commits.push(watchCommits(root)));
     const ready = snapshots.then(() => Promise.all(commits));
@@ -98,9 +100,10 @@ export class CommandWatch {
   }
 
   /** Gives the function to call when the command has ended. */
-  async #watchCommits(
-    { session }: ToolCall,
+  async #watchGit(
+    { session, command = "" }: ToolCall,
     root: string,
+    scene: Scene,
     committers: Command["committers"],
   ): Promise<() => Promise<unknown>> {
     const { commits, history } = this.parts;
@@ -109,14 +112,16 @@ export class CommandWatch {
       committers
         ? this.#background.open(one, committers)
         : this.#spans.open(one, { kind: "command", claude: session.pid ?? 0 });
-    const [closers] = await Promise.all([
+    const [closers, tellDiscards] = await Promise.all([
       Promise.all(withNested(history, checkout).map(open)),
+      checkout ? watchDiscards(command, checkout, scene) : undefined,
       // A commit that the user made before this command must not keep its changes.
       commits.check(checkout),
     ]);
     return async () => {
       const areAsBefore = await Promise.all(closers.map((close) => close()));
       if (!areAsBefore[0]) await commits.check(checkout);
+      await tellDiscards?.();
     };
   }
 
