@@ -1,14 +1,14 @@
 /** Finds what git deletes with a tree, and no file on disk shows. */
 import { relative } from "node:path";
-import { git, isWorkTree } from "../../lib/git/git";
+import { baseOfIndex, git, isWorkTree } from "../../lib/git/git";
 import { commonFolderOf, gitFolderOf } from "../../lib/git/git-folder";
-import { stagedIn, stashesIn } from "../../lib/git/off-disk";
+import { stashesIn } from "../../lib/git/off-disk";
 import { submodulesOf } from "../../lib/git/submodules";
 import { isInside, realPath } from "../../lib/system/files";
 import { originalOf, type Worktree } from "../projects/worktrees";
 import type { SavedRepository } from "./table";
 
-export type Found = Omit<SavedRepository, "holder" | "commit">;
+export type Found = Omit<SavedRepository, "pinnedIn" | "commit">;
 
 /** With its git folder named, git does not take a broken repository for the one around it. */
 export const ask = async (path: string, args: string[], input = "", allow = 0): Promise<string> =>
@@ -25,9 +25,16 @@ export async function innerRepositoriesOf(tree: Worktree, seen: string[] = []): 
   return [...new Set([...seen, ...(await submodulesOf(tree.path))])].filter(goesWithTree).sort();
 }
 
+/** As `SavedRepository.staged`. Unlike `stagedDifferences`, it keeps each name's bytes, and has submodules too. */
+async function indexLinesOf(repository: string): Promise<string[]> {
+  const args = ["diff-index", "-z", "--cached", "--ita-invisible-in-index", await baseOfIndex(repository), "--"];
+  const changes = (await git(repository, args)).toString("latin1").matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]+)\0/g);
+  return [...changes].flatMap(([, mode, id, how, name]) => (how === "U" ? [] : `${mode} ${id}\t${name}`));
+}
+
 /** Undefined if nothing is staged, and its remotes or the user's copy have all of its commits. */
 export async function onlyInGit(tree: Worktree, path: string): Promise<Found | undefined> {
-  const staged = (await stagedIn(path)).map(({ mode, id, name }) => `${mode} ${id}\t${name}`);
+  const staged = await indexLinesOf(path);
   const found: Found = { name: relative(tree.path, path), staged, head: "", branch: "", branches: [], stashes: [] };
   if (path === tree.path) return staged.length ? found : undefined;
   found.head = await ask(path, ["rev-parse", "-q", "--verify", "HEAD"], "", 1);

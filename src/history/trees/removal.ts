@@ -57,10 +57,10 @@ export async function pin(tree: Pick<SavedTree, "id" | "main" | (typeof COMMITS)
 export async function unpin({ id, main }: SavedTree): Promise<void> {
   if (!isWorkTree(main)) return;
   rmSync(copiesFolderOf(main, id), { recursive: true, force: true });
-  for (const holder of [main, ...(await submodulesOf(main))]) {
+  for (const repository of [main, ...(await submodulesOf(main))]) {
     // It fails in a submodule whose git folder is gone.
-    const input = await git(holder, ["for-each-ref", "--format=delete %(refname)", refOf(id, "")], { allow: 128 });
-    if (input.length) await git(holder, ["update-ref", "--stdin"], { input });
+    const input = await git(repository, ["for-each-ref", "--format=delete %(refname)", refOf(id, "")], { allow: 128 });
+    if (input.length) await git(repository, ["update-ref", "--stdin"], { input });
   }
 }
 

@@ -31,7 +31,7 @@ export const NOTE_PREFIX = ".git/";
 export interface SavedRepository {
   name: string;
   /** The repository where `commit` is pinned, from the user's checkout. All of the ids below can be reached from that. */
-  holder: string;
+  pinnedIn: string;
   commit: string;
   /** Lines for `git update-index --index-info`, in Latin-1. */
   staged: string[];

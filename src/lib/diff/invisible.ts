@@ -1,12 +1,12 @@
 /** Changes that no diff on screen shows, since a buffer has these as options and not as text. */
 import { isUtf8 } from "node:buffer";
+import { BOM } from "./groups/change";
 
-const MARK = "\xef\xbb\xbf";
 const LINE_END = /\r?\n$/;
 
 const endOf = (line: string | undefined): string | undefined => LINE_END.exec(line ?? "")?.[0];
 const bare = (line: string, index: number): string =>
-  line.slice(index === 0 && line.startsWith(MARK) ? MARK.length : 0).replace(LINE_END, "");
+  line.slice(index === 0 && line.startsWith(BOM) ? BOM.length : 0).replace(LINE_END, "");
 const presence = (name: string, was: boolean, is: boolean): string | false =>
   was !== is && `${name} ${is ? "added" : "removed"}`;
 
@@ -29,7 +29,7 @@ export function invisibleChange(old: string[], now: string[]): string | undefine
     return was === is || isRecodingOf(was, is) || isRecodingOf(is, was);
   };
   if (old.length !== now.length || !now.every(readsSame)) return undefined;
-  const hasMark = (lines: string[]): boolean => lines[0]?.startsWith(MARK) === true;
+  const hasMark = (lines: string[]): boolean => lines[0]?.startsWith(BOM) === true;
   const isEnded = (lines: string[]): boolean => endOf(lines.at(-1)) !== undefined;
   const changes = [
     now.some((line, at) => bare(line, at) !== bare(old[at] ?? "", at)) && "encoding changed",

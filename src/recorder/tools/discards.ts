@@ -2,9 +2,9 @@
  * Tells the user when a command drops a stash, or text that was only staged. No file changes by that, so no hunk shows
  * it. Git keeps the text for some weeks, and the message has the command that reaches it.
  */
-import { join } from "node:path";
+import { stagedDifferences, type TreeFile } from "../../lib/git/differences";
 import { git } from "../../lib/git/git";
-import { onlyStagedIn, type Staged, stagedIn, stashesIn } from "../../lib/git/off-disk";
+import { onlyStagedIn, stashesIn } from "../../lib/git/off-disk";
 import { cut, printable } from "../../lib/system/text";
 import type { Scene } from "../editors/scene";
 
@@ -14,7 +14,7 @@ const MAY_DISCARD = [/\bgit\b/, /\b(stash|reset|checkout|switch|restore|rm|read-
 const DROPS_STASH = /\bstash\s+(drop|clear)\b/;
 const MAX_MESSAGES = 20;
 
-async function goneOf(repository: string, staged: Staged[], since: number): Promise<Staged[]> {
+async function goneOf(repository: string, staged: TreeFile[], since: number): Promise<TreeFile[]> {
   if (!staged.length) return [];
   // The command may have committed or stashed the text.
   const args = [
@@ -26,8 +26,8 @@ async function goneOf(repository: string, staged: Staged[], since: number): Prom
     "--no-abbrev",
     "--format=",
   ];
-  const [committed, now] = await Promise.all([git(repository, args), stagedIn(repository)]);
-  const ids = new Set(now.map(({ id }) => id));
+  const [committed, now] = await Promise.all([git(repository, args), stagedDifferences(repository)]);
+  const ids = new Set(now.values().map(({ after }) => after?.id));
   return staged.filter(({ id }) => !ids.has(id) && !committed.includes(id));
 }
 
@@ -35,7 +35,7 @@ async function goneOf(repository: string, staged: Staged[], since: number): Prom
 export async function watchDiscards(command: string, repository: string, scene: Scene): Promise<() => Promise<void>> {
   if (!MAY_DISCARD.every((word) => word.test(command))) return async () => {};
   const since = Date.now();
-  const [staged, stashes]: [Staged[], string[]] = await Promise.all([
+  const [staged, stashes]: [TreeFile[], string[]] = await Promise.all([
     onlyStagedIn(repository).catch(() => []),
     DROPS_STASH.test(command) ? stashesIn(repository).catch(() => []) : [],
   ]);
@@ -51,10 +51,7 @@ export async function watchDiscards(command: string, repository: string, scene: 
           const [id = "", ...words] = stash.split(" ");
           return `a stash. "git stash apply ${id.slice(0, 12)}" brings it back: ${cut(words.join(" "), 200)}`;
         }),
-      ...gone.map(({ id, name }) => {
-        const path = join(repository, Buffer.from(name, "latin1").toString());
-        return `staged text. "git show ${id.slice(0, 12)}" has it: ${scene.short(path)}`;
-      }),
+      ...gone.map(({ id, path }) => `staged text. "git show ${id.slice(0, 12)}" has it: ${scene.short(path)}`),
     ];
     for (const loss of losses.slice(0, MAX_MESSAGES)) scene.say("warn", printable(`A command dropped ${loss}`));
     if (losses.length > MAX_MESSAGES)

@@ -41,9 +41,9 @@ async function pin(tree: Worktree, id: string, found: Found): Promise<SavedRepos
   }
   const fetch = [...FETCH, ...(hasCopy ? [] : ["--update-shallow"]), "--", path, `+${commit}:${ref}`];
   await git(at, found.name ? fetch : ["update-ref", ref, commit]);
-  const holder = relative(tree.main, at);
+  const pinnedIn = relative(tree.main, at);
   // Git only warns of a ref that it refuses for a shallow history.
-  return (await ask(at, ["rev-parse", ref])) === commit ? { ...found, holder, commit } : undefined;
+  return (await ask(at, ["rev-parse", ref])) === commit ? { ...found, pinnedIn, commit } : undefined;
 }
 
 export class RepositorySaver {

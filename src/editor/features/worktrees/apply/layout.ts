@@ -1,7 +1,7 @@
 /** How a text is saved, apart from its lines. A merge treats each of these traits as one more thing to merge. Pure. */
 import { isBlobLine } from "../../../../history/version";
+import { BOM } from "../../../../lib/diff/groups/change";
 
-const BOM = "\xef\xbb\xbf";
 const UTF_16 = /^(\xff\xfe|\xfe\xff)/;
 
 /** A trait is undefined where the text does not show it. */

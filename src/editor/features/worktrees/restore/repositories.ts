@@ -16,7 +16,7 @@ async function put(main: string, path: string, saved: SavedRepository): Promise<
     if (realPath(path) !== path) throw new Error("a link is in its place");
     mkdirSync(path, { recursive: true });
     if (!isWorkTree(path)) await run(initArguments(saved.commit));
-    await run([...FETCH, "--update-shallow", "--", join(main, saved.holder), saved.commit]);
+    await run([...FETCH, "--update-shallow", "--", join(main, saved.pinnedIn), saved.commit]);
     for (const line of saved.branches) await point(line, rest(line));
     for (const line of saved.stashes.toReversed()) await point(line, "--create-reflog", "-m", rest(line), "refs/stash");
     await (saved.branch ? run(["symbolic-ref", "HEAD", saved.branch]) : point(saved.head, "--no-deref", "HEAD"));
